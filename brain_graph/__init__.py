@@ -1,0 +1,1 @@
+"""Long-term memory for LangGraph agents that a person can open in Obsidian."""

@@ -1,0 +1,1 @@
+"""What happened: the log of every event, and the log of every conversation."""

@@ -1,0 +1,1 @@
+"""The one clock, and dates as people say them in English and Korean."""

@@ -1,0 +1,1 @@
+"""Hybrid search: chunking, the keyword and vector indexes, and ranking."""

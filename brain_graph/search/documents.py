@@ -1,0 +1,48 @@
+"""What goes into the index, and what comes out of a search."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+# What we wrote about other memories. It ranks below its sources and is never evidence.
+DERIVED_KINDS = frozenset({"summary", "debate", "review"})
+
+
+@dataclass(frozen=True)
+class Document:
+    """One searchable thing. Long text is split into chunks by the index.
+
+    Documents from different files that share an id, such as a record and its note, give one hit.
+    """
+
+    id: str
+    kind: str
+    path: str
+    text: str
+    at: datetime
+    title: str = ""
+    # Whether the title is only the file's name, which a rename changes.
+    titled_by_file: bool = False
+    # Documents of one group, such as a day of one conversation, are each other's context.
+    group: str = ""
+    speaker: str = ""
+    people: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    superseded_by: str | None = None
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One search result. `brain_get` resolves its id."""
+
+    id: str
+    kind: str
+    path: str
+    text: str
+    score: float
+    at: datetime
+    title: str = ""
+    speaker: str = ""
+    # For a message, the messages around it, as "speaker: text".
+    context: tuple[str, ...] = ()
+    superseded_by: str | None = None

@@ -1,0 +1,180 @@
+"""Settings, and the order in which their sources win."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+import platformdirs
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
+
+from brain_graph.errors import SettingsError, UnreadableFileError, describe_invalid
+from brain_graph.text.encodings import decode
+from brain_graph.text.fields import IgnoreCase, split_list
+from brain_graph.text.language import Language
+
+Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(split_list)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Hour = Annotated[int, Field(ge=0, le=24)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class WatchSettings(Section):
+    patterns: Names = ("**/*.md",)
+    debounce_ms: int = Field(1000, ge=0, le=600_000)
+
+
+class SearchSettings(Section):
+    fusion: Annotated[Literal["score", "rrf"], IgnoreCase] = "score"
+    rrf_k: int = Field(60, ge=1)
+    mmr_lambda: Share = 0.7
+    decay_half_life_days: float = Field(30, gt=0)
+    decay_weight: Share = 0.1
+    evergreen_tags: Names = ("evergreen", "permanent", "core")
+
+
+class ConsolidationSettings(Section):
+    micro_events: int = Field(20, ge=1)
+    micro_interval_minutes: float = Field(30, gt=0)
+    automatic: bool = True
+
+
+class HeartbeatSettings(Section):
+    max_tokens: int = Field(800, ge=0)
+    ttl_minutes: float = Field(30, ge=0)
+
+
+class ProactiveSettings(Section):
+    enabled: bool = True
+    daily_budget: int = Field(3, ge=0)
+    min_interval_minutes: float = Field(30, ge=0)
+    quiet_hours: Annotated[tuple[Hour, Hour], NoDecode] = (22, 8)
+    threshold: Share = 0.6
+
+    @field_validator("quiet_hours", mode="before")
+    @classmethod
+    def _read_hours(cls, value: object) -> object:
+        if value is None or value == [] or value == () or value == "":
+            return (0, 0)
+        if isinstance(value, str):
+            return split_list(value.replace("to", ",").replace("-", ",").replace(":00", ""))
+        if isinstance(value, Mapping):
+            return (value.get("start"), value.get("end"))
+        return value
+
+
+class DebateSettings(Section):
+    rounds: int = Field(1, ge=0, le=5)
+
+
+class Settings(BaseSettings):
+    """Every setting. docs/settings.md says what each one does."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="BRAIN_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+        protected_namespaces=(),
+    )
+
+    timezone: str | None = None
+    language: Annotated[Language | None, IgnoreCase] = None
+    model: str | None = None
+    model_base_url: str | None = None
+    model_timeout_seconds: float = Field(60, gt=0)
+    model_max_retries: int = Field(2, ge=0, le=10)
+    model_context_tokens: int = Field(8000, ge=1000)
+    embeddings: str = "local"
+    embedding_dimensions: int | None = Field(None, ge=1)
+    embedding_base_url: str | None = None
+    chroma_url: str | None = None
+    index_dir: Path = Path("_brain/index")
+    exclude_paths: Names = ("node_modules", "dist", ".git")
+    watch: WatchSettings = WatchSettings()
+    search: SearchSettings = SearchSettings()
+    consolidation: ConsolidationSettings = ConsolidationSettings()
+    heartbeat: HeartbeatSettings = HeartbeatSettings()
+    proactive: ProactiveSettings = ProactiveSettings()
+    debate: DebateSettings = DebateSettings()
+
+    @classmethod
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
+        # load_settings reads the sources one by one, so that an error can name its origin.
+        return (sources["init_settings"],)
+
+    @field_validator("timezone", mode="before")
+    @classmethod
+    def _known_zone(cls, value: object) -> str | None:
+        if value is None or isinstance(value, ZoneInfo):
+            return value.key if value else None
+        zones = {zone.lower(): zone for zone in available_timezones()}
+        if str(value).strip().lower() not in zones:
+            raise ValueError(f"{value!r} is not an IANA time zone, such as 'Asia/Seoul'")
+        return zones[str(value).strip().lower()]
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _language_code(cls, value: object) -> object:
+        names = {"english": "en", "korean": "ko", "한국어": "ko", "auto": None}
+        return names.get(value.lower(), value) if isinstance(value, str) else value
+
+    @field_validator("embeddings")
+    @classmethod
+    def _known_provider(cls, value: str) -> str:
+        provider, colon, name = value.strip().partition(":")
+        if provider.lower() not in ("local", "openai", "voyage", "none"):
+            raise ValueError("use local, local:NAME, openai:NAME, voyage:NAME or none")
+        return provider.lower() + colon + name
+
+
+def load_settings(vault_config: Path, arguments: Mapping[str, Any]) -> Settings:
+    """Arguments win over the environment, then the vault's file, then the user's."""
+    user_config = platformdirs.user_config_path("brain-graph") / "config.toml"
+    layers = [
+        (str(user_config), _read_toml(user_config)),
+        (str(vault_config), _read_toml(vault_config)),
+        ("BRAIN_* environment variables", _read_environment()),
+        ("arguments", dict(arguments)),
+    ]
+    merged: dict[str, Any] = {}
+    for origin, values in layers:
+        for key, value in check_settings(values, origin).model_dump(exclude_unset=True).items():
+            merged[key] = {**merged.get(key, {}), **value} if isinstance(value, dict) else value
+    return Settings(**merged)
+
+
+def check_settings(values: Mapping[str, Any], origin: str) -> Settings:
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise SettingsError(f"{origin}: {describe_invalid(error)}") from error
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, UnreadableFileError, tomllib.TOMLDecodeError) as error:
+        raise SettingsError(f"{path}: {error}") from error
+
+
+def _read_environment() -> dict[str, Any]:
+    try:
+        return EnvSettingsSource(Settings)()
+    except ValueError as error:
+        raise SettingsError(f"BRAIN_* environment variables: {error}") from error

@@ -1,0 +1,1 @@
+"""Plain text in English and Korean: decoding, measuring, splitting, matching and masking."""

@@ -1,0 +1,38 @@
+"""Masks obvious credentials before a conversation is stored."""
+
+import re
+
+MASK = "[secret masked]"
+
+_TOKENS = re.compile(
+    r"""
+    -----BEGIN[ A-Z]{0,30}PRIVATE\ KEY-----.*?(?:-----END[ A-Z]{0,30}PRIVATE\ KEY-----|\Z)
+    | (?<![\w-])(?:
+        (?:sk|pa)-(?=[\w-]{0,200}[\dA-Z])[\w-]{16,}
+      | [sr]k_(?:live|test)_\w{12,}
+      | (?:gh[pousr]|github_pat|hf|lsv2|gsk|npm|whsec)_\w{20,}
+      | (?:glpat|xox[abeprs]|pypi)-(?=[\w-]{0,200}\d)[\w-]{10,}
+      | (?:AKIA|ASIA)[A-Z0-9]{16}
+      | AIza[\w-]{30,}
+      | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
+    )
+    """,
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_LABELLED = re.compile(
+    r"""
+    (?P<label>
+        (?:password|passwd|secret(?:_access)?(?:_key)?|api[_ -]?key|token|비밀번호|암호)
+        (?:["']?[ ]{0,3}[:=][ ]{0,3} | [ ]is[ ] | [는은][ ])["']?
+      | \bBearer[ ]
+    )
+    (?=[!-~]{0,200}[\d!@#$%^&*][!-~]|[!-~]{0,200}\d)[!#-&(-+\--~]{6,}
+    | (?P<address>://[^\s:/@]{1,100}:)[^\s@/]{1,200}(?=@)
+    """,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+
+
+def mask_secrets(text: str) -> str:
+    masked = _TOKENS.sub(MASK, text)
+    return _LABELLED.sub(lambda match: (match["label"] or match["address"]) + MASK, masked)

@@ -1,0 +1,1 @@
+"""The folder of files that is the truth: paths, the lock, durable writes, JSONL and notes."""

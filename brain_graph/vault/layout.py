@@ -1,0 +1,35 @@
+"""Where things are in a vault. Paths are relative to its root, with forward slashes."""
+
+BRAIN = "_brain"
+
+FORMAT = f"{BRAIN}/format.json"
+CONFIG = f"{BRAIN}/config.toml"
+SOUL = f"{BRAIN}/soul.md"
+README = f"{BRAIN}/README.md"
+HOME = f"{BRAIN}/Home.md"
+JOURNAL = f"{BRAIN}/.journal"
+
+EVENTS = f"{BRAIN}/akashic/daily"
+CONVERSATIONS = f"{BRAIN}/conversations"
+WORKING = f"{BRAIN}/working"
+TASKS = f"{BRAIN}/tasks"
+MEMORY = f"{BRAIN}/memory"
+DAILY = f"{MEMORY}/daily"
+WEEKLY = f"{BRAIN}/archive/weekly"
+MONTHLY = f"{BRAIN}/archive/monthly"
+CEO = f"{BRAIN}/ceo"
+MEETINGS = f"{CEO}/meetings"
+DECISIONS = f"{CEO}/decisions"
+PEOPLE = f"{CEO}/people"
+COMMITMENTS = f"{CEO}/commitments"
+DEBATES = f"{CEO}/debates"
+STORE = f"{BRAIN}/store"
+PROMPTS = f"{BRAIN}/prompts"
+
+INDEX = f"{BRAIN}/index"
+LOCKS = f"{BRAIN}/locks"
+
+
+def is_under(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies inside it."""
+    return path == folder or path.startswith(folder + "/")

@@ -1,0 +1,152 @@
+"""Markdown notes as Obsidian writes them: properties, tags and wikilinks."""
+
+import io
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from brain_graph.limits import MAX_NESTING
+from brain_graph.text.fields import split_list
+from brain_graph.text.length import one_line
+
+# The property that ties a note we generated to its record, wherever the user moves the note.
+RECORD_ID_PROPERTY = "brain_id"
+
+FRONTMATTER = re.compile(r"\A\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S | re.M)
+_PROPERTY_LINE = re.compile(r"([^\s:#-][^:]*):(.*)")
+_WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
+_TAG = re.compile(r"(?<!\S)#([\w/-]+)")
+_FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})(.*)")
+_CODE_SPAN = re.compile(r"``[^\n]{1,1000}?``|`[^`\n]{1,1000}`")
+_ANCHOR = re.compile(r"(?:^|[\s\[{,])&\S")
+_NULLS = ("", "~", "null", "Null", "NULL")
+_MAX_YAML_CHARS = 50_000
+
+
+@dataclass(frozen=True)
+class Note:
+    """`properties` has lower-case keys; each value is a list of texts, empty for a null."""
+
+    properties: dict[str, list[str]]
+    body: str
+
+    def first(self, *keys: str) -> str | None:
+        return next((value for key in keys for value in self.properties.get(key, ())), None)
+
+    @property
+    def aliases(self) -> list[str]:
+        return [*self.properties.get("aliases", ()), *self.properties.get("alias", ())]
+
+    @property
+    def tags(self) -> list[str]:
+        listed = " ".join([*self.properties.get("tags", ()), *self.properties.get("tag", ())])
+        inline = [tag for tag in _TAG.findall(without_code(self.body)) if not tag.isdigit()]
+        return list(dict.fromkeys(tag.lower() for tag in re.findall(r"[^\s,#]+", listed) + inline))
+
+
+def parse_note(text: str) -> Note:
+    """Never fails: frontmatter that is not valid YAML is read line by line."""
+    if not (match := FRONTMATTER.match(text)):
+        return Note({}, text)
+    properties = _read_yaml(match[1]) or _read_lines(match[1])
+    # Text between two rules with no property in it is part of the body.
+    return Note(properties, text[match.end() :] if properties else match[1] + text[match.end() :])
+
+
+def render_note(properties: Mapping[str, Any], body: str) -> str:
+    return f"---\n{render_properties(properties)}---\n\n{body.strip()}\n"
+
+
+def render_properties(properties: Mapping[str, Any]) -> str:
+    """Valid YAML, whatever the values hold."""
+    yaml = YAML(typ="rt", pure=True)
+    yaml.width = 1_000_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.representer.ignore_aliases = lambda _: True
+    stream = io.StringIO()
+    yaml.dump(dict(properties), stream)
+    return stream.getvalue()
+
+
+def wikilink(path: str, label: str) -> str:
+    shown = one_line(label.translate(str.maketrans("[]|", "()/")))[:200]
+    return f"[[{path.removesuffix('.md')}|{shown}]]"
+
+
+def link_targets(text: str) -> list[str]:
+    """The notes that `text` links to, leaving out links inside code."""
+    targets = (
+        match[1].partition("#")[0].strip() for match in _WIKILINK.finditer(without_code(text))
+    )
+    return [target.rstrip("\\") for target in targets if target]
+
+
+def without_links(text: str) -> str:
+    """`text` with each wikilink replaced by what a reader sees."""
+    return _WIKILINK.sub(lambda match: match[2] or match[1], text)
+
+
+def without_code(text: str) -> str:
+    """`text` with fenced blocks and code spans blanked. Lines and offsets stay where they were."""
+    lines = []
+    fence = ""
+    for line in text.split("\n"):
+        marker = _FENCE.match(line)
+        is_code = bool(fence)
+        if marker and not fence and "`" not in marker[2]:
+            fence, is_code = marker[1], True
+        elif marker and fence and marker[1].startswith(fence) and not marker[2].strip():
+            fence = ""
+        lines.append(" " * len(line) if is_code else _CODE_SPAN.sub(_blank, line))
+    return "\n".join(lines)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
+def _read_yaml(source: str) -> dict[str, list[str]] | None:
+    # Anchors can make a few lines expand without bound, and Obsidian never writes them.
+    if len(source) > _MAX_YAML_CHARS or _ANCHOR.search(source) or "[" * MAX_NESTING in source:
+        return None
+    try:
+        # The base loader leaves every value as text: "1.10" and "no" mean what they say.
+        loaded = YAML(typ="base", pure=True).load(source.replace("{{", "⦃").replace("}}", "⦄"))
+        if not isinstance(loaded, dict):
+            return None
+        return {str(key).lower(): list(_texts(value)) for key, value in loaded.items()}
+    except (YAMLError, RecursionError, TypeError, ValueError, AssertionError, OverflowError):
+        return None
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield f"{key}: {', '.join(_texts(item))}"
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif value is not None and value not in _NULLS:
+        yield str(value).replace("⦃", "{{").replace("⦄", "}}")
+
+
+def _read_lines(source: str) -> dict[str, list[str]]:
+    properties: dict[str, list[str]] = {}
+    values: list[str] = []
+    for line in source.splitlines():
+        if match := _PROPERTY_LINE.match(line):
+            values = properties.setdefault(match[1].strip().lower(), [])
+            text = match[2].strip()
+        else:
+            text = line.strip().removeprefix("- ").strip()
+        items = split_list(text) if text.startswith("[") else [_unquoted(text)]
+        values += _texts(items)
+    return properties
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text

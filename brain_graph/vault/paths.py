@@ -1,0 +1,121 @@
+"""Finds a vault, and decides which of its paths may be seen."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from brain_graph.errors import RefusedError, SettingsError, VaultError
+from brain_graph.text.encodings import normalize
+from brain_graph.text.terms import fold
+from brain_graph.vault import layout
+
+
+def find_vault(given: str | os.PathLike[str] | None) -> Path:
+    """The argument, else BRAIN_VAULT, else the nearest folder with `_brain/` or `.obsidian/`."""
+    if named := given or os.environ.get("BRAIN_VAULT"):
+        return Path(named).expanduser().resolve()
+    here = Path.cwd().resolve()
+    for folder in (here, *here.parents):
+        if (folder / layout.BRAIN).is_dir() or (folder / ".obsidian").is_dir():
+            return folder
+    raise VaultError("No vault found: name a folder, set BRAIN_VAULT, or run `brain init` in one")
+
+
+def clean_path(path: str) -> str:
+    """A path as typed, relative to the vault; refused when it points outside."""
+    pure = PurePosixPath(normalize(path).replace("\\", "/"))
+    if pure.is_absolute() or ".." in pure.parts or re.match(r"[A-Za-z]:/", str(pure)):
+        raise RefusedError(f"{path} is outside the vault; use a path relative to it")
+    if "\x00" in path:
+        raise RefusedError("A path cannot hold a NUL character")
+    return "/".join(pure.parts)
+
+
+def path_patterns(patterns: Sequence[str], setting: str) -> GitIgnoreSpec:
+    """Patterns in .gitignore syntax, to match against folded paths."""
+    lines = (fold(pattern).replace("\\", "/").removeprefix("./") for pattern in patterns)
+    try:
+        # A folder may well be called "#inbox"; here that is no comment.
+        return GitIgnoreSpec.from_lines(re.sub(r"^#", r"\\#", line) for line in lines)
+    except ValueError as error:
+        raise SettingsError(f"{setting}: {error}") from error
+
+
+class Paths:
+    """Maps vault paths, which are in NFC, to files, whose names may not be."""
+
+    def __init__(self, root: Path, exclude: Sequence[str], index_dir: Path) -> None:
+        self.root = root
+        self._excluded = path_patterns(exclude, "exclude_paths")
+        self._caches = {layout.INDEX, layout.LOCKS}
+        if index_dir.is_relative_to(root):
+            self._caches.add(index_dir.relative_to(root).as_posix())
+        # Matching patterns costs more than the stat that a scan makes for each file.
+        self.is_hidden = lru_cache(maxsize=200_000)(self._is_hidden)
+
+    def _is_hidden(self, path: str) -> bool:
+        """Whether a path is a dot-path, excluded or a cache. A folder's path ends in a slash."""
+        if path.startswith(".") or "/." in path:
+            return True
+        if any(layout.is_under(path, cache) for cache in self._caches):
+            return True
+        return not layout.is_under(path, layout.BRAIN) and self._excluded.match_file(fold(path))
+
+    def locate(self, path: str) -> Path:
+        """The file behind a path, whether or not it exists. No link may lead out of sight."""
+        if self.is_hidden(cleaned := clean_path(path)):
+            raise RefusedError(f"{path} is hidden or excluded")
+        file = self.root
+        for part in cleaned.split("/"):
+            file = _child(file, part)
+            if os.path.islink(file) and not self._leads_to_visible(file):  # noqa: PTH114
+                raise RefusedError(f"{path} is a link that leaves the vault or is excluded")
+        return file
+
+    def walk(self, folder: str, problems: list[str]) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """Every visible file under `folder` ("" for all). What is passed over joins `problems`."""
+        pending = [(folder + "/" if folder else "", str(self.locate(folder)))]
+        while pending:
+            prefix, directory = pending.pop()
+            for entry in _entries(directory, prefix, problems):
+                path = prefix + normalize(entry.name)
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if self.is_hidden(path + "/" if is_folder else path):
+                    continue
+                if is_folder:
+                    pending.append((path + "/", entry.path))
+                elif entry.is_symlink():
+                    problems.append(f"{path}: skipped, because it is a link")
+                elif entry.is_file():
+                    yield path, entry
+
+    def _leads_to_visible(self, link: Path) -> bool:
+        target = Path(os.path.realpath(link))
+        if not target.is_relative_to(self.root):
+            return False
+        path = normalize(target.relative_to(self.root).as_posix())
+        return not self.is_hidden(path + "/" if target.is_dir() else path)
+
+
+def _child(folder: Path, name: str) -> Path:
+    child = folder / name
+    if name.isascii() or os.path.lexists(child):
+        return child
+    decomposed = folder / unicodedata.normalize("NFD", name)
+    return decomposed if os.path.lexists(decomposed) else child
+
+
+def _entries(directory: str, path: str, problems: list[str]) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(directory) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        problems.append(f"{path}: {error.strerror}")
+        return []

@@ -1,0 +1,145 @@
+"""An append-only JSONL log of typed records, in which the last line for an id wins."""
+
+import threading
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from ulid import ULID
+
+from brain_graph.errors import describe_invalid
+from brain_graph.vault.jsonl import Cursor, Reading, Row, read_rows
+from brain_graph.vault.vault import Vault
+
+# A line `{"id": ..., "forgotten": true}` is all that remains of a forgotten record.
+TOMBSTONE_KEY = "forgotten"
+
+
+class Record(BaseModel):
+    """A line of a log. Fields that this version does not know are kept."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    id: str
+
+    def to_row(self) -> Row:
+        return self.model_dump(mode="json", exclude_none=True)
+
+    def updated(self, **changes: Any) -> Self:
+        """A validated copy with some fields changed."""
+        return self.model_validate({**self.model_dump(), **changes})
+
+
+R = TypeVar("R", bound=Record)
+
+
+def new_id(at: datetime) -> str:
+    """A ULID that carries the moment `at`."""
+    return str(ULID.from_timestamp(max(0.0, at.timestamp())))
+
+
+def parse_records(
+    path: str, reading: Reading, model: type[R]
+) -> tuple[list[tuple[str, R | None]], list[str]]:
+    """Each id with its record (None for a tombstone), and a message for each bad line."""
+    parsed: list[tuple[str, R | None]] = []
+    problems = [
+        f"{path}: line {number} is damaged and was skipped" for number, _ in reading.damaged
+    ]
+    for number, row in reading.rows:
+        if row.get(TOMBSTONE_KEY) is True:
+            parsed.append((str(row.get("id")), None))
+            continue
+        try:
+            record = model.model_validate(row)
+        except ValidationError as error:
+            problems.append(f"{path}: line {number} was skipped: {describe_invalid(error)}")
+        else:
+            parsed.append((record.id, record))
+    return parsed, problems
+
+
+class RecordLog(Generic[R]):
+    """Always current: each read costs one stat, plus the lines that any process has added."""
+
+    def __init__(self, vault: Vault, path: str, model: type[R]) -> None:
+        self.path = path
+        self._vault = vault
+        self._file = vault.paths.locate(path)
+        self._model = model
+        self._records: dict[str, R] = {}
+        self._forgotten: set[str] = set()
+        self._cursor: Cursor | None = None
+        self._history: list[str] = []
+        self._generation = 0
+        self._lock = threading.RLock()
+
+    def get(self, record_id: str) -> R | None:
+        """A record. Inside a transaction, reads see what that transaction has put."""
+        self._refresh()
+        return self._staged().get(record_id) or self._records.get(record_id)
+
+    def all(self) -> list[R]:
+        """Every record, in the order in which each was first written."""
+        self._refresh()
+        with self._lock:
+            staged = self._staged()
+            return list(({**self._records, **staged} if staged else self._records).values())
+
+    def is_forgotten(self, record_id: str) -> bool:
+        self._refresh()
+        return record_id in self._forgotten
+
+    def put(self, *records: R) -> None:
+        """Add or update records, as part of the open transaction if there is one."""
+        with self._vault.transaction() as transaction:
+            transaction.append(self.path, (record.to_row() for record in records))
+            staged = transaction.staged_records.setdefault(self.path, {})
+            staged.update((record.id, record) for record in records)
+
+    def changes_since(self, mark: tuple[int, int] | None) -> tuple[list[R] | None, tuple[int, int]]:
+        """The records stored since `mark` and a new mark, for keeping a derived table current.
+
+        The records are None when the table must be rebuilt from `all()`.
+        """
+        self._refresh()
+        with self._lock:
+            now = (self._generation, len(self._history))
+            if mark is None or mark[0] != self._generation:
+                return None, now
+            return [self._records[key] for key in dict.fromkeys(self._history[mark[1] :])], now
+
+    def _staged(self) -> Mapping[str, R]:
+        transaction = self._vault.open_transaction
+        return transaction.staged_records.get(self.path, {}) if transaction else {}
+
+    def _refresh(self) -> None:
+        self._vault.settle()
+        with self._lock:
+            if self._is_current():
+                return
+            reading = read_rows(self._file, self._cursor)
+            parsed, problems = parse_records(self.path, reading, self._model)
+            records = {} if reading.from_start else self._records
+            forgotten = set() if reading.from_start else self._forgotten
+            for record_id, record in parsed:
+                if record is None:
+                    records.pop(record_id, None)
+                    forgotten.add(record_id)
+                else:
+                    records[record_id] = record
+                    forgotten.discard(record_id)
+            self._history += (record_id for record_id, _ in parsed)
+            if reading.from_start or any(record is None for _, record in parsed):
+                self._generation, self._history = self._generation + 1, []
+            self._records, self._forgotten, self._cursor = records, forgotten, reading.cursor
+        for problem in problems:
+            self._vault.warn(problem)
+
+    def _is_current(self) -> bool:
+        try:
+            stat = self._file.stat()
+        except FileNotFoundError:
+            return self._cursor is None
+        return self._cursor is not None and self._cursor.is_current(stat)
