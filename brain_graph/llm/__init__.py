@@ -1,0 +1,1 @@
+"""Model steps: a prompt, a validated reply, and a deterministic fallback for when that fails."""

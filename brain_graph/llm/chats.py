@@ -1,0 +1,127 @@
+"""The LangChain side of a step: making a chat model from its name, and sending one request."""
+
+import contextvars
+import json
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+import openai
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
+from langchain_core.utils.function_calling import convert_to_openai_function
+from langchain_openai import ChatOpenAI
+from langchain_openai.chat_models.base import BaseChatOpenAI
+from pydantic import BaseModel, SecretStr
+
+from brain_graph.errors import SettingsError
+from brain_graph.llm.replies import Reply
+from brain_graph.settings import Settings
+
+T = TypeVar("T")
+
+# LangGraph leaves calls with this tag out of an agent's streamed messages.
+_NO_STREAM = "nostream"
+
+
+def open_chat(name: str, settings: Settings) -> BaseChatModel:
+    """The chat model for `provider:name`."""
+    provider, _, model = (part.strip() for part in name.partition(":"))
+    url = settings.model_base_url
+    if not provider or not model:
+        raise SettingsError(
+            f"model: write it as provider:name, such as openai:{provider or 'NAME'}"
+        )
+    if provider.lower() == "openai":
+        if not (key := os.environ.get("OPENAI_API_KEY")) and not url:
+            raise SettingsError(f"model: {name} needs OPENAI_API_KEY, or a model_base_url")
+        return ChatOpenAI(
+            model=model,
+            base_url=url,
+            api_key=SecretStr(key or "none"),
+            timeout=settings.model_timeout_seconds,
+        )
+    from langchain.chat_models import init_chat_model
+
+    options: dict[str, Any] = {"base_url": url} if url else {}
+    try:
+        chat: BaseChatModel = init_chat_model(model, model_provider=provider.lower(), **options)
+    except Exception as error:
+        raise SettingsError(f"model: {name} cannot be used: {error}") from error
+    return chat
+
+
+def without_own_retries(chat: BaseChatModel, timeout: float) -> BaseChatModel:
+    """OpenAI's client retries by itself, which would multiply our attempts. `chat` is unchanged."""
+    if not isinstance(chat, BaseChatOpenAI) or chat.root_client is None:
+        return chat
+    client = chat.root_client.with_options(max_retries=0, timeout=chat.request_timeout or timeout)
+    return chat.model_copy(
+        update={"root_client": client, "client": client.chat.completions, "disable_streaming": True}
+    )
+
+
+def held_to(chat: BaseChatModel, schema: type[BaseModel]) -> Runnable[Any, AIMessage] | None:
+    """`chat` bound to reply in `schema`; None when it has no native way to do so."""
+    # Not with_structured_output: it discards a nearly right reply, which we can still read,
+    # and needs a thread pool, which a process that is exiting no longer has.
+    if isinstance(chat, BaseChatOpenAI):
+        function = convert_to_openai_function(schema)
+        described = {"name": function["name"], "schema": function["parameters"], "strict": False}
+        return chat.bind(response_format={"type": "json_schema", "json_schema": described})
+    try:
+        return chat.bind_tools([schema], tool_choice="any")
+    except (NotImplementedError, TypeError, ValueError):
+        return None
+
+
+def send(
+    chat: Runnable[Any, AIMessage],
+    messages: Sequence[tuple[str, str]],
+    name: str,
+    config: RunnableConfig | None,
+    timeout: float,
+) -> Reply:
+    """One request. Without `config`, callbacks come from the run that this is called in."""
+    run = ensure_config(config)
+    run.pop("run_id", None)
+    run["run_name"], run["tags"] = name, [*run.get("tags", ()), _NO_STREAM]
+    try:
+        return _read(_within(timeout, lambda: chat.invoke(list(messages), run)))
+    except openai.LengthFinishReasonError as error:
+        used = error.completion.usage
+        tokens = (used.prompt_tokens, used.completion_tokens) if used else (0, 0)
+        return Reply(error.completion.choices[0].message.content or "", *tokens, is_cut_off=True)
+
+
+def _read(message: AIMessage) -> Reply:
+    arguments = [json.dumps(call["args"], ensure_ascii=False) for call in message.tool_calls]
+    arguments += [call["args"] or "" for call in message.invalid_tool_calls]
+    used, about = message.usage_metadata, message.response_metadata
+    return Reply(
+        "\n".join([*arguments, message.text]).strip(),
+        used["input_tokens"] if used else 0,
+        used["output_tokens"] if used else 0,
+        about.get("finish_reason") == "length" or about.get("stop_reason") == "max_tokens",
+    )
+
+
+def _within(seconds: float, work: Callable[[], T]) -> T:
+    """Any model can hang, and few can be cancelled: a late call is left to a daemon thread."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:  # noqa: BLE001 - raised again in the caller's thread
+            outcome.set_exception(error)
+
+    worker = threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True)
+    worker.start()
+    worker.join(seconds)
+    if not outcome.done():
+        raise TimeoutError(f"no reply within {seconds:g} s")
+    return outcome.result()

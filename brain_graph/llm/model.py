@@ -1,0 +1,198 @@
+"""One way to ask a model, which always gives an answer."""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel
+
+from brain_graph.errors import SettingsError
+from brain_graph.llm.answers import NO_MODEL, Answer
+from brain_graph.llm.failures import Failure, classify
+from brain_graph.llm.prompts import load_prompt
+from brain_graph.llm.replies import Reply, S, parse_reply
+from brain_graph.settings import Settings
+from brain_graph.text.blocks import data_block
+from brain_graph.text.length import clip
+from brain_graph.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+    from langchain_core.runnables import RunnableConfig
+
+log = logging.getLogger(__name__)
+
+_FIRST_WAIT_SECONDS = 0.5
+_LONGEST_WAIT_SECONDS = 30
+_REST_AFTER_REFUSAL_SECONDS = 3600
+_REST_AFTER_SILENCE_SECONDS = 60
+_SILENT_STEPS_BEFORE_REST = 3
+_ECHO_TOKENS = 300
+
+
+class _GaveUpError(Exception):
+    """The step takes its fallback; the message says why."""
+
+
+@dataclass
+class _Step:
+    name: str
+    schema: type[BaseModel]
+    config: "RunnableConfig | None"
+    messages: list[tuple[str, str]] = field(default_factory=list)
+    replies: list[Reply] = field(default_factory=list)
+    calls: int = 0
+
+    def answer(self, value: S, reason: str | None = None) -> Answer[S]:
+        mode: Literal["model", "fallback"] = "fallback" if reason else "model"
+        read = sum(reply.input_tokens for reply in self.replies)
+        written = sum(reply.output_tokens for reply in self.replies)
+        return Answer(value, mode, reason, self.calls, read, written)
+
+
+class Model:
+    """A chat model, or none. Safe to share between threads; nothing is loaded until first use."""
+
+    def __init__(self, chat: "BaseChatModel | str | None", settings: Settings, vault: Vault):
+        self._chat = settings.model if chat is None else chat
+        if isinstance(self._chat, str) and self._chat.strip().lower() in ("", "none"):
+            self._chat = None
+        self._settings = settings
+        self._vault = vault
+        self._lock = threading.Lock()
+        self._takes_schemas = True
+        self._silent_steps = 0
+        self._rest = (0.0, "")
+
+    @property
+    def is_set(self) -> bool:
+        return self._chat is not None
+
+    @property
+    def chat(self) -> "BaseChatModel | None":
+        """The LangChain model itself. SettingsError if its name cannot be used."""
+        with self._lock:
+            if isinstance(self._chat, str):
+                from brain_graph.llm.chats import open_chat
+
+                self._chat = open_chat(self._chat, self._settings)
+            return self._chat
+
+    @property
+    def problem(self) -> str | None:
+        """Why the model is not being called just now, if it is not."""
+        until, reason = self._rest
+        return reason if time.monotonic() < until else None
+
+    @property
+    def data_tokens(self) -> int:
+        """How much data one step may hold, leaving room for the prompt, reply and a repair."""
+        return self._settings.model_context_tokens // 2
+
+    def ask(
+        self,
+        prompt_name: str,
+        data: Mapping[str, str],
+        schema: type[S],
+        fallback: Callable[[], S],
+        *,
+        config: "RunnableConfig | None" = None,
+        check: Callable[[S], S] | None = None,
+    ) -> Answer[S]:
+        """The model's answer to prompts/NAME.md, else the fallback's. A model's fault never raises.
+
+        Each item of `data` reaches the model as a `<key>` block. `check` returns the part of a
+        reply to keep, or raises ValueError with a reason, which the model gets one chance to mend.
+        """
+        step = _Step(prompt_name, schema, config)
+        if not self.is_set:
+            return step.answer(fallback(), NO_MODEL)
+        shape = json.dumps(schema.model_json_schema(), ensure_ascii=False, separators=(",", ":"))
+        step.messages += [
+            ("system", f"{self._prompt(prompt_name)}\n\n{self._prompt('reply-format')}\n{shape}"),
+            ("human", "\n\n".join(data_block(tag, text) for tag, text in data.items())),
+        ]
+        try:
+            return step.answer(self._usable_reply(step, schema, check))
+        except _GaveUpError as reason:
+            log.info("%s took its fallback: %s", prompt_name, reason)
+            return step.answer(fallback(), str(reason))
+
+    def _prompt(self, name: str) -> str:
+        return load_prompt(name, self._vault)
+
+    def _usable_reply(self, step: _Step, schema: type[S], check: Callable[[S], S] | None) -> S:
+        while True:
+            step.replies.append(reply := self._call_with_retries(step))
+            try:
+                value = parse_reply(reply, schema)
+                return check(value) if check else value
+            except ValueError as problem:
+                if len(step.replies) > 1:
+                    raise _GaveUpError(f"the model's reply was unusable: {problem}") from problem
+                repair = f"{self._prompt('reply-repair')}\n\n{data_block('reason', str(problem))}"
+                step.messages += [("ai", clip(reply.text, _ECHO_TOKENS) or "…"), ("human", repair)]
+
+    def _call_with_retries(self, step: _Step) -> Reply:
+        retries = 0
+        while not (problem := self.problem):
+            outcome = self._call(step)
+            if isinstance(outcome, Reply):
+                self._silent_steps = 0
+                return outcome
+            wait = outcome.retry_after
+            if wait is None:
+                wait = min(_FIRST_WAIT_SECONDS * 2**retries, _LONGEST_WAIT_SECONDS)
+            may_pass = (
+                outcome.kind in ("transient", "unreachable") and wait <= _LONGEST_WAIT_SECONDS
+            )
+            if not may_pass or retries == self._settings.model_max_retries:
+                self._rest_if_needed(outcome)
+                raise _GaveUpError(self.problem or outcome.reason)
+            retries += 1
+            time.sleep(wait)
+        raise _GaveUpError(problem)
+
+    def _call(self, step: _Step) -> Reply | Failure:
+        from brain_graph.llm import chats
+
+        timeout = self._settings.model_timeout_seconds
+        try:
+            chat = self.chat
+        except SettingsError as error:
+            return Failure("refused", str(error))
+        if chat is None:
+            raise _GaveUpError(NO_MODEL)
+        chat = chats.without_own_retries(chat, timeout)
+        native = chats.held_to(chat, step.schema) if self._takes_schemas else None
+        for runnable in [native, chat] if native else [chat]:
+            step.calls += 1
+            try:
+                reply = chats.send(runnable, step.messages, step.name, step.config, timeout)
+            except Exception as error:  # noqa: BLE001 - a provider may raise anything
+                # A server that rejects a schema may still follow the one in the prompt.
+                if (failure := classify(error)).kind != "bad_request":
+                    break
+            else:
+                if native and runnable is not native:
+                    self._takes_schemas = False
+                return reply
+        return failure
+
+    def _rest_if_needed(self, failure: Failure) -> None:
+        """Spare later steps a call that is sure to fail, or a wait for one."""
+        seconds = failure.retry_after or 0
+        if failure.kind == "refused":
+            seconds = _REST_AFTER_REFUSAL_SECONDS
+        elif failure.kind in ("timeout", "unreachable"):
+            self._silent_steps += 1
+            if self._silent_steps >= _SILENT_STEPS_BEFORE_REST:
+                seconds = _REST_AFTER_SILENCE_SECONDS
+        if seconds:
+            reason = f"stopped calling the model: {failure.reason}"
+            self._rest = (time.monotonic() + seconds, reason)
+            self._vault.warn(reason)

@@ -1,0 +1,32 @@
+import pytest
+from pydantic import BaseModel
+
+from brain_graph.llm.model import Model
+from brain_graph.settings import Settings
+from brain_graph.vault.vault import Vault
+
+
+class Colour(BaseModel):
+    name: str
+
+
+@pytest.fixture
+def make_model(tmp_path, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setattr("brain_graph.llm.model._FIRST_WAIT_SECONDS", 0.001)
+    (tmp_path / "_brain/prompts").mkdir(parents=True)
+    (tmp_path / "_brain/prompts/colour.md").write_text("Name the colour.")
+
+    def make(chat=None, **values):
+        settings = Settings(**values)
+        return Model(chat, settings, Vault(tmp_path, settings))
+
+    return make
+
+
+@pytest.fixture
+def ask():
+    def ask(model, note="The sky", **options):
+        return model.ask("colour", {"note": note}, Colour, lambda: Colour(name="grey"), **options)
+
+    return ask
