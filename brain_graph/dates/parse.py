@@ -1,0 +1,156 @@
+"""Reads an argument that is a date, a period or a moment. Nothing is guessed."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+from typing import Literal
+
+from brain_graph.dates.clock import Clock
+from brain_graph.dates.grammar import YEARS, Context, Phrase, Prefer
+from brain_graph.dates.phrases import GRAMMAR
+from brain_graph.dates.spans import DateSpan, one_day
+from brain_graph.dates.trimming import readings
+from brain_graph.errors import InvalidInputError
+from brain_graph.text.encodings import normalize
+
+__all__ = [
+    "DateSpan",
+    "parse_date",
+    "parse_moment",
+    "parse_period",
+    "parse_range",
+    "parse_written_date",
+]
+
+_MAX_CHARS = 200
+_FIX = 'Write it as YYYY-MM-DD, or in words such as "15 March", "next Friday" or "다음 주 금요일".'
+_HANGUL = re.compile("[가-힣]")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d.*|\d{8}T\d\d.*", re.ASCII)
+_NOW = ("now", "right now", "지금", "현재")
+_HOURS_AGO = re.compile(
+    r"(?:(?:in )?(?:the )?(?:last|past) |최근 ?|지난 ?)?(?P<count>\d{1,5}|an?|one|한)? ?"
+    r"(?:(?P<hours>hours?|hrs?|h|시간)|minutes?|mins?|분)(?: ago| ?전| ?동안)?"
+)
+# An absolute date is one that reads the same on two days that have nothing in common.
+_FAR_APART = (date(2001, 2, 5), date(2098, 9, 19))
+
+
+def parse_date(text: str, today: date, *, prefer: Prefer = "future") -> date:
+    """The day that `text` names. `prefer` settles a missing year or a bare weekday.
+
+    A period gives its last day for "future" (a due date) and its first day for "past". A timestamp
+    gives its date as written: `parse_moment` is the one that knows the user's time zone.
+    """
+    span = _parse(text, today, prefer)
+    if span.days > 1 and text.strip().isdigit():
+        raise _unreadable(text, "a bare number is not a day")
+    return span.last if prefer == "future" else span.first
+
+
+def parse_period(text: str, today: date) -> DateSpan:
+    """Every day that `text` covers, looking back from `today` where that is left open."""
+    return _parse(text, today, "past")
+
+
+def parse_moment(
+    value: str | date | datetime, clock: Clock, *, edge: Literal["start", "end"] = "start"
+) -> datetime:
+    """An exact time as it is; a day or period as its first or last moment in the user's zone."""
+    return _moment(value, clock, edge, Context(clock.today(), "past"))
+
+
+def parse_range(
+    since: str | date | datetime | None, until: str | date | datetime | None, clock: Clock
+) -> tuple[datetime | None, datetime | None]:
+    """Inclusive bounds; one that is None or blank stays open."""
+    start = parse_moment(since, clock) if since and str(since).strip() else None
+    if not until or not str(until).strip():
+        return start, None
+    end = parse_moment(until, clock, edge="end")
+    if start and end < start:
+        # On a Wednesday, Monday to Friday ends on the Friday to come.
+        coming = _moment(until, clock, "end", Context(clock.today(), "future"))
+        if coming < start or coming - start > timedelta(days=183):
+            raise InvalidInputError(
+                f"since ({start:%Y-%m-%d %H:%M}) is after until ({end:%Y-%m-%d %H:%M}). "
+                "Swap them, or give the year of each."
+            )
+        end = coming
+    return start, end
+
+
+def parse_written_date(text: str) -> date | None:
+    """The day that `text` spells out in full, or None if it is anything else."""
+    if len(text) > _MAX_CHARS or not any(map(str.isdigit, text)):
+        return None
+    try:
+        if _ISO_DATE.fullmatch(text):
+            return _in_range(one_day(date.fromisoformat(text)), text).first
+        one, other = (_parse(text, today, "past") for today in _FAR_APART)
+    except ValueError:
+        return None
+    return one.first if one == other and one.days == 1 else None
+
+
+def _parse(text: str, today: date, prefer: Prefer) -> DateSpan:
+    if not isinstance(text, str):
+        raise InvalidInputError(f"A date must be text, not {type(text).__name__}. {_FIX}")
+    if len(text) > _MAX_CHARS:
+        raise _unreadable(text, "it is too long")
+    if text.strip().lower() in _NOW:
+        return one_day(today)
+    context = Context(today, prefer, in_korean=bool(_HANGUL.search(normalize(text))))
+    if not (phrase := _whole_phrase(text, context)):
+        raise _unreadable(text, "it names no particular day" if text.strip() else "it is empty")
+    if not phrase.spans:
+        raise _unreadable(text, phrase.problem)
+    return _in_range(context.choose(phrase.spans), text)
+
+
+def _whole_phrase(text: str, context: Context) -> Phrase | None:
+    for reading in readings(text):
+        if (phrase := GRAMMAR.read(reading, 0, context)) and phrase.end == len(reading):
+            return phrase
+    return None
+
+
+def _moment(
+    value: str | date | datetime, clock: Clock, edge: Literal["start", "end"], context: Context
+) -> datetime:
+    if isinstance(value, str):
+        value = _exact_time(value, clock) or value
+    if isinstance(value, date):
+        span = _in_range(one_day(date(value.year, value.month, value.day)), str(value))
+    else:
+        span = _parse(value, context.today, context.prefer)
+    if isinstance(value, datetime):
+        return clock.local(value)
+    return clock.start_of(span.first) if edge == "start" else clock.end_of(span.last)
+
+
+def _exact_time(text: str, clock: Clock) -> datetime | None:
+    words = text.strip().lower()
+    if len(words) > _MAX_CHARS:
+        return None
+    if words in _NOW:
+        return clock.now()
+    if (ago := _HOURS_AGO.fullmatch(words)) and (ago["count"] or ago.start("hours") > 0):
+        count = int(ago["count"]) if (ago["count"] or "").isdigit() else 1
+        return clock.now().astimezone(UTC) - timedelta(minutes=count * (60 if ago["hours"] else 1))
+    if not _TIMESTAMP.fullmatch(stamp := words.upper()):
+        return None
+    try:
+        return datetime.fromisoformat(re.sub(r" ?(?:UTC|GMT)$", "Z", stamp))
+    except ValueError:
+        return None  # Such as "2026-03-15 10am": the grammar reads its day, or says what is wrong.
+
+
+def _in_range(span: DateSpan, text: str) -> DateSpan:
+    if span.first.year not in YEARS or span.last.year not in YEARS:
+        raise _unreadable(text, f"the year must be from {YEARS[0]} to {YEARS[-1]}")
+    return span
+
+
+def _unreadable(text: str, reason: str) -> InvalidInputError:
+    shown = text if len(text) <= 60 else text[:60] + "…"
+    return InvalidInputError(f"Cannot read the date {shown!r}: {reason}. {_FIX}")

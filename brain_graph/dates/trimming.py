@@ -1,0 +1,67 @@
+"""Takes off what people put around a date: "by", "까지", a time of day, brackets."""
+
+import re
+import unicodedata
+
+from brain_graph.dates.phrases import lower_case
+from brain_graph.text.length import one_line
+
+_ZONE = r"(?: ?(?:z|utc|gmt|kst|jst|[ecmp][sd]?t|cest?|cet|bst|ist))?(?: ?[+-]\d\d?(?::?\d\d)?)?"
+_HOUR = r"(?:[01]?\d|2[0-4])"
+_TIME = re.compile(
+    rf"""
+    (?:(?<![a-z])(?:at|by|before|around)\ |@\ ?)?(?<![a-z\d:])(?<!\d[-+/.])
+    (?: (?:1[0-2]|0?\d)(?:[:.][0-5]\d){{0,2}}\ ?[ap]\.?m\.?
+      | (?<!t\d\d:){_HOUR}(?::[0-5]\d){{1,2}}(?:\.\d{{1,9}})?(?:\ ?[ap]m)?
+      | (?<=at\ ){_HOUR}$ | {_HOUR}\ o'clock
+      | noon | midday | midnight | eod | cob | eob | first\ thing
+      | (?:end|close)\ of\ (?:the\ )?(?:business\ day|business|day|play)
+    ){_ZONE.replace(" ", "[ ]")}(?![a-z\d])
+    | (?:(?:오전|오후|아침|저녁|밤|낮|새벽)\ ?)?(?<!\d){_HOUR}\ ?시(?!간)(?:\ ?[0-5]?\d\ ?분|\ ?반)?
+    | 정오 | 자정 | 퇴근(?:\ ?시간)?
+    """,
+    re.VERBOSE,
+)
+_PART_OF_DAY = re.compile(
+    r"(?<!this)(?<!last) (?:in the |at )?(?:morning|afternoon|evening|night)\b"
+    r"|오전|오후|아침|점심|저녁|새벽|(?<![젯난간])밤"
+)
+_BEFORE = re.compile(
+    r"""(?:(?:due(?: date)?|deadline|by|on|before|until|till|til|no later than|not later than|at
+    |sometime|some time|during|since|from|as of|through|for|around|latest)\b:?\ ?
+    |(?:늦어도|기한|마감일?|납기일?|최대한?)[:은는]?\ ?|[~～📅🗓\ufe0f@,\ ])+""".replace(
+        "\n    ", ""
+    ),
+)
+_AFTER = re.compile(
+    r"(?:at the latest|latest|or earlier|까지|부터|으?로|에|엔|는|은|쯤|경|(?<!저)께|중|마감|예정|입니다|이요|[.,!~ ])$"
+)
+# These may be part of the date, as in "2주 전" and "3일 안".
+_MAYBE_AFTER = re.compile(r" ?(?:이전|이내|이후|전|안|내)$")
+_MAYBE_BEFORE = re.compile(r"(?:(?:in|within|over) )?(?:the )?")
+_LINK = re.compile(r"\[\[(?:[^\[\]|]*/(?=\d{4}-))?([^\[\]|#]*)(?:[|#][^\[\]]*)?\]\]")
+_DASHES = str.maketrans("‐‑‒–—−", "------")
+
+
+def readings(text: str) -> list[str]:
+    """What the grammar should try, the most literal first. A time alone stands for today."""
+    plain = lower_case(one_line(unicodedata.normalize("NFKC", text))).translate(_DASHES)
+    plain = _LINK.sub(r"\1", plain).strip("\"'`“”‘*[]<> ")
+    if plain.startswith("(") and plain.endswith(")"):
+        plain = plain[1:-1]
+    untimed, times = _TIME.subn(" ", plain)
+    core = _without_edges(one_line(_PART_OF_DAY.sub(" ", untimed)))
+    shorter = _without_edges(_MAYBE_AFTER.sub("", core))
+    if not shorter:
+        return ["today"] if times or _PART_OF_DAY.search(untimed) else []
+    bare = shorter[match.end() :] if (match := _MAYBE_BEFORE.match(shorter)) else shorter
+    inner = re.sub(r"^(?:in|within|over) ", "", shorter)
+    return list(dict.fromkeys([core, shorter, inner, bare]))
+
+
+def _without_edges(text: str) -> str:
+    if match := _BEFORE.match(text):
+        text = text[match.end() :]
+    while match := _AFTER.search(text):
+        text = text[: match.start()]
+    return text
