@@ -5,32 +5,27 @@ from re import Match
 
 from brain_graph.dates import english_words as words
 from brain_graph.dates import meanings
-from brain_graph.dates.grammar import Affix, Context, Head, Rule, any_of
+from brain_graph.dates.grammar import Context, Head, Rule, any_of
 from brain_graph.dates.numeric import YEAR
 from brain_graph.dates.spans import (
     DateSpan,
     Unit,
-    day_in,
-    one_day,
-    part_of,
     period_of,
-    shift,
-    week_in,
-    weekday_from,
     weekday_in,
 )
 
 _MONTH = rf"(?P<month>{any_of(words.MONTHS)})"
-_WEEKDAY = rf"(?P<weekday>{any_of(words.WEEKDAYS)})"
+WEEKDAY = rf"(?P<weekday>{any_of(words.WEEKDAYS)})"
 _SEASON = rf"(?P<season>{any_of(words.SEASONS)})"
 _PERIOD = rf"(?P<unit>{any_of(words.PERIODS)})"
 _STEP = rf"(?P<step>{any_of(words.STEPS)})"
-_EDGE = rf"(?P<edge>{any_of(words.EDGES)})"
-_NTH = rf"\d\d?(?:st|nd|rd|th)|{any_of(words.ORDINALS)}"
-_DAY = rf"(?P<day>{_NTH}|\d\d?)"
-_COUNT = rf"(?P<count>\d{{1,5}}|{any_of(words.NUMBERS | words.VAGUE_NUMBERS)})"
-_UNIT = rf"(?P<unit>{any_of(words.UNITS)})s?"
-_LENGTH = rf"{_COUNT}[ -]?{_UNIT}"
+EDGE = rf"(?P<edge>{any_of(words.EDGES)})"
+NTH = rf"\d\d?(?:st|nd|rd|th)|{any_of(words.ORDINALS)}"
+_DAY = rf"(?P<day>{NTH}|\d\d?)"
+_UNTIL = r"(?P<until>\d\d?(?:st|nd|rd|th)?)"
+COUNT = rf"(?P<count>\d{{1,5}}|{any_of(words.NUMBERS | words.VAGUE_NUMBERS)})"
+UNIT = rf"(?P<unit>{any_of(words.UNITS)})s?"
+_LENGTH = rf"{COUNT}[ -]?{UNIT}"
 _YEAR = rf"(?P<year>{YEAR}|'\d\d|(?:last|this|next) year)"
 _OF_YEAR = rf"(?:\.?,? ?(?:of |in )?{_YEAR})?"
 _QUARTER = r"(?P<kind>[qh])(?P<number>[1-4])"
@@ -44,13 +39,13 @@ def _year(match: Match[str], context: Context) -> int | None:
     return meanings.full_year(year.lstrip("'"))
 
 
-def _nth(word: str) -> int:
+def ordinal(word: str) -> int:
     return (
         -1 if word in ("last", "final") else words.ORDINALS.get(word) or int(word.rstrip("stndrh"))
     )
 
 
-def _length(match: Match[str], context: Context) -> tuple[int, Unit] | None:
+def length_of(match: Match[str], context: Context) -> tuple[int, Unit] | None:
     word = match["count"] or "one"
     if word in words.VAGUE_NUMBERS and not context.in_prose:
         return None
@@ -68,12 +63,18 @@ def _holiday(match: Match[str], context: Context) -> list[DateSpan]:
 
 
 def _month_and_day(match: Match[str], context: Context) -> list[DateSpan]:
-    month, day = words.MONTHS[match["month"]], _nth(match["day"])
+    month, day = words.MONTHS[match["month"]], ordinal(match["day"])
     return meanings.days_named(_year(match, context), month, day, context)
 
 
+def _run_of_days(match: Match[str], context: Context) -> list[DateSpan]:
+    extra = ordinal(match["until"]) - ordinal(match["day"])
+    firsts = [span.first for span in _month_and_day(match, context)] if extra > 0 else []
+    return [DateSpan(first, first.replace(day=first.day + extra)) for first in firsts]
+
+
 def _day_number(match: Match[str], context: Context) -> list[DateSpan]:
-    return meanings.days_numbered(_nth(match["day"]), context)
+    return meanings.days_numbered(ordinal(match["day"]), context)
 
 
 def _month_or_season(match: Match[str], context: Context) -> list[DateSpan]:
@@ -86,7 +87,7 @@ def _month_or_season(match: Match[str], context: Context) -> list[DateSpan]:
 
 def _quarter_or_half(match: Match[str], context: Context) -> list[DateSpan]:
     size = 3 if match["kind"].startswith("q") else 6
-    month = (_nth(match["number"]) - 1) * size + 1
+    month = (ordinal(match["number"]) - 1) * size + 1
     return meanings.months_named(_year(match, context), month, size, context)
 
 
@@ -128,7 +129,7 @@ def _to_date(match: Match[str], context: Context) -> list[DateSpan]:
 
 def _counted(step: int) -> Head:
     def read(match: Match[str], context: Context) -> list[DateSpan]:
-        length = _length(match, context)
+        length = length_of(match, context)
         return [meanings.counted(step * length[0], length[1], context)] if length else []
 
     return read
@@ -136,7 +137,7 @@ def _counted(step: int) -> Head:
 
 def _stretch(step: int) -> Head:
     def read(match: Match[str], context: Context) -> list[DateSpan]:
-        length = _length(match, context)
+        length = length_of(match, context)
         return [meanings.stretch(step * length[0], length[1], context)] if length else []
 
     return read
@@ -146,55 +147,25 @@ def _bare_length(match: Match[str], context: Context) -> list[DateSpan]:
     if context.in_prose:
         return []
     sign = match["sign"] or ("+" if context.prefer == "future" else "-")
-    return _counted(1 if sign == "+" else -1)(match, context)
+    return list(_counted(-1 if sign == "-" else 1)(match, context))
+
+
+def _whole_days(match: Match[str], context: Context) -> list[DateSpan]:
+    return meanings.hours_ahead(int(match["hours"]), context)
+
+
+def _this_period(match: Match[str], context: Context) -> list[DateSpan]:
+    """What "the month" means in "the last Friday of the month", and nowhere else."""
+    follows_of = match.string.endswith(" of the ", 0, match.start() + len("the "))
+    return [period_of(context.today, words.PERIODS[match["unit"]])] if follows_of else []
+
+
+def _weekday_after_next(match: Match[str], context: Context) -> list[DateSpan]:
+    return [weekday_in(period_of(context.today, "week", 2), words.WEEKDAYS[match["weekday"]])]
 
 
 def _next_workday(match: Match[str], context: Context) -> list[DateSpan]:
     return [period_of(context.today, "workday", words.STEPS[match["step"]])]
-
-
-def _edge(match: Match[str], span: DateSpan, context: Context) -> DateSpan:
-    return meanings.edge_of(span, words.EDGES[match.groupdict().get("edge") or "end"], context)
-
-
-def _part(match: Match[str], span: DateSpan, context: Context) -> DateSpan:
-    if match["part"] == "mid" and span.is_month and not context.in_prose:
-        return meanings.edge_of(span, "mid", context)
-    return part_of(span, words.PARTS[match["part"]])
-
-
-def _nth_in(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
-    number, what = _nth(match["number"]), match["what"] or "day"
-    if span.days < 7:
-        return None
-    if what in words.WEEKDAYS:
-        return weekday_in(span, words.WEEKDAYS[what], number)
-    if what == "week":
-        return week_in(span, number)
-    if what == "weekend":
-        return period_of(weekday_in(span, 5, number).first, "weekend")
-    if what == "day":
-        return day_in(span, number)
-    outside = shift(span.last, 1, "day") if number < 0 else shift(span.first, -1, "day")
-    return one_day(shift(outside, number, "workday"))
-
-
-def _on_weekday(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
-    return meanings.on_weekday(span, words.WEEKDAYS[match["weekday"]], context)
-
-
-def _week_of(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
-    return period_of(span.first, words.PERIODS[match["unit"]]) if span.days == 1 else None
-
-
-def _offset(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
-    step, day = (-1, span.first) if match["way"] in ("before", "ago") else (1, span.last)
-    if weekday := match.groupdict().get("weekday"):
-        return one_day(weekday_from(day, words.WEEKDAYS[weekday], step))
-    if not (length := _length(match, context)):
-        return None
-    whole = length[1] if not match["count"] else "day"
-    return period_of(shift(day, step * length[0], length[1]), whole)
 
 
 HEADS: list[Rule[Head]] = [
@@ -202,6 +173,8 @@ HEADS: list[Rule[Head]] = [
     Rule(rf"(?P<name>{any_of(words.HOLIDAYS)}){_OF_YEAR}", _holiday),
     Rule(rf"{_MONTH}\.? ?(?:the )?{_DAY}{_OF_YEAR}", _month_and_day),
     Rule(rf"{_DAY}\.? ?(?:of )?{_MONTH}{_OF_YEAR}", _month_and_day),
+    Rule(rf"{_MONTH}\.? {_DAY}[-–]{_UNTIL}{_OF_YEAR}", _run_of_days),
+    Rule(rf"{_DAY}(?:[-–]| to | and ){_UNTIL} (?:of )?{_MONTH}{_OF_YEAR}", _run_of_days),
     Rule(rf"(?P<day>\d\d?)[-/]{_MONTH}(?:[-/](?P<year>{YEAR}|\d\d))?", _month_and_day),
     Rule(rf"{_MONTH}[-/](?P<day>\d\d?)[-/](?P<year>{YEAR})", _month_and_day),
     Rule(rf"(?P<year>{YEAR})[-/ ]{_MONTH}[-/ ]{_DAY}", _month_and_day),
@@ -216,40 +189,27 @@ HEADS: list[Rule[Head]] = [
         _quarter_or_half,
     ),
     Rule(rf"(?:week |w)(?P<week>\d\d?){_OF_YEAR}", _week_number),
-    Rule(rf"(?:(?P<step>{any_of(words.STEPS)}|(?:this )?(?:up)?coming) )?{_WEEKDAY}", _weekday),
+    Rule(rf"(?:(?P<step>{any_of(words.STEPS)}|(?:this )?(?:up)?coming) )?{WEEKDAY}", _weekday),
     Rule(rf"{_STEP} {_PERIOD}", _period),
     Rule(rf"{_PERIOD} (?:after next|before last)", _period_but_one),
+    Rule(rf"{WEEKDAY} after next", _weekday_after_next),
+    Rule(rf"the {_PERIOD}", _this_period),
     Rule(r"weekend", _weekend),
+    Rule(r"(?:in|within) (?P<hours>\d{2,3}) ?(?:hours|hrs|h)", _whole_days),
     Rule(r"(?P<step>next|last|previous) (?:business|working) day", _next_workday),
-    Rule(rf"{_EDGE}[ -]of[ -](?:the )?(?P<unit>day|week|month|quarter|year)", _edge_of_this),
+    Rule(rf"{EDGE}[ -]of[ -](?:the )?(?P<unit>day|week|month|quarter|year)", _edge_of_this),
     Rule(r"(?P<unit>month|quarter|year)(?:'s)?[ -]end", _edge_of_this),
     Rule(r"eo(?P<unit>[dwmqy])", _edge_of_this),
     Rule(r"[wmqy]td|(?:week|month|quarter|year)[ -]to[ -]date", _to_date),
     Rule(rf"{_LENGTH} (?:ago|back)", _counted(-1)),
-    Rule(rf"in (?:about |around )?{_LENGTH}(?:(?:'s?)? time)?", _counted(1)),
+    Rule(rf"in (?:about |around )?(?:{COUNT}[ -]?|(?=half)){UNIT}(?:(?:'s?)? time)?", _counted(1)),
     Rule(rf"{_LENGTH} from now", _counted(1)),
-    Rule(rf"(?:past|the last) (?:{_COUNT} )?{_UNIT}(?<!weekend)(?! of)", _stretch(-1)),
+    Rule(rf"(?:past|the last) (?:{COUNT} )?{UNIT}(?<!weekend)(?! of)", _stretch(-1)),
     Rule(rf"(?:last|previous) {_LENGTH}(?! of)", _stretch(-1)),
     Rule(rf"(?:within|next|coming) {_LENGTH}", _stretch(1)),
     Rule(
-        rf"(?P<sign>[+-])?{_COUNT} ?(?P<unit>{any_of(words.UNITS)}|(?<=\d)[dwy])s?(?: later)?(?!.)",
+        rf"(?P<sign>[+-]|after )?{COUNT} ?"
+        rf"(?P<unit>{any_of(words.UNITS)}|(?<=\d)[dwy])s?(?: later)?(?!.)",
         _bare_length,
     ),
-]
-PREFIXES: list[Rule[Affix]] = [
-    Rule(rf"{_EDGE}[ -]of[ -](?:the )?", _edge),
-    Rule(r"end[ -]", _edge),
-    Rule(rf"(?P<part>{any_of(words.PARTS)})(?: in)?[ -]", _part),
-    Rule(
-        rf"(?P<number>{_NTH}|last|final) (?:(?P<what>(?:business |working )?day|week(?:end)?"
-        rf"|{any_of(words.WEEKDAYS)}) )?(?:of|in) ",
-        _nth_in,
-    ),
-    Rule(rf"{_WEEKDAY}\.?,? (?:of |the )?", _on_weekday, settles=True),
-    Rule(r"(?P<unit>week|weekend) (?:of|starting|beginning|ending) (?:the )?", _week_of),
-    Rule(rf"(?:{_COUNT} )?{_UNIT} (?P<way>before|after|from) (?:the )?", _offset, settles=True),
-    Rule(rf"{_WEEKDAY} (?P<way>before|after) (?:the )?", _offset, settles=True),
-]
-SUFFIXES: list[Rule[Affix]] = [
-    Rule(rf" ?\({_WEEKDAY}\.?\)", _on_weekday, settles=True),
 ]

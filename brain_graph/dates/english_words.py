@@ -75,6 +75,7 @@ UNITS: dict[str, Unit] = PERIODS | {
     "workday": "workday",
     "weekday": "workday",
     "fortnight": "week",
+    "half a year": "half",
 }
 INITIALS: dict[str, Unit] = {"d": "day", "w": "week", "m": "month", "q": "quarter", "y": "year"}
 EDGES: dict[str, Part] = {
@@ -85,3 +86,15 @@ EDGES: dict[str, Part] = {
     "close": "late",
 }
 PARTS: dict[str, Part] = {"early": "early", "mid": "mid", "late": "late"}
+# Every phrase holds a digit or a word that starts with one of these.
+CUES = {name[:3] for name in MONTHS | WEEKDAYS} | {name.split()[-1] for name in DAYS | UNITS}
+CUES |= {
+    *SEASONS,
+    *(name.split("'")[0] for name in HOLIDAYS),
+    "half",
+    "eo",
+    "wtd",
+    "mtd",
+    "qtd",
+    "ytd",
+}

@@ -1,13 +1,13 @@
 """How the rules for dates combine into a phrase.
 
 A phrase is a head ("March", "다음 주"), with prefixes before it ("end of") and suffixes after it
-("금요일"). A head that leaves something open, such as the year, gives each nearby span that it could
-mean, and one is chosen only when the whole phrase has been read.
+("금요일"). A head that leaves something open, such as the year, gives each nearby span that it
+could mean, and one is chosen only when the whole phrase has been read.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Generic, Literal, NamedTuple, TypeVar
@@ -73,8 +73,8 @@ class Rule(Generic[_Read]):
 @dataclass
 class Grammar:
     heads: Sequence[Rule[Head]]
-    prefixes: Sequence[Rule[Affix]] = field(default_factory=list)
-    suffixes: Sequence[Rule[Affix]] = field(default_factory=list)
+    prefixes: Sequence[Rule[Affix]]
+    suffixes: Sequence[Rule[Affix]]
 
     @property
     def opening(self) -> str:
@@ -83,15 +83,14 @@ class Grammar:
         return "(?:" + re.sub(r"\(\?P<\w+>", "(?:", "|".join(patterns)) + ")" + _RULE_END
 
     def read(self, text: str, start: int, context: Context, depth: int = 0) -> Phrase | None:
-        """The longest phrase that begins at `start`; of equals, the one whose rule comes first."""
-        longest = None
-        for phrase in self._openings(text, start, context, depth):
-            for longer in self._with_suffixes(text, phrase, context):
-                if (not longest or longer.end > longest.end) and _PHRASE_END.match(
-                    text, longer.end
-                ):
-                    longest = longer
-        return longest
+        """The longest phrase that begins at `start`; of equals, the first that is a date."""
+        phrases = (
+            phrase
+            for opening in self._openings(text, start, context, depth)
+            for phrase in self._with_suffixes(text, opening, context)
+            if _PHRASE_END.match(text, phrase.end)
+        )
+        return max(phrases, key=lambda phrase: (phrase.end, not phrase.problem), default=None)
 
     def _openings(self, text: str, start: int, context: Context, depth: int) -> Iterator[Phrase]:
         for head in self.heads:

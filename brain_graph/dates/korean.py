@@ -2,12 +2,11 @@
 
 from re import Match
 
+from brain_graph.dates import korean_words as words
 from brain_graph.dates import meanings
 from brain_graph.dates.grammar import Affix, Context, Head, Rule, any_of
-from brain_graph.dates.meanings import AUTUMN, SPRING, SUMMER, WINTER
 from brain_graph.dates.spans import (
     DateSpan,
-    Part,
     Unit,
     day_in,
     one_day,
@@ -18,116 +17,50 @@ from brain_graph.dates.spans import (
     weekday_in,
 )
 
-_WEEKDAYS = "월화수목금토일"
-_DAYS = {"그끄저께": -3, "그끄제": -3, "그저께": -2, "그제": -2, "엊그제": -2, "엊그저께": -2}
-_DAYS |= {
-    "어제": -1,
-    "어저께": -1,
-    "어젯밤": -1,
-    "지난밤": -1,
-    "간밤": -1,
-    "작일": -1,
-    "오늘": 0,
-    "금일": 0,
-}
-_DAYS |= {
-    "내일": 1,
-    "낼": 1,
-    "명일": 1,
-    "익일": 1,
-    "모레": 2,
-    "내일모레": 2,
-    "내일 모레": 2,
-    "낼모레": 2,
-    "글피": 3,
-}
-_YEARS = {"재작년": -2, "작년": -1, "지난해": -1, "지난 해": -1, "올해": 0, "금년": 0, "이번 해": 0}
-_YEARS |= {"내년": 1, "명년": 1, "다음 해": 1, "다음해": 1, "내후년": 2, "후년": 2}
-_STEPS = {"지지난": -2, "저저번": -2, "지난": -1, "저번": -1, "이번": 0, "요번": 0, "올": 0}
-_STEPS |= {"다음": 1, "담": 1, "다다음": 2}
-_PERIODS: dict[str, Unit] = {"주": "week", "주말": "weekend", "달": "month", "분기": "quarter"}
-_SHORT_PERIODS: dict[str, tuple[Unit, int]] = {
-    "금주": ("week", 0),
-    "차주": ("week", 1),
-    "내주": ("week", 1),
-    "전월": ("month", -1),
-    "이달": ("month", 0),
-    "이 달": ("month", 0),
-    "금월": ("month", 0),
-    "당월": ("month", 0),
-    "내달": ("month", 1),
-    "익월": ("month", 1),
-}
-# The first month and the number of months.
-_PARTS_OF_YEAR = {"봄": (SPRING, 3), "여름": (SUMMER, 3), "가을": (AUTUMN, 3), "겨울": (WINTER, 3)}
-_PARTS_OF_YEAR |= {"상반기": (1, 6), "하반기": (7, 6)}
-_PARTS_OF_YEAR |= {
-    f"{n}{name}": (3 * n - 2, 3) for n in (1, 2, 3, 4) for name in ("분기", "/4분기", "사분기")
-}
-_PARTS: dict[str, Part] = {"초": "early", "초순": "early", "상순": "early", "초반": "early"}
-_PARTS |= {"중순": "mid", "중반": "mid", "하순": "late", "후반": "late"}
-_DAY_COUNTS = {
-    "하루": 1,
-    "이틀": 2,
-    "사흘": 3,
-    "나흘": 4,
-    "닷새": 5,
-    "엿새": 6,
-    "이레": 7,
-    "여드레": 8,
-}
-_DAY_COUNTS |= {"아흐레": 9, "열흘": 10, "보름": 15}
-_NUMBERS = {"한": 1, "두": 2, "세": 3, "석": 3, "네": 4, "넉": 4, "다섯": 5, "여섯": 6, "일곱": 7}
-_NUMBERS |= {"여덟": 8, "아홉": 9, "열": 10, "열한": 11, "열두": 12}
-_NUMBERS |= {digit: number for number, digit in enumerate("일이삼사오육칠팔구십", start=1)}
-_UNITS: dict[str, Unit] = {"일": "day", "영업일": "workday", "주": "week", "주일": "week"}
-_UNITS |= {"달": "month", "개월": "month", "년": "year"}
-_ORDINALS = {"첫": 1, "첫째": 1, "첫 번째": 1, "둘째": 2, "두 번째": 2, "셋째": 3, "세 번째": 3}
-_ORDINALS |= {"넷째": 4, "네 번째": 4, "다섯째": 5, "마지막": -1}
-
-_YEAR = rf"(?P<year>(?:\d{{4}}|'?\d\d) ?년|{any_of(_YEARS)})도?"
-_STEP = rf"(?P<step>{any_of(_STEPS)})"
+_YEAR = rf"(?P<year>(?:\d{{4}}|'?\d\d) ?년|{any_of(words.YEARS)})도?"
+_STEP = rf"(?P<step>{any_of(words.STEPS)})"
 _COMING = r"(?P<coming>(?:다가|돌아)?오는)"
-_MONTHS = rf"(?:(?P<month>\d\d?) ?월(?: ?달)?|(?P<name>{any_of(_PARTS_OF_YEAR)}))"
-_WEEKDAY = rf"(?P<weekday>[{_WEEKDAYS}])(?:요일|욜)(?: ?날)?"
+_MONTHS = rf"(?:(?P<month>\d\d?) ?월(?: ?달)?|(?P<name>{any_of(words.PARTS_OF_YEAR)}))"
+_WEEKDAY = rf"(?P<weekday>[{words.WEEKDAYS}])(?:요일|욜)(?: ?날)?"
 _DAY = r"(?P<day>\d\d?) ?일(?:날|자)?"
-_NTH = rf"(?P<nth>{any_of(_ORDINALS)}|[1-5](?:째|번째)?)"
+_NTH = rf"(?P<nth>{any_of(words.ORDINALS)}|[1-5](?:째|번째)?)"
 _LENGTH = (
-    rf"(?:(?P<count>\d{{1,5}}|{any_of(_NUMBERS)}) ?(?P<unit>{any_of(_UNITS)})"
-    rf"|(?P<days>{any_of(_DAY_COUNTS)})|반 ?년)"
+    rf"(?!이 [일주달])(?:(?P<count>\d{{1,5}}|{any_of(words.NUMBERS)}) ?"
+    rf"(?P<unit>{any_of(words.UNITS)})"
+    rf"|(?P<days>{any_of(words.DAY_COUNTS)})|반 ?년)"
 )
-_WAY = r"(?:쯤| ?정도)? ?(?P<way>전|후|뒤|이후|이내|내|안)"
+_WAY = r"(?:쯤| ?정도)? ?(?P<way>전|후|뒤|(?<!\d일 )이후|이내|내|안(?!내))"
 
 
 def _year(match: Match[str], context: Context) -> int | None:
     if not (year := match["year"]):
         return None
-    if year in _YEARS:
-        return context.today.year + _YEARS[year]
+    if year in words.YEARS:
+        return context.today.year + words.YEARS[year]
     return meanings.full_year(year.strip("' 년"))
 
 
 def _length(match: Match[str]) -> tuple[int, Unit]:
     if match["days"]:
-        return _DAY_COUNTS[match["days"]], "day"
+        return words.DAY_COUNTS[match["days"]], "day"
     if not match["count"]:
         return 6, "month"
-    return _NUMBERS.get(match["count"]) or int(match["count"]), _UNITS[match["unit"]]
+    return words.NUMBERS.get(match["count"]) or int(match["count"]), words.UNITS[match["unit"]]
 
 
 def _toward(match: Match[str], spans: list[DateSpan], context: Context) -> list[DateSpan]:
     """The spans, or the one that a leading 지난 or 오는 picks."""
     if not (match["step"] or match["coming"]):
         return spans
-    if match["step"] and _STEPS[match["step"]] == 0:
+    if match["step"] and words.STEPS[match["step"]] == 0:
         return [min(spans, key=lambda span: abs(span.first - context.today))]
-    if match["coming"] or _STEPS[match["step"]] > 0:
+    if match["coming"] or words.STEPS[match["step"]] > 0:
         return [Context(shift(context.today, 1, "day"), "future").choose(spans)]
     return [Context(shift(context.today, -1, "day"), "past").choose(spans)]
 
 
 def _named_day(match: Match[str], context: Context) -> list[DateSpan]:
-    return [period_of(context.today, "day", _DAYS[match[0]])]
+    return [period_of(context.today, "day", words.DAYS[match[0]])]
 
 
 def _whole_year(match: Match[str], context: Context) -> list[DateSpan]:
@@ -149,18 +82,20 @@ def _day_number(match: Match[str], context: Context) -> list[DateSpan]:
 
 
 def _months(match: Match[str], context: Context) -> list[DateSpan]:
-    month, count = _PARTS_OF_YEAR.get(match["name"]) or (int(match["month"]), 1)
+    month, count = words.PARTS_OF_YEAR.get(match["name"]) or (int(match["month"]), 1)
     if match["step"] or match["coming"]:
-        return [meanings.months_from_today(_STEPS.get(match["step"], 1), month, count, context)]
+        return [
+            meanings.months_from_today(words.STEPS.get(match["step"], 1), month, count, context)
+        ]
     return meanings.months_named(_year(match, context), month, count, context)
 
 
 def _period(match: Match[str], context: Context) -> list[DateSpan]:
-    return [period_of(context.today, _PERIODS[match["unit"]], _STEPS[match["step"]])]
+    return [period_of(context.today, words.PERIODS[match["unit"]], words.STEPS[match["step"]])]
 
 
 def _short_period(match: Match[str], context: Context) -> list[DateSpan]:
-    return [period_of(context.today, *_SHORT_PERIODS[match[0]])]
+    return [period_of(context.today, *words.SHORT_PERIODS[match[0]])]
 
 
 def _weekend(match: Match[str], context: Context) -> list[DateSpan]:
@@ -182,11 +117,11 @@ def _rest_of_year(match: Match[str], context: Context) -> list[DateSpan]:
 
 
 def _weekday(match: Match[str], context: Context) -> list[DateSpan]:
-    weekday = _WEEKDAYS.index(match["weekday"])
+    weekday = words.WEEKDAYS.index(match["weekday"])
     if not match["step"]:
         coming = context._replace(prefer="future")
         return [meanings.bare_weekday(weekday, coming if match["coming"] else context)]
-    step = _STEPS[match["step"]]
+    step = words.STEPS[match["step"]]
     day = meanings.weekday_from_today(step, weekday, context)
     return [one_day(shift(day.first, -1, "week")) if step == -2 else day]
 
@@ -198,6 +133,20 @@ def _counted(match: Match[str], context: Context) -> list[DateSpan]:
     if match["way"] in ("이내", "내", "안"):
         return [meanings.stretch(count, unit, context)]
     return [meanings.counted(-count if match["way"] == "전" else count, unit, context)]
+
+
+def _workdays(match: Match[str], context: Context) -> list[DateSpan]:
+    return [meanings.counted(int(match["count"]), "workday", context)]
+
+
+def _whole_days(match: Match[str], context: Context) -> list[DateSpan]:
+    return meanings.hours_ahead(int(match["hours"]), context)
+
+
+def _weekday_weeks_away(match: Match[str], context: Context) -> list[DateSpan]:
+    weeks = words.NUMBERS.get(match["count"]) or int(match["count"])
+    week = period_of(context.today, "week", -weeks if match["way"] == "전" else weeks)
+    return [weekday_in(week, words.WEEKDAYS.index(match["weekday"]))]
 
 
 def _stretch(match: Match[str], context: Context) -> list[DateSpan]:
@@ -235,22 +184,22 @@ def _weekend_of(match: Match[str], span: DateSpan, context: Context) -> DateSpan
 
 
 def _part(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
-    return part_of(span, _PARTS[match["part"]]) if span.days >= 7 else None
+    return part_of(span, words.PARTS[match["part"]]) if span.days >= 7 else None
 
 
 def _nth(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
     if span.days < 28:
         return None
-    number = _ORDINALS.get(match["nth"]) or int(match["nth"][0])
+    number = words.ORDINALS.get(match["nth"]) or int(match["nth"][0])
     if match["weekday"]:
-        return weekday_in(span, _WEEKDAYS.index(match["weekday"]), number)
+        return weekday_in(span, words.WEEKDAYS.index(match["weekday"]), number)
     return week_in(span, number)
 
 
 def _on_weekday(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
     if span.days == 1 and "요" not in match[0] and "(" not in match[0]:
         return None
-    return meanings.on_weekday(span, _WEEKDAYS.index(match["weekday"]), context)
+    return meanings.on_weekday(span, words.WEEKDAYS.index(match["weekday"]), context)
 
 
 def _offset(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
@@ -262,31 +211,36 @@ def _offset(match: Match[str], span: DateSpan, context: Context) -> DateSpan | N
 
 _WHICH = rf"(?:(?:{_YEAR}|{_STEP}|{_COMING}) ?)?"
 HEADS: list[Rule[Head]] = [
-    Rule(any_of(_DAYS), _named_day),
+    Rule(any_of(words.DAYS), _named_day),
     Rule(_YEAR, _whole_year),
     Rule(rf"{_WHICH}(?P<month>\d\d?) ?월 ?{_DAY}", _month_and_day),
     Rule(rf"{_WHICH}{_MONTHS}", _months),
     Rule(rf"(?:(?:{_STEP}|{_COMING}) ?)?{_DAY}", _day_number),
     Rule(rf"(?:(?:{_STEP}|{_COMING}) ?)?{_WEEKDAY}", _weekday),
-    Rule(rf"{_STEP} ?(?P<unit>{any_of(_PERIODS)})", _period),
-    Rule(any_of(_SHORT_PERIODS), _short_period),
+    Rule(rf"{_STEP} ?(?P<unit>{any_of(words.PERIODS)})", _period),
+    Rule(any_of(words.SHORT_PERIODS), _short_period),
     Rule("주말", _weekend),
     Rule("(?:월|분기|연|년) ?말일?|말일", _end_of_this),
     Rule("[월연]초", _start_of_this),
     Rule("연내", _rest_of_year),
     Rule(rf"{_LENGTH}{_WAY}", _counted),
+    Rule(r"영업일 ?(?:기준)? ?(?P<count>\d{1,3}) ?일(?: ?(?:후|뒤|이내|내|안))?", _workdays),
+    Rule(r"(?P<hours>\d{2,3}) ?시간 ?(?:후|뒤|이내|내|안)", _whole_days),
+    Rule(
+        rf"(?P<count>\d\d?|{any_of(words.NUMBERS)}) ?주일?{_WAY} ?{_WEEKDAY}", _weekday_weeks_away
+    ),
     Rule(rf"(?P<way>최근|지난|향후|앞으로) ?{_LENGTH}(?:간| ?동안)?", _stretch),
     Rule(rf"{_LENGTH}(?<![\d]일)(?<!년)$", _bare_length),
 ]
 SUFFIXES: list[Rule[Affix]] = [
     Rule(rf"(?:로?부터)? ?{_LENGTH} ?(?P<way>전(?!까지|에)|후|뒤)", _offset, settles=True),
     Rule(rf" ?{_DAY}", _day_of_month),
-    Rule(r" ?(?:말일|말|마지막 ?날|첫 ?날)", _end),
+    Rule(r" ?(?:말일|[연월]?말|마지막 ?날|첫 ?날)", _end),
     Rule(r" ?주말", _weekend_of),
-    Rule(rf" ?(?P<part>{any_of(_PARTS)})", _part),
+    Rule(rf" ?(?P<part>{any_of(words.PARTS)})(?<!초(?=[안과입중]))", _part),
     Rule(rf" ?{_NTH} ?(?:주(?:차|째)? ?)?{_WEEKDAY}", _nth),
     Rule(rf" ?{_NTH} ?주(?:차|째)?(?P<weekday>)", _nth),
     Rule(rf"\.?,? ?{_WEEKDAY}", _on_weekday, settles=True),
-    Rule(rf"\.? ?\((?P<weekday>[{_WEEKDAYS}])(?:요일)?\)", _on_weekday, settles=True),
-    Rule(rf" ?(?P<weekday>[{_WEEKDAYS}])(?=$|까지)", _on_weekday, settles=True),
+    Rule(rf"\.? ?\((?P<weekday>[{words.WEEKDAYS}])(?:요일)?\)", _on_weekday, settles=True),
+    Rule(rf" ?(?P<weekday>[{words.WEEKDAYS}])(?=$|까지)", _on_weekday, settles=True),
 ]

@@ -102,6 +102,11 @@ def counted(count: int, unit: Unit, context: Context) -> DateSpan:
     return one_day(shift(context.today, count, unit))
 
 
+def hours_ahead(hours: int, context: Context) -> list[DateSpan]:
+    """Only whole days: any other number of hours depends on the time, which we are not told."""
+    return [] if hours % 24 else [period_of(context.today, "day", hours // 24)]
+
+
 def stretch(count: int, unit: Unit, context: Context) -> DateSpan:
     """Every day from today to the one that is `count` units from it."""
     return between(context.today, shift(context.today, count, unit))

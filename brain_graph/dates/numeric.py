@@ -1,5 +1,6 @@
 """Dates that are written in digits."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from re import Match
@@ -10,7 +11,8 @@ from brain_graph.dates.spans import DateSpan, months, one_day, period_of
 from brain_graph.errors import InvalidInputError
 
 YEAR = r"(?:19|2[0-2])\d\d"
-_TIME = r"(?:t\d\d(?::?\d\d){0,2}(?:[.,]\d{1,9})?(?:z|[+-]\d\d(?::?\d\d)?)?)?"
+_CLOCK = r"(?:[01]\d|2[0-3])(?::?[0-5]\d){0,2}"
+_TIME = rf"(?:t{_CLOCK}(?:[.,]\d{{1,9}})?(?:z|[+-]{_CLOCK})?)?"
 
 
 def _year_first(match: Match[str], context: Context) -> list[DateSpan]:
@@ -35,7 +37,9 @@ def _without_year(match: Match[str], context: Context) -> list[DateSpan]:
     return _only_reading([(None, one, two), (None, two, one)][: 1 if month_first else 2], context)
 
 
-def _only_reading(orders: list[tuple[int | None, int, int]], context: Context) -> list[DateSpan]:
+def _only_reading(
+    orders: Sequence[tuple[int | None, int, int]], context: Context
+) -> list[DateSpan]:
     readings = {}
     for order in orders:
         with suppress(ValueError):  # An order that gives no date is no rival to the others.
@@ -66,7 +70,10 @@ HEADS: list[Rule[Head]] = [
         rf"(?P<year>\d{{4}})(?:[-/_]|\. ?)(?P<month>\d\d?)(?:[-/_]|\. ?)(?P<day>\d\d?){_TIME}",
         _year_first,
     ),
-    Rule(rf"(?P<year>{YEAR})(?P<month>[01]\d)(?P<day>[0-3]\d){_TIME}", _year_first),
+    Rule(
+        rf"(?P<year>{YEAR})(?P<month>[01]\d)(?P<day>[0-3]\d)(?:(?=\d{{4}}){_CLOCK}|{_TIME})",
+        _year_first,
+    ),
     Rule(
         r"(?P<one>\d\d?)(?:[-/]|\. ?)(?P<two>\d\d?)(?:[-/]|\. ?)(?P<three>\d{4}|\d\d)", _year_last
     ),

@@ -6,7 +6,8 @@ from typing import Literal
 
 from brain_graph.dates.clock import Clock
 from brain_graph.dates.grammar import YEARS, Context, Phrase, Prefer
-from brain_graph.dates.phrases import GRAMMAR
+from brain_graph.dates.last_resort import read_unusual
+from brain_graph.dates.phrases import GRAMMAR, HANGUL
 from brain_graph.dates.spans import DateSpan, one_day
 from brain_graph.dates.trimming import readings
 from brain_graph.errors import InvalidInputError
@@ -23,7 +24,6 @@ __all__ = [
 
 _MAX_CHARS = 200
 _FIX = 'Write it as YYYY-MM-DD, or in words such as "15 March", "next Friday" or "다음 주 금요일".'
-_HANGUL = re.compile("[가-힣]")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d.*|\d{8}T\d\d.*", re.ASCII)
 _NOW = ("now", "right now", "지금", "현재")
@@ -86,31 +86,34 @@ def parse_written_date(text: str) -> date | None:
     try:
         if _ISO_DATE.fullmatch(text):
             return _in_range(one_day(date.fromisoformat(text)), text).first
-        one, other = (_parse(text, today, "past") for today in _FAR_APART)
+        one, other = (_parse(text, today, "past", rules_only=True) for today in _FAR_APART)
     except ValueError:
         return None
     return one.first if one == other and one.days == 1 else None
 
 
-def _parse(text: str, today: date, prefer: Prefer) -> DateSpan:
+def _parse(text: str, today: date, prefer: Prefer, *, rules_only: bool = False) -> DateSpan:
     if not isinstance(text, str):
         raise InvalidInputError(f"A date must be text, not {type(text).__name__}. {_FIX}")
     if len(text) > _MAX_CHARS:
         raise _unreadable(text, "it is too long")
     if text.strip().lower() in _NOW:
         return one_day(today)
-    context = Context(today, prefer, in_korean=bool(_HANGUL.search(normalize(text))))
-    if not (phrase := _whole_phrase(text, context)):
+    context = Context(today, prefer, in_korean=bool(HANGUL.search(normalize(text))))
+    if not (phrase := _whole_phrase(text, context, rules_only)):
         raise _unreadable(text, "it names no particular day" if text.strip() else "it is empty")
     if not phrase.spans:
         raise _unreadable(text, phrase.problem)
     return _in_range(context.choose(phrase.spans), text)
 
 
-def _whole_phrase(text: str, context: Context) -> Phrase | None:
-    for reading in readings(text):
+def _whole_phrase(text: str, context: Context, rules_only: bool) -> Phrase | None:
+    trimmed = readings(text, context.prefer)
+    for reading in trimmed:
         if (phrase := GRAMMAR.read(reading, 0, context)) and phrase.end == len(reading):
             return phrase
+    if trimmed and not rules_only and (day := read_unusual(trimmed[0], context.today)):
+        return Phrase(len(text), [one_day(day)])
     return None
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from brain_graph.dates.grammar import Prefer
 from brain_graph.dates.phrases import lower_case
 from brain_graph.text.length import one_line
 
@@ -27,23 +28,24 @@ _PART_OF_DAY = re.compile(
     r"|오전|오후|아침|점심|저녁|새벽|(?<![젯난간])밤"
 )
 _BEFORE = re.compile(
-    r"""(?:(?:due(?: date)?|deadline|by|on|before|until|till|til|no later than|not later than|at
-    |sometime|some time|during|since|from|as of|through|for|around|latest)\b:?\ ?
-    |(?:늦어도|기한|마감일?|납기일?|최대한?)[:은는]?\ ?|[~～📅🗓\ufe0f@,\ ])+""".replace(
-        "\n    ", ""
-    ),
+    r"(?:(?:due(?: date)?|deadline|by|on or|on|before|until|till|til|not? later than|at|latest"
+    r"|some ?time|later|earlier|during|since|from|as of|through|for|around)(?![a-z]):? ?"
+    r"|(?:늦어도|기한|마감일?|납기일?|이따가?)[:은는]? ?|[~📅🗓\ufe0f@, ])+"
 )
 _AFTER = re.compile(
-    r"(?:at the latest|latest|or earlier|까지|부터|으?로|에|엔|는|은|쯤|경|(?<!저)께|중|마감|예정|입니다|이요|[.,!~ ])$"
+    r"(?:(?:at the )?latest|or earlier|까지|부터|으?로|에|엔|는|은|쯤|경|(?<!저)께|중|마감|예정"
+    r"|입니다|이?요|[.,!~ ])$"
 )
 # These may be part of the date, as in "2주 전" and "3일 안".
 _MAYBE_AFTER = re.compile(r" ?(?:이전|이내|이후|전|안|내)$")
-_MAYBE_BEFORE = re.compile(r"(?:(?:in|within|over) )?(?:the )?")
+_MAYBE_BEFORE = re.compile(r"^(?:in|within|over) ")
+# As a deadline, "15일 전까지" is before the 15th, not fifteen days ago.
+_BEFORE_A_DAY = re.compile(r"\d ?일 ?전(?:까지|에)")
 _LINK = re.compile(r"\[\[(?:[^\[\]|]*/(?=\d{4}-))?([^\[\]|#]*)(?:[|#][^\[\]]*)?\]\]")
 _DASHES = str.maketrans("‐‑‒–—−", "------")
 
 
-def readings(text: str) -> list[str]:
+def readings(text: str, prefer: Prefer) -> list[str]:
     """What the grammar should try, the most literal first. A time alone stands for today."""
     plain = lower_case(one_line(unicodedata.normalize("NFKC", text))).translate(_DASHES)
     plain = _LINK.sub(r"\1", plain).strip("\"'`“”‘*[]<> ")
@@ -54,9 +56,10 @@ def readings(text: str) -> list[str]:
     shorter = _without_edges(_MAYBE_AFTER.sub("", core))
     if not shorter:
         return ["today"] if times or _PART_OF_DAY.search(untimed) else []
-    bare = shorter[match.end() :] if (match := _MAYBE_BEFORE.match(shorter)) else shorter
-    inner = re.sub(r"^(?:in|within|over) ", "", shorter)
-    return list(dict.fromkeys([core, shorter, inner, bare]))
+    if prefer == "future" and _BEFORE_A_DAY.search(plain):
+        return [shorter]
+    inner = _MAYBE_BEFORE.sub("", shorter)
+    return list(dict.fromkeys([core, shorter, inner, inner.removeprefix("the ")]))
 
 
 def _without_edges(text: str) -> str:
