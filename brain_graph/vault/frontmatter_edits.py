@@ -1,5 +1,6 @@
 """Changes one property among the lines of a note, even where the rest is not valid YAML."""
 
+import json
 import re
 from collections.abc import Sequence
 from datetime import date
@@ -16,11 +17,15 @@ _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 
 
 def frontmatter_of(lines: list[str]) -> range | None:
-    """The numbers of the lines between the two rules. Prose between two rules is not frontmatter."""
+    """The numbers of the lines between the two rules, unless those lines are only prose."""
     opening = next((number for number, line in enumerate(lines) if line.strip()), None)
     if opening is None or lines[opening].strip() != "---":
         return None
     for closing in range(opening + 1, len(lines)):
+        if lines[closing].startswith(
+            "<!-- brain:"
+        ):  # A rule inside a region of ours closes nothing.
+            break
         if lines[closing].rstrip(" \t\r\n") in ("---", "..."):
             content = [line for line in lines[opening + 1 : closing] if not _is_filler(line)]
             has_keys = any(_KEY.match(line.lstrip()) for line in content)
@@ -37,8 +42,11 @@ def with_property(
             return lines
         return [line + line_end for line in ("---", *_render(key, value), "---")] + lines
     head, source, tail = lines[: inner.start], lines[inner.start : inner.stop], lines[inner.stop :]
+    source = _json_as_yaml(source, line_end) or source
     indent = min((_indent(line) for line in source if not _is_filler(line)), key=len, default="")
     entries = _entries([line.removeprefix(indent) for line in source], key)
+    if value is None and not entries:
+        return lines
     if value is not None and len(entries) == 1:
         old = [line.removeprefix(indent).rstrip("\r\n") for line in source[entries[0]]]
         if _values(old) == _values(_render(key, value)):
@@ -52,6 +60,16 @@ def with_property(
         edited += _comments(source[entry])
         position, new = entry.stop, []
     return head + edited + source[position:] + tail
+
+
+def _json_as_yaml(source: list[str], line_end: str) -> list[str] | None:
+    """A YAML line cannot be added to JSON frontmatter, so it is converted, as Obsidian does."""
+    try:
+        loaded = json.loads("".join(source))
+        rendered = render_properties(loaded) if loaded and isinstance(loaded, dict) else ""
+    except (ValueError, RecursionError):
+        return None
+    return [line + line_end for line in rendered.split("\n")[:-1]]
 
 
 def _render(key: str, value: str | date | int | Sequence[str]) -> list[str]:

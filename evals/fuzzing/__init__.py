@@ -1,0 +1,1 @@
+"""The inputs, invariants and timing checks of `python -m evals.fuzz`."""
