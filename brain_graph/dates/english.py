@@ -175,6 +175,7 @@ HEADS: list[Rule[Head]] = [
     Rule(rf"{_DAY}\.? ?(?:of )?{_MONTH}{_OF_YEAR}", _month_and_day),
     Rule(rf"{_MONTH}\.? {_DAY}[-–]{_UNTIL}{_OF_YEAR}", _run_of_days),
     Rule(rf"{_DAY}(?:[-–]| to | and ){_UNTIL} (?:of )?{_MONTH}{_OF_YEAR}", _run_of_days),
+    Rule(rf"(?P<day>\d\d?) {_MONTH} (?P<year>\d\d)\Z", _month_and_day),
     Rule(rf"(?P<day>\d\d?)[-/]{_MONTH}(?:[-/](?P<year>{YEAR}|\d\d))?", _month_and_day),
     Rule(rf"{_MONTH}[-/](?P<day>\d\d?)[-/](?P<year>{YEAR})", _month_and_day),
     Rule(rf"(?P<year>{YEAR})[-/ ]{_MONTH}[-/ ]{_DAY}", _month_and_day),

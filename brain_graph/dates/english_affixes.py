@@ -25,7 +25,7 @@ def _edge(match: Match[str], span: DateSpan, context: Context) -> DateSpan:
 
 
 def _part(match: Match[str], span: DateSpan, context: Context) -> DateSpan:
-    if match["part"] == "mid" and span.is_month and not context.in_prose:
+    if match["part"] == "mid" and (span.is_month or span.is_week) and not context.in_prose:
         return meanings.edge_of(span, "mid", context)
     return part_of(span, words.PARTS[match["part"]])
 

@@ -27,6 +27,7 @@ WEEKDAYS |= {name[:3]: number for name, number in WEEKDAYS.items()}
 WEEKDAYS |= {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
 SEASONS = {"spring": SPRING, "summer": SUMMER, "autumn": AUTUMN, "fall": AUTUMN, "winter": WINTER}
 NUMBERS = _numbered(_NUMBER_NAMES) | {"thirty": 30, "forty": 40, "sixty": 60, "ninety": 90}
+NUMBERS |= {f"twenty-{name}": 20 + number for name, number in NUMBERS.items() if number < 10}
 NUMBERS |= {"a": 1, "an": 1, "a couple": 2, "a couple of": 2, "couple of": 2, "couple": 2}
 # Too vague for a due date, but near enough to search by.
 VAGUE_NUMBERS = {"a few": 3, "few": 3, "several": 4}
@@ -64,6 +65,7 @@ PERIODS: dict[str, Unit] = {
     "wk": "week",
     "weekend": "weekend",
     "month": "month",
+    "mo": "month",
     "quarter": "quarter",
     "year": "year",
     "yr": "year",

@@ -197,7 +197,7 @@ def _nth(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None
 
 
 def _on_weekday(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
-    if span.days == 1 and "요" not in match[0] and "(" not in match[0]:
+    if context.in_prose and span.days == 1 and match[0].strip() in words.WEEKDAYS:
         return None
     return meanings.on_weekday(span, words.WEEKDAYS.index(match["weekday"]), context)
 
@@ -242,5 +242,5 @@ SUFFIXES: list[Rule[Affix]] = [
     Rule(rf" ?{_NTH} ?주(?:차|째)?(?P<weekday>)", _nth),
     Rule(rf"\.?,? ?{_WEEKDAY}", _on_weekday, settles=True),
     Rule(rf"\.? ?\((?P<weekday>[{words.WEEKDAYS}])(?:요일)?\)", _on_weekday, settles=True),
-    Rule(rf" ?(?P<weekday>[{words.WEEKDAYS}])(?=$|까지)", _on_weekday, settles=True),
+    Rule(rf"\.? ?(?P<weekday>[{words.WEEKDAYS}])(?=$|까지)", _on_weekday, settles=True),
 ]

@@ -26,6 +26,7 @@ _MAX_CHARS = 200
 _FIX = 'Write it as YYYY-MM-DD, or in words such as "15 March", "next Friday" or "다음 주 금요일".'
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d.*|\d{8}T\d\d.*", re.ASCII)
+_SAID_TWICE = re.compile(r"([^()]+?) ?\(([^()]+)\)")
 _NOW = ("now", "right now", "지금", "현재")
 _HOURS_AGO = re.compile(
     r"(?:(?:in )?(?:the )?(?:last|past) |최근 ?|지난 ?)?(?P<count>\d{1,5}|an?|one|한)? ?"
@@ -112,9 +113,26 @@ def _whole_phrase(text: str, context: Context, rules_only: bool) -> Phrase | Non
     for reading in trimmed:
         if (phrase := GRAMMAR.read(reading, 0, context)) and phrase.end == len(reading):
             return phrase
+    if trimmed and (twice := _SAID_TWICE.fullmatch(trimmed[0])):
+        return _agreed(twice[1], twice[2], context)
     if trimmed and not rules_only and (day := read_unusual(trimmed[0], context.today)):
         return Phrase(len(text), [one_day(day)])
     return None
+
+
+def _agreed(outside: str, inside: str, context: Context) -> Phrase | None:
+    """A day that is said twice, as in "next Friday (Feb 20)" or "내일(2/12)"."""
+    if together := _whole_phrase(f"{outside}, {inside}", context, rules_only=True):
+        return together
+    one, other = (_whole_phrase(half, context, rules_only=True) for half in (outside, inside))
+    if not (one and other and one.spans and other.spans):
+        return None
+    wide, narrow = sorted(
+        (context.choose(half.spans) for half in (one, other)), key=lambda span: -span.days
+    )
+    if wide.first <= narrow.first and narrow.last <= wide.last:
+        return Phrase(0, [narrow])
+    return Phrase(0, (), f"it names both {wide.last} and {narrow.last}")
 
 
 def _moment(

@@ -42,6 +42,9 @@ _MAYBE_BEFORE = re.compile(r"^(?:in|within|over) ")
 # As a deadline, "15일 전까지" is before the 15th, not fifteen days ago.
 _BEFORE_A_DAY = re.compile(r"\d ?일 ?전(?:까지|에)")
 _LINK = re.compile(r"\[\[(?:[^\[\]|]*/(?=\d{4}-))?([^\[\]|#]*)(?:[|#][^\[\]]*)?\]\]")
+# In running text these count from some other day; an argument has only today to count from.
+_FROM_TODAY = dict.fromkeys(("next day", "the next day", "다음날", "다음 날"), "tomorrow")
+_FROM_TODAY |= dict.fromkeys(("same day", "the same day", "당일"), "today")
 _DASHES = str.maketrans("‐‑‒–—−", "------")
 
 
@@ -54,6 +57,8 @@ def readings(text: str, prefer: Prefer) -> list[str]:
     untimed, times = _TIME.subn(" ", plain)
     core = _without_edges(one_line(_PART_OF_DAY.sub(" ", untimed)))
     shorter = _without_edges(_MAYBE_AFTER.sub("", core))
+    if shorter in _FROM_TODAY:
+        return [_FROM_TODAY[shorter]]
     if not shorter:
         return ["today"] if times or _PART_OF_DAY.search(untimed) else []
     if prefer == "future" and _BEFORE_A_DAY.search(plain):

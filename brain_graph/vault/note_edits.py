@@ -111,6 +111,7 @@ def append_to_section(
     text: str, heading: str, line: str, *, also_called: Sequence[str] = ()
 ) -> str:
     """Add a line under a heading, before any subsection or region of ours."""
+    line = _contained(line)
     lines = _LINE.findall(text)
     prose = _prose(lines)
     if not (found := _from_heading(lines, prose, (heading, *also_called))):
@@ -122,9 +123,7 @@ def append_to_section(
         end -= 1
     continues_list = _LIST_ITEM.match(line) and _LIST_ITEM.match(lines[end - 1])
     gap = "\n" if end < len(lines) and lines[end].strip() else ""
-    head = _append(
-        "".join(lines[:end]), line + "\n" + gap, _line_end(text), apart=not continues_list
-    )
+    head = _append("".join(lines[:end]), line + gap, _line_end(text), apart=not continues_list)
     return head + "".join(lines[end:])
 
 
@@ -138,8 +137,7 @@ def set_block(text: str, name: str, content: str) -> str:
     """Replace the content of a region that we own, or add the region at the end."""
     if not _MARKER.fullmatch(opening := f"<!-- brain:{name} -->"):
         raise ValueError(f"{name!r} cannot name a region")
-    inner = _MARKER_START.sub("&lt;", _LINE_END.sub("\n", content).strip("\n"))
-    inner = f"\n{inner}\n{_closing_fence(inner)}" if inner else "\n"
+    inner = "\n" + _contained(content)
     if not (region := _region(text, name)):
         return _append(text, f"{opening}{inner}<!-- /brain:{name} -->")
     if _as_read(text[region]) == _as_read(inner):
@@ -205,6 +203,12 @@ def _append(text: str, addition: str, line_end: str = "", *, apart: bool = True)
     gap += "\n" if apart and lines and lines[-1].strip() else ""
     ending = "" if addition.endswith(("\r", "\n")) else "\n"
     return text + _LINE_END.sub(line_end, gap + addition + ending)
+
+
+def _contained(content: str) -> str:
+    """Whole lines that open or close no region, and leave no code block open."""
+    text = _MARKER_START.sub("&lt;", _LINE_END.sub("\n", content).strip("\n"))
+    return f"{text}\n{_closing_fence(text)}" if text else ""
 
 
 def _closing_fence(text: str) -> str:

@@ -89,6 +89,12 @@ DUE = """
 2026-02-15 15일 전까지 | 15일 전에
 2026-03-05 March 3-5 | 3–5 March 2026
 2027-12-31 내년 연말
+2026-02-20 next Friday (Feb 20) | Friday (2026-02-20) | next week (20 Feb) | 2026.02.20 금
+2026-02-20 20 Feb 26 | 다음 주 금요일(2/20)까지
+2026-02-12 내일(2/12) | 2026-02-12 (tomorrow) | the next day | 다음날까지
+2026-02-18 mid next week
+2026-03-04 in twenty-one days
+2026-05-11 in 3 mos
 2026-08-11 in six months | in half a year | 반년 후
 """
 HAPPENED = """
@@ -160,6 +166,8 @@ NO_DAY = """soon | ASAP | when we can | TBD | may be | 12 | 3.5 | 1.2.3 | later 
         ("31 April", "no such day"),
         ("2월 30일", "no such day"),
         ("이번 달 31일", "no such day"),
+        ("tomorrow (Feb 20)", "names both 2026-02-12 and 2026-02-20"),
+        ("Friday (or Monday)", "no particular day"),
         ("Q5", "no particular day"),
         ("Friday 15 March", "2026-03-15 is a Sunday, not a Friday"),
         ("3월 15일(금)", "is a Sunday"),

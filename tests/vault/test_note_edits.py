@@ -165,6 +165,12 @@ def test_append_to_section(saved, before, after):
     assert append_to_section(saved(before), "Log", "- new", also_called=["기록"]) == saved(after)
 
 
+def test_an_appended_line_hides_nothing_below_it():
+    text = append_to_section("## Log\n\n## Tasks\n- [ ] call\n", "Log", "<!-- brain:a -->\n```")
+    assert [box.text for box in checkboxes(text)] == ["call"]
+    assert "<!-- brain:a" not in text
+
+
 def test_a_block_is_added_and_then_replaced(saved):
     added = set_block(saved("Mine\n"), "due", "one") + saved("Also mine")
     expected = "Mine\n\n<!-- brain:due -->\na\nb\n<!-- /brain:due -->\nAlso mine"
