@@ -1,1 +1,7 @@
 """Long-term memory for LangGraph agents that a person can open in Obsidian."""
+
+from brain_graph.brain import Brain
+from brain_graph.errors import BrainError
+from brain_graph.search.documents import Hit
+
+__all__ = ["Brain", "BrainError", "Hit"]

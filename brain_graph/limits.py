@@ -7,6 +7,7 @@ from brain_graph.errors import InvalidInputError
 MAX_FILE_BYTES = 10 * 1024 * 1024
 MAX_TEXT_BYTES = 1024 * 1024
 MAX_QUERY_CHARS = 10_000
+MAX_NAME_CHARS = 200
 MAX_LIST_ITEMS = 1_000
 MAX_NESTING = 50
 MAX_RESULT_TOKENS = 4_000
@@ -37,3 +38,9 @@ def require_text(value: str, name: str) -> str:
     if not value.strip():
         raise InvalidInputError(f"{name} must not be empty")
     return value.strip()
+
+
+def require_name(value: str, name: str) -> str:
+    if len(value) > MAX_NAME_CHARS:
+        raise InvalidInputError(f"{name} is over the limit of {MAX_NAME_CHARS} characters")
+    return require_text(value, name)

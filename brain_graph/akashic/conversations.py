@@ -62,8 +62,7 @@ class Conversations:
         """The messages that an event logged; none for other kinds of event."""
         if event.type != CONVERSATION_LOGGED or not event.session_id:
             return []
-        log = self._log(event.session_id)
-        return list(filter(None, map(log.get, event.data.get("message_ids", ()))))
+        return self._log(event.session_id).many(event.data.get("message_ids", ()))
 
     def _log(self, thread_id: str) -> RecordLog[Message]:
         return self.log_at(thread_path(thread_id))
@@ -78,9 +77,11 @@ class Conversations:
 
 
 def _unsaved(messages: list[Message], log: RecordLog[Message]) -> list[Message]:
+    latest = {message.id: message for message in messages}
+    known = {message.id: message for message in log.many(latest)}
     unsaved = []
-    for message in {message.id: message for message in messages}.values():
-        stored = log.get(message.id)
+    for message in latest.values():
+        stored = known.get(message.id)
         if stored and stored.content != message.content:
             unsaved.append(stored.updated(content=message.content))
         elif not stored and not log.is_forgotten(message.id):

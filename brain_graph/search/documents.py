@@ -29,6 +29,8 @@ class Document:
     aliases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     superseded_by: str | None = None
+    # A warning about what was left out of `text`.
+    problem: str = ""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ def bm25_scores(query: str, documents: Sequence[Sequence[str]]) -> list[float]:
     from rank_bm25 import BM25Okapi
 
     wanted = set(terms(query))
+    # A Korean word's first syllable alone would match unrelated words.
+    wanted = {term for term in wanted if len(term) > 1 or term in query.split()}
     # Other terms only add length, and folding them into one keeps the model small.
     corpus = [[term if term in wanted else "" for term in document] for document in documents]
     if not any(corpus):

@@ -71,7 +71,8 @@ def parse_line(line: bytes) -> Row | None:
 def as_utf8(data: bytes) -> bytes:
     """A log that an editor saved as UTF-16 or UTF-32, in UTF-8; any other as it is."""
     bom, encoding = detect_encoding(data[:64])
-    wide = encoding.startswith(("utf-16", "utf-32"))
+    # A log starts with an ASCII character. Zero bytes further on are damage, not UTF-16.
+    wide = encoding.startswith(("utf-16", "utf-32")) and (bom or b"\0" in data[:2])
     return data[len(bom) :].decode(encoding, errors="replace").encode() if wide else data
 
 
@@ -90,7 +91,8 @@ def _read_open(file: BinaryIO, cursor: Cursor | None) -> Reading:
             reading.damaged.append((line_number, line))
     # An unfinished last line may still be being written, so the next read starts before it.
     if data is stored:
-        offset, number = offset + data.rfind(b"\n") + 1, number + data.count(b"\n")
+        finished = data[: data.rfind(b"\n") + 1]
+        offset, number = offset + len(finished), number + len(finished.splitlines())
     checksum = _tail_checksum(file, offset)
     reading.cursor = Cursor(stat.st_ino, stat.st_size, stat.st_mtime_ns, offset, number, checksum)
     return reading

@@ -8,6 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.tokens import AliasToken
 
 from brain_graph.limits import MAX_NESTING
 from brain_graph.text.fields import split_list
@@ -22,7 +23,6 @@ _WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]"
 _TAG = re.compile(r"(?<!\S)#([\w/-]+)")
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})(.*)")
 _CODE_SPAN = re.compile(r"``[^\n]{1,1000}?``|`[^`\n]{1,1000}`")
-_ANCHOR = re.compile(r"(?:^|[\s\[{,])&\S")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _MAX_YAML_CHARS = 50_000
 
@@ -110,12 +110,16 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _read_yaml(source: str) -> dict[str, list[str]] | None:
-    # Anchors can make a few lines expand without bound, and Obsidian never writes them.
-    if len(source) > _MAX_YAML_CHARS or _ANCHOR.search(source) or "[" * MAX_NESTING in source:
+    if len(source) > _MAX_YAML_CHARS or "[" * MAX_NESTING in source:
         return None
+    source = source.replace("{{", "⦃").replace("}}", "⦄")
     try:
+        # Aliases can make a few lines expand without bound, and Obsidian never writes them.
+        tokens = YAML(typ="base", pure=True).scan(source) if "&" in source and "*" in source else ()
+        if any(isinstance(token, AliasToken) for token in tokens):
+            return None
         # The base loader leaves every value as text: "1.10" and "no" mean what they say.
-        loaded = YAML(typ="base", pure=True).load(source.replace("{{", "⦃").replace("}}", "⦄"))
+        loaded = YAML(typ="base", pure=True).load(source)
         if not isinstance(loaded, dict):
             return None
         return {str(key).lower(): list(_texts(value)) for key, value in loaded.items()}

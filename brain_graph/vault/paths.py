@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
@@ -13,6 +13,13 @@ from brain_graph.errors import RefusedError, SettingsError, VaultError
 from brain_graph.text.encodings import normalize
 from brain_graph.text.terms import fold
 from brain_graph.vault import layout
+
+# For each path, a text that changes whenever the file does.
+Snapshot = dict[str, str]
+
+
+def signature(stat: os.stat_result) -> str:
+    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}"
 
 
 def find_vault(given: str | os.PathLike[str] | None) -> Path:
@@ -46,6 +53,17 @@ def path_patterns(patterns: Sequence[str], setting: str) -> GitIgnoreSpec:
         raise SettingsError(f"{setting}: {error}") from error
 
 
+def watched_files(patterns: Sequence[str]) -> Callable[[str], bool]:
+    """A test for the user's own files that `watch.patterns` names."""
+    spec = path_patterns(patterns, "watch.patterns")
+
+    @lru_cache(maxsize=200_000)
+    def is_watched(path: str) -> bool:
+        return not layout.is_under(path, layout.BRAIN) and spec.match_file(fold(path))
+
+    return is_watched
+
+
 class Paths:
     """Maps vault paths, which are in NFC, to files, whose names may not be."""
 
@@ -77,7 +95,26 @@ class Paths:
                 raise RefusedError(f"{path} is a link that leaves the vault or is excluded")
         return file
 
-    def walk(self, folder: str, problems: list[str]) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    def snapshot(self, problems: list[str], skip: Container[str] = ()) -> Snapshot:
+        """The signature of every visible file, but for the folders in `skip`."""
+        found = {}
+        for path, entry in self.walk("", problems, skip):
+            try:
+                found[path] = signature(entry.stat())
+            except FileNotFoundError:
+                continue  # Deleted since its folder was listed.
+        return found
+
+    def signature_of(self, path: str) -> str | None:
+        """None when the file is gone or may not be seen."""
+        try:
+            return signature(self.locate(path).stat())
+        except (FileNotFoundError, NotADirectoryError, RefusedError):
+            return None
+
+    def walk(
+        self, folder: str, problems: list[str], skip: Container[str] = ()
+    ) -> Iterator[tuple[str, os.DirEntry[str]]]:
         """Every visible file under `folder` ("" for all). What is passed over joins `problems`."""
         pending = [(folder + "/" if folder else "", str(self.locate(folder)))]
         while pending:
@@ -85,7 +122,7 @@ class Paths:
             for entry in _entries(directory, prefix, problems):
                 path = prefix + normalize(entry.name)
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if self.is_hidden(path + "/" if is_folder else path):
+                if self.is_hidden(path + "/" if is_folder else path) or path in skip:
                     continue
                 if is_folder:
                     pending.append((path + "/", entry.path))

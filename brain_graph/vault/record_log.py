@@ -1,7 +1,7 @@
 """An append-only JSONL log of typed records, in which the last line for an id wins."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
 
@@ -78,14 +78,26 @@ class RecordLog(Generic[R]):
     def get(self, record_id: str) -> R | None:
         """A record. Inside a transaction, reads see what that transaction has put."""
         self._refresh()
-        return self._staged().get(record_id) or self._records.get(record_id)
+        return self.staged().get(record_id) or self._records.get(record_id)
 
     def all(self) -> list[R]:
         """Every record, in the order in which each was first written."""
         self._refresh()
         with self._lock:
-            staged = self._staged()
+            staged = self.staged()
             return list(({**self._records, **staged} if staged else self._records).values())
+
+    def stored(self) -> list[R]:
+        """Like `all`, without what the open transaction has put."""
+        self._refresh()
+        with self._lock:
+            return list(self._records.values())
+
+    def many(self, ids: Iterable[str]) -> list[R]:
+        """The records that exist among `ids`, at the cost of one read."""
+        self._refresh()
+        staged, stored = self.staged(), self._records
+        return [record for key in ids if (record := staged.get(key) or stored.get(key))]
 
     def is_forgotten(self, record_id: str) -> bool:
         self._refresh()
@@ -101,7 +113,7 @@ class RecordLog(Generic[R]):
     def changes_since(self, mark: tuple[int, int] | None) -> tuple[list[R] | None, tuple[int, int]]:
         """The records stored since `mark` and a new mark, for keeping a derived table current.
 
-        The records are None when the table must be rebuilt from `all()`.
+        The records are None when the table must be rebuilt from `stored()`.
         """
         self._refresh()
         with self._lock:
@@ -110,7 +122,8 @@ class RecordLog(Generic[R]):
                 return None, now
             return [self._records[key] for key in dict.fromkeys(self._history[mark[1] :])], now
 
-    def _staged(self) -> Mapping[str, R]:
+    def staged(self) -> Mapping[str, R]:
+        """What the open transaction has put here and not yet committed."""
         transaction = self._vault.open_transaction
         return transaction.staged_records.get(self.path, {}) if transaction else {}
 

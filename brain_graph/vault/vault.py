@@ -4,10 +4,12 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import platformdirs
 
 from brain_graph.errors import NotFoundError, UnreadableFileError, VaultError
 from brain_graph.limits import MAX_FILE_BYTES
@@ -15,6 +17,7 @@ from brain_graph.settings import Settings
 from brain_graph.text.encodings import decode
 from brain_graph.vault import changes, disk, journal, layout, scaffold
 from brain_graph.vault.lock import Lock
+from brain_graph.vault.names import keyed_name
 from brain_graph.vault.paths import Paths
 from brain_graph.vault.transaction import Transaction
 
@@ -26,8 +29,15 @@ class Vault:
         """Open the vault at `root`, adding the starter files if it is new."""
         self.root = root
         self.index_dir = root / settings.index_dir.expanduser()
+        self._locks_dir = root / layout.LOCKS
+        if not self.index_dir.resolve().is_relative_to(root):
+            # A folder outside may be named for many vaults, whose memories must not meet.
+            self.index_dir /= keyed_name(str(root))
+        elif not self.is_writable:
+            cache = platformdirs.user_cache_path("brain-graph") / keyed_name(str(root))
+            self.index_dir, self._locks_dir = cache / "index", cache / "locks"
         self.paths = Paths(root, settings.exclude_paths, self.index_dir)
-        self._feed = root / layout.LOCKS / "changes"
+        self._feed = self._locks_dir / "changes"
         self._journal = root / layout.JOURNAL
         self._lock = self.lock("write")
         self._local = threading.local()
@@ -77,10 +87,15 @@ class Vault:
 
     def lock(self, name: str) -> Lock:
         """A lock for other work that processes must not do at the same time."""
-        return Lock(self.root / layout.LOCKS / f"{name}.lock")
+        return Lock(self._locks_dir / f"{name}.lock")
 
     def change_reader(self) -> changes.ChangeReader:
         return changes.ChangeReader(self._feed)
+
+    def announce(self, paths: Iterable[str]) -> None:
+        """Tell the change readers of every process about files that someone else wrote."""
+        with self._lock, self._explaining_disk_errors():
+            changes.announce(self._feed, paths)
 
     def exists(self, path: str) -> bool:
         return os.path.isfile(self.paths.locate(path))  # noqa: PTH113 - also for too long a name

@@ -1,0 +1,194 @@
+"""The facade. It only wires; what sits above it is imported when first asked for."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any, Self
+
+from brain_graph.akashic.messages import MessageLike
+from brain_graph.akashic.recall import Recollection
+from brain_graph.dates.parse import parse_moment
+from brain_graph.errors import SettingsError
+from brain_graph.heartbeat.sections import Turn
+from brain_graph.records.commitments import Commitments
+from brain_graph.records.decisions import Decisions
+from brain_graph.records.meetings import Meetings
+from brain_graph.records.people import People
+from brain_graph.records.relationships import RelationshipMap
+from brain_graph.search.documents import Hit
+from brain_graph.search.scope import Scope
+from brain_graph.services import Options, Services
+from brain_graph.settings import check_settings
+from brain_graph.thalamus.thalamus import SyncReport
+
+if TYPE_CHECKING:
+    from langchain.agents.middleware import AgentMiddleware
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.language_models import BaseChatModel
+    from langchain_core.tools import BaseTool
+    from langgraph.graph.state import CompiledStateGraph
+    from langgraph.types import Checkpointer
+
+
+class _Default(str):
+    """A default that, unlike the same text as an argument, gives way to the other settings."""
+
+
+_LOCAL = _Default("local")
+
+
+class Brain:
+    """An agent's long-term memory in a vault. Nothing is read or written until first use."""
+
+    def __init__(
+        self,
+        vault: str | os.PathLike[str] | None = None,
+        *,
+        model: "BaseChatModel | str | None" = None,
+        embeddings: "Embeddings | str | None" = _LOCAL,
+        clock: Callable[[], datetime] | None = None,
+        **settings: Any,
+    ) -> None:
+        if isinstance(model, str):
+            settings["model"], model = model, None
+        if embeddings is None or isinstance(embeddings, str):
+            if embeddings is not _LOCAL:
+                settings["embeddings"] = embeddings or "none"
+            embeddings = None
+        elif not hasattr(embeddings, "embed_documents"):
+            raise SettingsError("embeddings must be a name, None or a LangChain Embeddings")
+        check_settings(settings, "arguments")
+        self._vault = vault
+        self._options = Options(model, embeddings, clock, settings)
+        self._opened: Services | None = None
+        self._opening = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the watcher and background work, and let go of the index. Later use reopens."""
+        with self._opening:
+            opened, self._opened = self._opened, None
+        if opened:
+            opened.close()
+
+    def sync(self) -> SyncReport:
+        """Bring the index fully up to date with the files."""
+        return self._open().thalamus.sync()
+
+    def watch(self) -> None:
+        """Follow changes to the files until `close()`."""
+        self._open().thalamus.watch()
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        path: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+    ) -> list[Hit]:
+        """Notes, messages and records that match, best first."""
+        core = self._fresh().core
+        return core.search.search(
+            query, limit=limit, scope=Scope.as_asked(core.clock, path, since, until)
+        )
+
+    def add_messages(
+        self, messages: Iterable[MessageLike], *, thread_id: str, at: str | date | None = None
+    ) -> list[str]:
+        """Remember a conversation, and return the ids of the messages that were new."""
+        core = self._open().core
+        moment = parse_moment(at, core.clock) if at else None
+        return [m.id for m in core.conversations.add(messages, thread_id=str(thread_id), at=moment)]
+
+    def write(
+        self,
+        type: str,
+        content: str,
+        *,
+        reasoning: str | None = None,
+        confidence: str = "medium",
+        thread_id: str | None = None,
+    ) -> str:
+        """Store a `working` or `scratch` note or a `decision`, and return its id."""
+        return (
+            self._fresh()
+            .working.write(
+                type, content, reasoning=reasoning, confidence=confidence, thread_id=thread_id
+            )
+            .id
+        )
+
+    def get(self, type: str, key: str | None = None, *, thread_id: str | None = None) -> str:
+        """The whole text of the soul, working memory, a summary, a file or anything with an id."""
+        return self._fresh().read(type, key, thread_id=thread_id).text
+
+    def recall(
+        self,
+        query: str | None = None,
+        *,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        limit: int = 20,
+    ) -> Recollection:
+        """Events in time order, by default those of the last seven days."""
+        return self._fresh().recall(query, since=since, until=until, limit=limit)
+
+    def heartbeat(self, query: str | None = None, *, thread_id: str | None = None) -> str:
+        """What the middleware puts into the prompt, for a hand-built graph."""
+        return self._fresh().heartbeat(Turn(query, thread_id))
+
+    @property
+    def meetings(self) -> Meetings:
+        return self._fresh().records.meetings
+
+    @property
+    def decisions(self) -> Decisions:
+        return self._fresh().records.decisions
+
+    @property
+    def people(self) -> People:
+        return self._fresh().records.people
+
+    @property
+    def commitments(self) -> Commitments:
+        return self._fresh().records.commitments
+
+    def relationship_map(self, person_name: str, depth: int = 1) -> RelationshipMap:
+        return self._fresh().records.relationships.map(person_name, depth)
+
+    def tools(self, *groups: str) -> "list[BaseTool]":
+        """The tools of `memory`, `ceo`, `proactive` and `debate`, or of the groups named."""
+        from brain_graph.tools.langchain import langchain_tools
+
+        return langchain_tools(self._fresh, groups)
+
+    def middleware(self) -> "AgentMiddleware[Any, Any]":
+        """Conversation capture and the heartbeat, for `create_agent`."""
+        from brain_graph.integrations.middleware import MemoryMiddleware
+
+        return MemoryMiddleware(self._open)
+
+    def graph(
+        self, name: str, *, checkpointer: "Checkpointer" = None
+    ) -> "CompiledStateGraph[Any, Any, Any, Any]":
+        """One of the ready-made graphs, compiled."""
+        from brain_graph.integrations.graphs import build_graph
+
+        return build_graph(name, self._fresh, checkpointer)
+
+    def _open(self) -> Services:
+        with self._opening:
+            if self._opened is None:
+                self._opened = Services(self._vault, self._options)
+            return self._opened
+
+    def _fresh(self) -> Services:
+        return self._open().fresh()

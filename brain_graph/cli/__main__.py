@@ -1,0 +1,3 @@
+from brain_graph.cli.app import main
+
+main()

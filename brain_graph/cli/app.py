@@ -1,0 +1,35 @@
+"""Puts the commands together, and turns an error into one line and an exit code."""
+
+import logging
+import sys
+
+import typer
+
+from brain_graph.cli import demo, memory, records, vault
+from brain_graph.cli.shell import say, warn
+from brain_graph.errors import BrainError
+from brain_graph.text.length import one_line
+
+app = typer.Typer(
+    help="Long-term memory for LangGraph agents, in a folder that Obsidian can open.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for module in (vault, memory, records, demo):
+    app.add_typer(module.commands)
+
+
+class _WarningLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        cause = f": {record.exc_info[1]}" if record.exc_info else ""
+        warn([record.getMessage() + cause])
+
+
+def main() -> None:
+    logging.getLogger("brain_graph").addHandler(_WarningLines(logging.WARNING))
+    try:
+        app()
+    except (BrainError, OSError) as error:
+        say(f"error: {one_line(str(error))}", "red", error=True)
+        sys.exit(1)

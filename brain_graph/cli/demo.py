@@ -1,0 +1,121 @@
+"""`brain demo`: two days of a fictional founder's work, played through the real code."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from brain_graph.cli.shell import say
+from brain_graph.errors import InvalidInputError
+from brain_graph.heartbeat.memories import quote, relevant_hits
+from brain_graph.heartbeat.sections import Turn
+from brain_graph.services import Options, Services
+from brain_graph.text.length import clip, one_line
+from brain_graph.vault import layout
+
+commands = typer.Typer()
+
+_FIRST_MORNING = datetime.fromisoformat("2026-03-03T10:00:00+09:00")
+_SOUL = """\
+## Identity
+
+Assistant to Noor Halvane, founder of Larkspool, a fictional booking service for pottery studios.
+"""
+_RESEARCH = """\
+# Pricing research
+
+Studios with one kiln pay about 30 USD a month for booking tools. Most leave because of no-shows.
+"""
+
+
+@commands.command()
+def demo(
+    keep: Annotated[
+        Path | None,
+        typer.Option(help="Play it in this new folder, to open in Obsidian afterwards."),
+    ] = None,
+) -> None:
+    """Play a two-day story in a temporary vault, and show what the second day recalls."""
+    if keep and keep.exists() and any(keep.iterdir()):
+        raise InvalidInputError(f"{keep} is not empty; the demo needs a new folder")
+    with tempfile.TemporaryDirectory() as temporary:
+        root = keep or Path(temporary)
+        with _day(root, 1) as services:
+            _first_day(services)
+        with _day(root, 2) as services:
+            _second_day(services)
+    say(
+        f"\nOpen {keep} in Obsidian."
+        if keep
+        else "\nRun `brain demo --keep FOLDER` to keep the vault."
+    )
+
+
+@contextmanager
+def _day(root: Path, number: int) -> Iterator[Services]:
+    """Each day opens the vault anew, so only the files carry anything over."""
+    now = _FIRST_MORNING + timedelta(days=number - 1)
+    settings = {
+        "timezone": "Asia/Seoul",
+        "model": "none",
+        "chroma_url": None,
+        "index_dir": layout.INDEX,
+    }
+    services = Services(root, Options(clock=lambda: now, settings=settings))
+    say(f"\nDay {number}: {now:%A %d %B}", "bold reverse")
+    try:
+        yield services.fresh()
+    finally:
+        services.close()
+
+
+def _first_day(services: Services) -> None:
+    core, records = services.core, services.records
+    with core.vault.transaction() as transaction:
+        transaction.write(layout.SOUL, _SOUL)
+        transaction.write("Pricing research.md", _RESEARCH)
+    say("Noor writes a note on pricing, and tells the agent:")
+    told = [
+        "Our pilot studio in Lisbon opens on 14 April, so the waiting list must ship before that.",
+        "부산 공방 사장님은 예약금 기능이 없으면 계약하지 않겠다고 했어.",
+    ]
+    for text in told:
+        say(f"  {text}", "cyan")
+    core.conversations.add(
+        [{"role": "user", "content": text} for text in told], thread_id="tuesday"
+    )
+    meeting = records.meetings.log(
+        "Investor check-in",
+        ["Noor Halvane", "Ilse Marrow", "강다온 이사님"],
+        "Ilse asked why trial studios leave. No-shows cost a studio about 400 USD a month.",
+        decisions=["Charge 49 USD a month for the starter plan"],
+        action_items=[
+            {
+                "task": "Send the retention figures to Ilse",
+                "assignee": "Noor",
+                "due_date": "tomorrow",
+            },
+            {"task": "예약금 기능 견적 내기", "assignee": "강다온", "due_date": "다음 주 금요일"},
+        ],
+    ).record
+    records.people.update(
+        "Ilse Marrow", role="Partner", company="Fernhollow Capital", relationship="investor"
+    )
+    say(f"A meeting is logged, with its people, decision and action items:\n  {meeting.vault_path}")
+    services.thalamus.sync()
+
+
+def _second_day(services: Services) -> None:
+    say("The vault is opened anew, and the thread is new.")
+    for question in ("When does the Portugal pilot start?", "부산 공방이 원하는 기능이 뭐였지?"):
+        say(f"\n> {question}", "cyan")
+        for hit in relevant_hits(services.core, Turn(question))[:1]:
+            say(f"  {clip(one_line(quote(hit)), 70)}")
+    question = "What should we charge studios?"
+    say(f"\n> {question}", "cyan")
+    say("Before the model answers, its prompt gains:")
+    say(services.heartbeat(Turn(question, "wednesday")), "dim")

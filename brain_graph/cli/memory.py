@@ -1,0 +1,114 @@
+"""Commands that search, open, write and recall."""
+
+from typing import Annotated
+
+import typer
+
+from brain_graph.akashic.recall import words_in
+from brain_graph.cli.shell import (
+    JsonOption,
+    LimitOption,
+    SinceOption,
+    UntilOption,
+    VaultOption,
+    call_tool,
+    opened,
+    say,
+    show,
+    table,
+)
+from brain_graph.cli.vault import sync_with_progress
+from brain_graph.text.length import clip, one_line
+from brain_graph.tools.memory import brain_recall, brain_search, brain_write
+from brain_graph.tools.results import Result
+
+commands = typer.Typer()
+
+
+@commands.command()
+def search(
+    query: Annotated[list[str], typer.Argument(help="A question or keywords.")],
+    limit: LimitOption = 10,
+    path: Annotated[str | None, typer.Option(help="Only this file or folder.")] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search notes, conversations and records."""
+    with opened(vault) as services:
+        sync_with_progress(services)
+        filters = {"limit": limit, "path": path, "since": since, "until": until}
+        show(
+            call_tool(services, brain_search, query=" ".join(query), **filters), as_json, print_hits
+        )
+
+
+@commands.command()
+def get(
+    type: Annotated[str, typer.Argument(help="soul, working, daily, weekly, monthly, file or id.")],
+    key: Annotated[str | None, typer.Argument(help="The thread, period, path or id.")] = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print one thing in full."""
+    with opened(vault) as services:
+        content = services.read(type, key)
+        show({"content": content.text, "path": content.path}, as_json, lambda _: say(content.text))
+
+
+@commands.command()
+def write(
+    type: Annotated[str, typer.Argument(help="working, scratch or decision.")],
+    content: Annotated[str, typer.Argument(help="What to remember.")],
+    reasoning: Annotated[str | None, typer.Option(help="Why.")] = None,
+    confidence: Annotated[str, typer.Option(help="high, medium or low.")] = "medium",
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Remember a note or a decision."""
+    with opened(vault) as services:
+        details = {"reasoning": reasoning, "confidence": confidence}
+        result = call_tool(services, brain_write, type=type, content=content, **details)
+        show(result, as_json, lambda _: say(f"Saved as {result['id']}"))
+
+
+@commands.command()
+def recall(
+    query: Annotated[str | None, typer.Argument(help="Only events about this.")] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    limit: LimitOption = 20,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List what happened, by default in the last seven days."""
+    with opened(vault) as services:
+        result = call_tool(
+            services, brain_recall, query=query, since=since, until=until, limit=limit
+        )
+        show(result, as_json, _print_events)
+
+
+def print_hits(result: Result) -> None:
+    for hit in result["results"]:
+        origin = hit.get("speaker") or hit["kind"]
+        mark = f"  superseded by {hit['superseded_by']}" if "superseded_by" in hit else ""
+        say(f"{hit['at'][:10]}  {origin}  {hit['id']}{mark}", "bold")
+        say(f"  {clip(one_line(hit['text']), 70)}")
+    if not result["results"]:
+        say("Nothing found.")
+
+
+def _print_events(result: Result) -> None:
+    rows = [
+        (
+            e["timestamp"][:16].replace("T", " "),
+            e["type"],
+            clip(one_line(" · ".join(words_in(e["data"]))), 40),
+        )
+        for e in result["results"]
+    ]
+    table(("Date", "Event", "What"), rows, f"Nothing from {result['since']} to {result['until']}.")
+    if result["total"] > len(rows):
+        say(f"{len(rows)} of {result['total']} events; raise --limit for more.")

@@ -1,0 +1,109 @@
+"""Commands that set up a vault and keep its index current."""
+
+import os
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from brain_graph.cli.shell import JsonOption, VaultOption, opened, progress_bars, say, show, warn
+from brain_graph.services import Services
+from brain_graph.thalamus.file_changes import FileChange
+from brain_graph.thalamus.thalamus import SyncReport
+from brain_graph.vault import layout
+from brain_graph.vault.paths import find_vault
+
+commands = typer.Typer()
+
+
+@commands.command()
+def init(
+    folder: Annotated[Path | None, typer.Argument(help="Else BRAIN_VAULT, else this one.")] = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a folder a vault. Notes that are there are left as they are."""
+    root = find_vault(folder or vault or os.environ.get("BRAIN_VAULT") or ".")
+    root.mkdir(parents=True, exist_ok=True)
+    with opened(root):
+        hint = f"The vault is ready. Tell your agent who you are in {root / layout.SOUL}"
+        show({"vault": str(root)}, as_json, lambda _: say(hint))
+
+
+@commands.command()
+def sync(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Bring the index up to date with the files."""
+    with opened(vault) as services:
+        show(sync_with_progress(services), as_json, print_sync)
+
+
+@commands.command()
+def watch(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Record and index changes to the files as they happen, until Ctrl-C."""
+
+    def report(change: FileChange) -> None:
+        fields = {key: getattr(change, key) for key in ("kind", "path", "summary", "importance")}
+        line = f"{change.path}: {change.summary} (importance {change.importance})"
+        show(fields, as_json, lambda _: say(line))
+
+    with opened(vault) as services:
+        sync_with_progress(services)
+        services.thalamus.watch(report)
+        say(f"Watching {services.core.vault.root}", error=True)
+        try:
+            threading.Event().wait()
+        except KeyboardInterrupt:
+            say("Stopped.", error=True)
+
+
+@commands.command()
+def status(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Show what the vault holds, and anything that needs attention."""
+    with opened(vault) as services:
+        show(_status(services), as_json, _print_status)
+
+
+def sync_with_progress(services: Services) -> SyncReport:
+    with progress_bars() as progress:
+        return services.thalamus.sync(progress)
+
+
+def print_sync(report: SyncReport) -> None:
+    say(
+        f"{report.added} files added, {report.updated} updated, {report.removed} removed;"
+        f" {report.embedded} texts embedded. The index has {report.chunks} chunks"
+        f" from {report.files} files."
+    )
+    if report.waiting_for_vectors:
+        say(f"{report.waiting_for_vectors} texts are found by keyword until they can be embedded.")
+    warn(report.warnings)
+
+
+def _status(services: Services) -> dict[str, Any]:
+    core, records = services.core, services.records
+    index = core.search.status()
+    last_event = next(core.events.newest_first(), None)
+    return {
+        "vault": str(core.vault.root),
+        "timezone": str(core.clock.zone),
+        "model": core.settings.model,
+        "embedding_model": index.embedding_model,
+        "files": index.files,
+        "chunks": index.chunks,
+        "waiting_for_vectors": index.waiting_for_vectors,
+        "meetings": len(records.meetings.all()),
+        "decisions": len(records.decisions.all()),
+        "people": len(records.people.all()),
+        "commitments": len(records.commitments.all()),
+        "last_event": last_event
+        and core.clock.local(last_event.timestamp).isoformat(" ", "minutes"),
+        "warnings": list(dict.fromkeys(index.warnings + core.vault.warnings)),
+    }
+
+
+def _print_status(fields: dict[str, Any]) -> None:
+    for key, value in fields.items():
+        if key != "warnings":
+            say(f"{key.replace('_', ' ').capitalize():<20} {'none' if value is None else value}")
+    warn(fields["warnings"])

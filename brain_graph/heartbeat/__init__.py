@@ -1,0 +1,1 @@
+"""The memory that goes into a prompt before each model call."""

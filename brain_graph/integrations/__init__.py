@@ -1,0 +1,1 @@
+"""Where the memory meets LangChain, LangGraph and MCP: middleware, graphs, store and server."""

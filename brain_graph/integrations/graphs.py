@@ -1,0 +1,23 @@
+"""The ready-made graphs, by name."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer
+
+from brain_graph.errors import InvalidInputError
+from brain_graph.integrations import agent
+from brain_graph.services import Services
+
+Graph: TypeAlias = CompiledStateGraph[Any, Any, Any, Any]
+
+BUILDERS: dict[str, Callable[[Callable[[], Services], Checkpointer], Graph]] = {
+    "agent": agent.build_graph,
+}
+
+
+def build_graph(name: str, services: Callable[[], Services], checkpointer: Checkpointer) -> Graph:
+    if name not in BUILDERS:
+        raise InvalidInputError(f"There is no graph {name!r}; use {', '.join(BUILDERS)}")
+    return BUILDERS[name](services, checkpointer)

@@ -1,0 +1,106 @@
+"""Opens one thing in full: the soul, a summary, a file, or whatever an id names."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+from brain_graph.akashic.messages import Message
+from brain_graph.akashic.recall import Recall
+from brain_graph.core import Core
+from brain_graph.errors import InvalidInputError, NotFoundError
+from brain_graph.text.fields import choose
+from brain_graph.vault import layout
+from brain_graph.vault.paths import clean_path
+from brain_graph.working.threads import WorkingMemory
+
+ContentType = Literal["soul", "working", "daily", "weekly", "monthly", "file", "id"]
+Finder = Callable[[str], BaseModel | None]
+
+
+@dataclass(frozen=True)
+class Content:
+    text: str
+    path: str | None = None
+
+
+class Reader:
+    def __init__(
+        self,
+        core: Core,
+        working: WorkingMemory,
+        recall: Recall,
+        finders: Sequence[Finder],
+        read_summary: Callable[[str, str | None], str],
+    ) -> None:
+        self._core = core
+        self._working = working
+        self._recall = recall
+        self._finders = [*finders, working.find, self._event]
+        self._read_summary = read_summary
+
+    def __call__(
+        self, content_type: str, key: str | None = None, *, thread_id: str | None = None
+    ) -> Content:
+        kind: ContentType = choose(content_type, ContentType, "type")
+        key = (key or "").strip()
+        if kind == "soul":
+            return self._file(layout.SOUL)
+        if kind == "working":
+            return self._working_memory(key or thread_id)
+        if kind in ("daily", "weekly", "monthly"):
+            return Content(self._read_summary(kind, key or None))
+        if not key:
+            raise InvalidInputError(
+                f"type {kind} needs a key: the {'path' if kind == 'file' else 'id'}"
+            )
+        return self._file(key) if kind == "file" else self._identified(key, thread_id)
+
+    def _file(self, typed: str) -> Content:
+        vault, path = self._core.vault, clean_path(typed)
+        spellings = (path, re.sub(r"#\d+$", "", path), f"{path}.md")
+        path = next(filter(vault.exists, spellings), path)
+        return Content(vault.read_text(path), path)
+
+    def _working_memory(self, thread_id: str | None) -> Content:
+        lines = [
+            f"[{entry.id}] {self._core.clock.local(entry.timestamp):%Y-%m-%d %H:%M}"
+            f" {entry.type}: {entry.content}"
+            for entry in self._working.entries(thread_id)
+        ]
+        if summary := self._working.latest_context(thread_id):
+            lines.insert(0, f"Context: {summary.context_summary}\n")
+        return Content("\n".join(lines) or "Nothing has been noted in this thread yet.")
+
+    def _identified(self, key: str, thread_id: str | None) -> Content:
+        key = (
+            key.removeprefix("[").removesuffix("]")
+            if key.startswith("[") and key.endswith("]")
+            else key
+        )
+        found = next(filter(None, (find(key) for find in self._finders)), None)
+        if found := found or self._message(key, thread_id):
+            fields = found.model_dump(mode="json", exclude_none=True)
+            return Content(
+                json.dumps(fields, ensure_ascii=False, indent=1), fields.get("vault_path")
+            )
+        if (chunks := self._core.search.chunks_of(key)) and chunks[0].kind != "note":
+            return Content("\n\n".join(chunk.text for chunk in chunks), chunks[0].path)
+        try:
+            return self._file(key)
+        except NotFoundError:
+            raise NotFoundError(f"Nothing has the id {key!r}") from None
+
+    def _event(self, event_id: str) -> BaseModel | None:
+        event = self._core.events.get(event_id)
+        return self._recall.spelled_out(event) if event and self._recall.may_show(event) else None
+
+    def _message(self, message_id: str, thread_id: str | None) -> Message | None:
+        """Of several threads that use this id, the caller's own; else the latest."""
+        chunks = self._core.search.chunks_of(message_id)
+        logs = (self._core.conversations.log_at(c.file) for c in chunks if c.kind == "message")
+        found = [message for log in logs if (message := log.get(message_id))]
+        return min(found, key=lambda message: message.thread_id != thread_id, default=None)

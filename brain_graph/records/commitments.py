@@ -1,0 +1,192 @@
+"""Commitments: who owes what, by when, and how it ended."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, datetime
+from itertools import count
+from typing import Any, Literal
+
+from brain_graph.core import Core
+from brain_graph.dates.parse import parse_date
+from brain_graph.limits import require_text
+from brain_graph.records.commitment_lines import MARKS, patch_line, render_line
+from brain_graph.records.models import Commitment, CommitmentStatus
+from brain_graph.records.people import People
+from brain_graph.records.person_names import name_key
+from brain_graph.records.results import Page, Saved
+from brain_graph.records.shelf import DateLike, Shelf, content_id, differences
+from brain_graph.text.fields import choose
+from brain_graph.text.length import one_line
+from brain_graph.vault import layout, markdown
+
+StatusFilter = Literal["pending", "in_progress", "done", "cancelled", "overdue", "open"]
+
+
+@dataclass(frozen=True)
+class CommitmentPage(Page[Commitment]):
+    """`summary` counts the person's commitments, or everyone's, by status and as overdue."""
+
+    summary: dict[str, int]
+
+
+class Commitments:
+    def __init__(self, core: Core, people: People, on_change: Callable[[], None]) -> None:
+        self.shelf = Shelf(core, layout.COMMITMENTS, Commitment)
+        self._core = core
+        self._people = people
+        self._on_change = on_change
+
+    def get(self, commitment_id: str) -> Commitment:
+        return self.shelf.require(commitment_id)
+
+    def all(self) -> list[Commitment]:
+        return self.shelf.log.all()
+
+    def track(
+        self,
+        description: str,
+        assigned_to: str,
+        due_date: DateLike | None = None,
+        *,
+        thread_id: str | None = None,
+    ) -> Saved[Commitment]:
+        """Record a commitment with a note of its own. A retry finds it while it is open."""
+        now = self._core.clock.now()
+        description = one_line(require_text(description, "description"))
+        require_text(assigned_to, "assigned_to")
+        due = self.read_due(due_date, now.date())
+        with self._core.vault.transaction():
+            introduced = self._people.introduce([assigned_to], now)
+            assignee = introduced.names[assigned_to]
+            ids = (content_id("com", description, assignee, due, now.date(), n) for n in count())
+            record_id = next(
+                i for i in ids if (old := self.shelf.log.get(i)) is None or old.is_open
+            )
+            record = self.shelf.log.get(record_id)
+            if record is None:
+                draft = Commitment(
+                    id=record_id,
+                    created_at=now,
+                    description=description,
+                    assigned_to=assignee,
+                    due_date=due,
+                    vault_path=self.shelf.new_path(description, now.date()),
+                )
+                record = self.announce(draft, thread_id)
+                properties = {"title": description, "date": now.date(), **self.properties(record)}
+                self.shelf.add(
+                    record, properties, markdown.body(description, {}, self.line(record))
+                )
+                self._on_change()
+        return Saved(record, introduced.warnings)
+
+    def update(
+        self,
+        commitment_id: str,
+        *,
+        status: str | None = None,
+        due_date: DateLike | None = None,
+        assigned_to: str | None = None,
+    ) -> Saved[Commitment]:
+        """Change a commitment. `due_date=""` takes its date away."""
+        now = self._core.clock.now()
+        changes: dict[str, Any] = {}
+        if status:
+            changes["status"] = choose(status, CommitmentStatus, "status")
+        if due_date is not None:
+            changes["due_date"] = self.read_due(due_date, now.date())
+        with self._core.vault.transaction():
+            before = self.get(commitment_id)
+            introduced = self._people.introduce([assigned_to] if assigned_to else [], now)
+            changes["assigned_to"] = introduced.names.get(assigned_to or "", before.assigned_to)
+            after = before.updated(**changes)
+            if after != before:
+                if after.status != before.status:
+                    after = after.updated(completed_at=now if after.status == "done" else None)
+                self._log_change(before, after)
+                after = self.show(before, after)
+                self._on_change()
+        return Saved(after, introduced.warnings)
+
+    def check(
+        self,
+        status: str | None = None,
+        *,
+        person: str | None = None,
+        overdue_only: bool = False,
+        limit: int = 50,
+    ) -> CommitmentPage:
+        """Open ones first, and among them the earliest due."""
+        today = self._core.clock.today()
+        wanted: str | None = choose(status, StatusFilter, "status") if status else None
+        found = self.all()
+        if person:
+            keys = self._people.keys_for(person)
+            found = [item for item in found if name_key(item.assigned_to) in keys]
+        overdue = [item for item in found if item.is_overdue(today)]
+        counts = Counter(item.status for item in found)
+        summary = {str(name): counts[name] for name in MARKS}
+        summary |= {"overdue": len(overdue), "total": len(found)}
+        if overdue_only or wanted == "overdue":
+            found = overdue
+        if wanted == "open":
+            found = [item for item in found if item.is_open]
+        elif wanted in MARKS:
+            found = [item for item in found if item.status == wanted]
+        first = heapq.nsmallest(limit, found, key=lambda item: item.urgency)
+        return CommitmentPage(first, len(found), summary)
+
+    def read_due(self, due: DateLike | None, said_on: date) -> str | None:
+        if isinstance(due, datetime):
+            return self._core.clock.day_of(due).isoformat()
+        if isinstance(due, date):
+            return due.isoformat()
+        if not due or due.strip().lower() in ("", "none"):
+            return None
+        return parse_date(due, said_on).isoformat()
+
+    def announce(self, draft: Commitment, thread_id: str | None) -> Commitment:
+        """Log the event of a new commitment, and return the record that cites it."""
+        event = self._core.events.record(
+            "commitment.created",
+            _event_data(draft),
+            source="ceo",
+            at=draft.created_at,
+            thread_id=thread_id,
+        )
+        return draft.updated(event_id=event.id)
+
+    def line(self, commitment: Commitment) -> str:
+        language = self._core.language_for(commitment.description)
+        return render_line(commitment, self._people.link(commitment.assigned_to), language)
+
+    def properties(self, commitment: Commitment) -> dict[str, Any]:
+        """Of a commitment's own note. One from a meeting is only a line in the meeting's."""
+        return {
+            "status": commitment.status,
+            "due_date": commitment.due,
+            "assigned_to": self._people.link(commitment.assigned_to),
+        }
+
+    def show(self, before: Commitment, after: Commitment) -> Commitment:
+        """Store `after`, and patch what its note shows of `before`."""
+        # The plugin's meeting commitments have no meeting_id, but do have a source_event_id.
+        in_meeting = after.meeting_id or (after.model_extra or {}).get("source_event_id")
+        patch = {} if in_meeting else differences(self.properties(before), self.properties(after))
+        link = self._people.link(after.assigned_to)
+        return self.shelf.save(after, patch, lambda text: patch_line(text, before, after, link))
+
+    def _log_change(self, before: Commitment, after: Commitment) -> None:
+        is_completion = after.status == "done" != before.status
+        event_type = "commitment.completed" if is_completion else "commitment.updated"
+        data = {**_event_data(after), "status": after.status}
+        self._core.events.record(
+            event_type, data, source="ceo", priority=55 if is_completion else 40
+        )
+
+
+def _event_data(commitment: Commitment) -> dict[str, Any]:
+    shown = {"description", "assigned_to", "due_date"}
+    return {"record_id": commitment.id, **commitment.model_dump(include=shown, exclude_none=True)}

@@ -1,0 +1,235 @@
+"""Decisions: logging one, and what happens to it afterwards."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from brain_graph.core import Core
+from brain_graph.errors import InvalidInputError
+from brain_graph.limits import check_limits, require_text
+from brain_graph.records.decision_history import DecisionHistory
+from brain_graph.records.decision_notes import DecisionNotes
+from brain_graph.records.models import Assessment, Decision, DecisionStatus, Outcome
+from brain_graph.records.people import People
+from brain_graph.records.results import Saved
+from brain_graph.records.shelf import DateLike, Shelf, content_id, differences, moment_of
+from brain_graph.text.fields import ConfidenceLevel, choose
+from brain_graph.text.length import clip, one_line, sentences
+from brain_graph.vault import layout
+from brain_graph.vault.notes import RECORD_ID_PROPERTY
+
+
+def title_for(decision: str) -> str:
+    """A title for a decision that was given without one."""
+    return clip(one_line(sentences(decision)[0]), 30).rstrip(".")
+
+
+class Decisions:
+    def __init__(self, core: Core, people: People, on_change: Callable[[], None]) -> None:
+        self.shelf = Shelf(core, layout.DECISIONS, Decision)
+        self.history = DecisionHistory(core.clock, self.shelf.log, people)
+        self.notes = DecisionNotes(core, self.shelf, people)
+        self._core = core
+        self._people = people
+        self._on_change = on_change
+
+    def get(self, decision_id: str) -> Decision:
+        return self.shelf.require(decision_id)
+
+    def all(self) -> list[Decision]:
+        return self.shelf.log.all()
+
+    def log(
+        self,
+        title: str,
+        decision: str,
+        reasoning: str = "",
+        *,
+        context: str = "",
+        alternatives: Sequence[str] = (),
+        participants: Sequence[str] = (),
+        confidence: str = "medium",
+        expected_outcome: str | None = None,
+        supersedes: str | None = None,
+        date: DateLike | None = None,
+        thread_id: str | None = None,
+        task_id: str | None = None,
+    ) -> Saved[Decision]:
+        """Record a decision and write its note. The same call twice on one day stores it once."""
+        at = moment_of(date, self._core.clock)
+        content = [
+            title,
+            decision,
+            reasoning,
+            context,
+            alternatives,
+            participants,
+            expected_outcome,
+        ]
+        check_limits(content, "decision")
+        draft = Decision(
+            id=content_id("dec", at.date(), task_id, *content),
+            timestamp=at,
+            title=one_line(require_text(title, "title")),
+            decision=require_text(decision, "decision"),
+            reasoning=reasoning.strip(),
+            context=context.strip(),
+            alternatives_considered=tuple(filter(str.strip, alternatives)),
+            confidence=choose(confidence, ConfidenceLevel, "confidence"),
+            expected_outcome=expected_outcome or None,
+            task_id=task_id,
+        )
+        with self._core.vault.transaction():
+            older = self.get(supersedes) if supersedes else None
+            introduced = self._people.introduce(participants, at)
+            draft = draft.updated(participants=introduced.stored(participants))
+            record = self.shelf.log.get(draft.id) or self.add(draft, thread_id=thread_id)
+            if older and self._is_earlier(record, older):
+                self._supersede(older, record)
+                introduced.warnings.append(f"{older.id} is dated later, so it is the one in force")
+            elif older:
+                self._supersede(record, older)
+            self._on_change()
+            return Saved(self.get(record.id), introduced.warnings)
+
+    def update(
+        self,
+        decision_id: str,
+        *,
+        status: str | None = None,
+        outcome: str | None = None,
+        assessment: str | None = None,
+        confidence: str | None = None,
+        supersedes: str | None = None,
+        unrelated_to: str | None = None,
+    ) -> Decision:
+        """Change a decision.
+
+        Superseding is undone by `supersedes=""` or `unrelated_to` on the newer decision, or by
+        any status but `reversed` on the older.
+        """
+        with self._core.vault.transaction():
+            decision_id = self.get(decision_id).id
+            if supersedes is not None and supersedes.strip().lower() in ("", "none"):
+                for older in self._superseded_by(decision_id):
+                    self._restore(older)
+            elif supersedes:
+                self._supersede(self.get(decision_id), self.get(supersedes))
+            if unrelated_to:
+                self._part(self.get(decision_id), self.get(unrelated_to))
+            if status:
+                self._set_status(self.get(decision_id), choose(status, DecisionStatus, "status"))
+            if confidence:
+                level: str = choose(confidence, ConfidenceLevel, "confidence")
+                self._change(self.get(decision_id), confidence=level)
+            if outcome or assessment:
+                self._add_outcome(self.get(decision_id), outcome, assessment)
+            self._on_change()
+            return self.get(decision_id)
+
+    def add(
+        self, draft: Decision, *, thread_id: str | None, meeting_link: str | None = None
+    ) -> Decision:
+        """Store a new decision whose participants are already known. Needs a transaction."""
+        path = self.shelf.new_path(draft.title, self._core.clock.day_of(draft.timestamp))
+        shown = {"title", "decision", "reasoning", "confidence", "participants"}
+        data = {
+            "record_id": draft.id,
+            **draft.model_dump(mode="json", include=shown),
+            "vault_path": path,
+        }
+        event = self._core.events.record(
+            "decision.made",
+            data,
+            source="ceo",
+            priority=75,
+            at=draft.timestamp,
+            thread_id=thread_id,
+        )
+        return self.notes.add(draft.updated(vault_path=path, event_id=event.id), meeting_link)
+
+    def _supersede(self, newer: Decision, older: Decision) -> None:
+        if older.superseded_by == newer.id:
+            return
+        if self._is_earlier(newer, older):
+            raise InvalidInputError(
+                f"{newer.id} is dated before {older.id}, so it cannot supersede it"
+            )
+        if older.id in {decision.id for decision in self.history.succession(newer)}:
+            raise InvalidInputError(f"{newer.id} cannot supersede itself or what superseded it")
+        if older.superseded_by:
+            older = self._restore(older)
+        self._change(
+            older,
+            status="reversed",
+            superseded_by=newer.id,
+            reversed_at=older.reversed_at or newer.timestamp,
+            status_before_reversal=older.status,
+        )
+        unrelated = [other for other in newer.unrelated_to if other != older.id]
+        self._change(self.get(newer.id), supersedes=older.id, unrelated_to=tuple(unrelated))
+
+    def _restore(self, older: Decision, status: str | None = None) -> Decision:
+        newer = self.shelf.log.get(older.superseded_by or "")
+        restored = self._change(
+            older,
+            status=status or older.status_before_reversal or "decided",
+            superseded_by=None,
+            reversed_at=None,
+            status_before_reversal=None,
+        )
+        if newer and newer.supersedes == older.id:
+            still = [other.id for other in self._superseded_by(newer.id)]
+            self._change(newer, supersedes=still[-1] if still else None)
+        return restored
+
+    def _part(self, one: Decision, other: Decision) -> None:
+        if one.id == other.id:
+            raise InvalidInputError("unrelated_to must name another decision")
+        for first, second in ((one, other), (other, one)):
+            if self.get(first.id).superseded_by == second.id:
+                self._restore(self.get(first.id))
+            unrelated = tuple(dict.fromkeys((*first.unrelated_to, second.id)))
+            self._change(self.get(first.id), unrelated_to=unrelated)
+
+    def _set_status(self, decision: Decision, status: DecisionStatus) -> None:
+        if status == decision.status:
+            return
+        if status == "reversed":
+            self._change(decision, status=status, reversed_at=self._core.clock.now())
+        else:
+            self._restore(decision, status)
+
+    def _add_outcome(self, decision: Decision, text: str | None, assessment: str | None) -> None:
+        outcome = Outcome(
+            date=self._core.clock.today().isoformat(),
+            description=require_text(text or "", "outcome, which an assessment is about,"),
+            assessment=choose(assessment or "neutral", Assessment, "assessment"),
+        )
+        if outcome not in decision.outcomes:
+            after = decision.updated(outcomes=(*decision.outcomes, outcome))
+            self._log_change(after, f"Outcome ({outcome.assessment}): {outcome.description}")
+            self.shelf.save(after, edit=self.notes.adding(outcome, decision))
+
+    def _change(self, decision: Decision, **changes: Any) -> Decision:
+        after = decision.updated(**changes)
+        if after == decision:
+            return decision
+        if after.status != decision.status:
+            self._log_change(after, f"Status changed from {decision.status} to {after.status}")
+        shown = self.notes.changing_properties
+        patch = differences(shown(decision), shown(after))
+        if "status" in patch:
+            # With its id, a note of the plugin's is from now on known to show the true status.
+            patch[RECORD_ID_PROPERTY] = after.id
+        return self.shelf.save(after, patch)
+
+    def _log_change(self, decision: Decision, description: str) -> None:
+        data = {"record_id": decision.id, "title": decision.title, "description": description}
+        self._core.events.record("decision.updated", data, source="ceo", priority=60)
+
+    def _superseded_by(self, decision_id: str) -> list[Decision]:
+        return [other for other in self.all() if other.superseded_by == decision_id]
+
+    def _is_earlier(self, one: Decision, other: Decision) -> bool:
+        day_of = self._core.clock.day_of
+        return day_of(one.timestamp) < day_of(other.timestamp)

@@ -1,0 +1,204 @@
+"""The four kinds of record, in the shapes that opencode-plugin-brain also writes."""
+
+import datetime as dt
+from abc import abstractmethod
+from functools import lru_cache
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+
+from brain_graph.dates.clock import Timestamp
+from brain_graph.dates.parse import parse_written_date
+from brain_graph.text.fields import Confidence, IgnoreCase
+from brain_graph.vault.record_log import Record
+
+Relationship = Literal["team", "investor", "advisor", "partner", "customer", "other"]
+DecisionStatus = Literal["proposed", "decided", "implemented", "reversed"]
+Assessment = Literal["positive", "neutral", "negative"]
+CommitmentStatus = Literal["pending", "in_progress", "done", "cancelled"]
+
+_read_day = lru_cache(maxsize=4096)(parse_written_date)
+
+
+class NotedRecord(Record):
+    """A record that a note shows."""
+
+    kind: ClassVar[str]
+
+    vault_path: str | None = None
+    event_id: str | None = None
+    # Set when the record changed while its note was missing, so that the note's old values lose.
+    note_is_behind: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nulls_are_absent(cls, row: Any) -> Any:
+        return {k: v for k, v in row.items() if v is not None} if isinstance(row, dict) else row
+
+    @property
+    @abstractmethod
+    def at(self) -> dt.datetime:
+        """When it happened."""
+
+    @property
+    @abstractmethod
+    def text(self) -> str:
+        """The record in plain words, as search shows it."""
+
+
+class Person(NotedRecord):
+    kind: ClassVar[str] = "person"
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    role: str | None = None
+    company: str | None = None
+    relationship: Annotated[Relationship, IgnoreCase] = "other"
+    first_seen: Timestamp
+    last_seen: Timestamp
+    interaction_count: int = 0
+    key_topics: tuple[str, ...] = ()
+    notes: str = ""
+    merged_into: str | None = None
+    # The plugin gives every person a `vault_path`, but writes no note there.
+    has_own_note: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
+
+    @property
+    def at(self) -> dt.datetime:
+        return self.last_seen
+
+    @property
+    def text(self) -> str:
+        relationship = None if self.relationship == "other" else self.relationship
+        facts = (*self.names, self.role, self.company, relationship, *self.key_topics)
+        return _lines(", ".join(filter(None, facts)), self.notes)
+
+
+class Outcome(BaseModel):
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    date: str
+    description: str
+    assessment: Annotated[Assessment, IgnoreCase] = "neutral"
+
+    @property
+    def day(self) -> dt.date | None:
+        return _read_day(self.date)
+
+
+class Decision(NotedRecord):
+    kind: ClassVar[str] = "decision"
+
+    timestamp: Timestamp
+    title: str
+    decision: str
+    reasoning: str = ""
+    context: str = ""
+    alternatives_considered: tuple[str, ...] = ()
+    participants: tuple[str, ...] = ()
+    confidence: Confidence = "medium"
+    expected_outcome: str | None = None
+    status: Annotated[DecisionStatus, IgnoreCase] = "decided"
+    outcomes: tuple[Outcome, ...] = ()
+    supersedes: str | None = None
+    superseded_by: str | None = None
+    reversed_at: Timestamp | None = None
+    status_before_reversal: DecisionStatus | None = None
+    # Decisions that looked like a reversal of this one, or the other way round, and are not.
+    unrelated_to: tuple[str, ...] = ()
+    meeting_id: str | None = None
+    task_id: str | None = None
+
+    @property
+    def headline(self) -> str:
+        """The decision, after its title unless that only repeats its first words."""
+        is_repeat = self.decision.startswith(self.title.rstrip("…"))
+        return self.decision if is_repeat else f"{self.title}: {self.decision}"
+
+    @property
+    def at(self) -> dt.datetime:
+        return self.timestamp
+
+    @property
+    def text(self) -> str:
+        alternatives = "; ".join(self.alternatives_considered)
+        return _lines(
+            self.decision,
+            self.reasoning,
+            self.context,
+            alternatives and f"Alternatives: {alternatives}",
+            self.expected_outcome and f"Expected: {self.expected_outcome}",
+            *(f"Outcome ({o.assessment}): {o.description}" for o in self.outcomes),
+        )
+
+
+class Meeting(NotedRecord):
+    kind: ClassVar[str] = "meeting"
+
+    timestamp: Timestamp
+    title: str
+    participants: tuple[str, ...] = ()
+    notes: str = ""
+    decision_ids: tuple[str, ...] = ()
+    commitment_ids: tuple[str, ...] = ()
+    # Decisions that an adopted note lists and that have no record of their own.
+    noted_decisions: tuple[str, ...] = ()
+
+    @property
+    def at(self) -> dt.datetime:
+        return self.timestamp
+
+    @property
+    def text(self) -> str:
+        return _lines(self.notes or self.title, *self.noted_decisions)
+
+
+class Commitment(NotedRecord):
+    kind: ClassVar[str] = "commitment"
+
+    created_at: Timestamp
+    description: str
+    assigned_to: str = ""
+    # As stored: an ISO date, or words that were not read as one. `due` is the date.
+    due_date: str | None = None
+    status: Annotated[CommitmentStatus, IgnoreCase] = "pending"
+    completed_at: Timestamp | None = None
+    meeting_id: str | None = None
+
+    @field_validator("status", mode="before")
+    @classmethod
+    def _overdue_is_not_stored(cls, value: object) -> object:
+        return "pending" if value == "overdue" else value
+
+    @property
+    def at(self) -> dt.datetime:
+        return self.created_at
+
+    @property
+    def text(self) -> str:
+        due = f", due {self.due_date}" if self.due_date else ""
+        return f"{self.description} ({self.assigned_to}{due}; {self.status})"
+
+    @property
+    def due(self) -> dt.date | None:
+        return _read_day(self.due_date) if self.due_date else None
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("pending", "in_progress")
+
+    def is_overdue(self, today: dt.date) -> bool:
+        return self.is_open and (self.due or today) < today
+
+    @property
+    def urgency(self) -> tuple[bool, dt.date]:
+        """A sort key: open ones first, the earliest due among them first."""
+        return not self.is_open, self.due or dt.date.max
+
+
+def _lines(*parts: str | None) -> str:
+    return "\n".join(filter(None, parts))

@@ -1,0 +1,272 @@
+"""People: who a name refers to, their profiles, and merging two records of one person."""
+
+import heapq
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from brain_graph.core import Core
+from brain_graph.errors import AmbiguousError, InvalidInputError, NotFoundError
+from brain_graph.limits import check_limits, require_name
+from brain_graph.records.models import Person, Relationship
+from brain_graph.records.person_names import bare_name, name_key, names_a_person, short_keys
+from brain_graph.records.results import Page
+from brain_graph.records.shelf import Shelf, differences
+from brain_graph.text.fields import choose
+from brain_graph.text.language import say
+from brain_graph.text.terms import fold
+from brain_graph.vault import layout, markdown
+from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.note_edits import append_to_section
+from brain_graph.vault.record_log import new_id
+
+
+@dataclass
+class Introductions:
+    """What became of the names in one call: the name to store for each, and any doubts."""
+
+    names: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def stored(self, given: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.names[name] for name in given if name in self.names))
+
+
+class People:
+    def __init__(self, core: Core) -> None:
+        self.shelf = Shelf(core, layout.PEOPLE, Person)
+        self._core = core
+        self._by_name = Lookup(self.shelf.log, _full_keys)
+        self._by_short_name = Lookup(self.shelf.log, _short_keys)
+
+    def all(self) -> list[Person]:
+        return [person for person in self.shelf.log.all() if not person.merged_into]
+
+    def candidates(self, name: str) -> list[Person]:
+        """Who has this name or alias; failing that, who may be called so for short."""
+        key = name_key(name)
+        return self._by_name.find(key) or self._by_short_name.find(key)
+
+    def find(self, name: str) -> Person | None:
+        """The one person so called. Several raise AmbiguousError."""
+        if len(found := self.candidates(name)) > 1:
+            raise AmbiguousError(_doubt(name, found), candidates=[person.name for person in found])
+        return found[0] if found else None
+
+    def require(self, name: str) -> Person:
+        if (person := self.find(name)) is None:
+            raise NotFoundError(f"Nobody called {name!r} is on record")
+        return person
+
+    def keys_for(self, name: str) -> set[str]:
+        """The `name_key` of every name under which a record may mention this person."""
+        person = self.find(name)
+        return set(_full_keys(person)) if person else {name_key(name)}
+
+    def exactly(self, name: str) -> Person | None:
+        """The person behind a name that a record holds."""
+        return self.exactly_all([name]).get(name)
+
+    def exactly_all(self, names: Iterable[str]) -> dict[str, Person]:
+        keys = {name: name_key(name) for name in names}
+        ids = {
+            key: ids[0]
+            for key, ids in self._by_name.ids_by_key(keys.values()).items()
+            if len(ids) == 1
+        }
+        people = {person.id: person for person in self.shelf.log.many(ids.values())}
+        return {name: people[ids[key]] for name, key in keys.items() if ids.get(key) in people}
+
+    def link(self, name: str) -> str:
+        person = self.exactly(name)
+        return self.shelf.link(person, name) if person else markdown.inline(name)
+
+    def lookup(
+        self,
+        name: str | None = None,
+        *,
+        role: str | None = None,
+        company: str | None = None,
+        relationship: str | None = None,
+        limit: int = 20,
+    ) -> Page[Person]:
+        """People who match every filter given, the most recently seen first."""
+        found = self._named_like(name) if name else self.all()
+        if relationship:
+            wanted: str = choose(relationship, Relationship, "relationship")
+            found = [person for person in found if person.relationship == wanted]
+        if part := fold(role or "").strip():
+            found = [person for person in found if _has_words(person.role, part)]
+        if part := fold(company or "").strip():
+            found = [person for person in found if _has_words(person.company, part)]
+        if name:
+            return Page(found[:limit], len(found))
+        return Page(heapq.nlargest(limit, found, key=lambda person: person.last_seen), len(found))
+
+    def update(
+        self,
+        name: str,
+        *,
+        role: str | None = None,
+        company: str | None = None,
+        relationship: str | None = None,
+        aliases: Sequence[str] = (),
+        notes: str | None = None,
+        merge_with: str | None = None,
+    ) -> Person:
+        """Create or change a person. Aliases and notes are added; "" clears a role or company."""
+        require_name(name, "name")
+        check_limits([role, company, aliases, notes], "person")
+        changes: dict[str, Any] = {
+            key: text.strip() or None
+            for key, text in (("role", role), ("company", company))
+            if text is not None
+        }
+        if relationship:
+            changes["relationship"] = choose(relationship, Relationship, "relationship")
+        with self._core.vault.transaction():
+            person = self.find(name) or self._create(name, self._core.clock.now())
+            if merge_with:
+                person = self._merge(
+                    person, self.require(merge_with), also_called=[name, merge_with]
+                )
+            changes["aliases"] = self._with_aliases(person, aliases)
+            if notes and notes.strip() not in person.notes:
+                changes["notes"] = f"{person.notes}\n\n{notes.strip()}".strip()
+            return self.change(person, **changes)
+
+    def introduce(
+        self, names: Iterable[str], at: datetime, *, met: Iterable[str] = ()
+    ) -> Introductions:
+        """Find or create each person; those in `met` were in a meeting. Needs a transaction."""
+        result = Introductions()
+        present, counted = set(met), set()
+        # Full names first, so that "Ana" beside "Ana Lopez" is not taken for someone new.
+        given = sorted(dict.fromkeys(filter(str.strip, names)), key=lambda n: -len(name_key(n)))
+        for name in given:
+            result.names[name] = bare_name(require_name(name, "A person's name"))
+            if (person := self._identify(name, at, result)) is None:
+                continue
+            if self.exactly(person.name):
+                result.names[name] = person.name
+            if name in present and person.id not in counted:
+                counted.add(person.id)
+                self.shelf.save(_seen(person, at))
+        return result
+
+    def change(self, person: Person, **changes: Any) -> Person:
+        """Store changed fields as they are given, patch the note and log the event."""
+        after = self._with_note(person).updated(**changes)
+        if not (fields := [key for key in changes if getattr(after, key) != getattr(person, key)]):
+            return after
+        added = markdown.prose(after.notes.removeprefix(person.notes))
+        heading = say(self._core.language_for(after.name + after.notes), "Notes", "메모")
+
+        def add_notes(text: str) -> str:
+            return append_to_section(text, heading, added, also_called=("Notes", "메모"))
+
+        with self._core.vault.transaction():
+            data = {"record_id": after.id, "title": after.name, "changed": fields}
+            self._core.events.record("person.updated", data, source="ceo", priority=35)
+            patch = differences(properties(person), properties(after))
+            return self.shelf.save(after, patch, add_notes if added else None)
+
+    def _identify(self, name: str, at: datetime, result: Introductions) -> Person | None:
+        if not names_a_person(name):
+            return None
+        found = self.candidates(name)
+        if known := [person for person in found if person.name in result.names.values()]:
+            found = known if len(known) == 1 and not self._by_name.ids(name_key(name)) else found
+        if len(found) > 1:
+            result.warnings.append(f"{_doubt(name, found)}, so it is linked to nobody")
+            return None
+        if found and not known and name_key(name) not in _full_keys(found[0]):
+            result.warnings.append(f"{name!r} was taken to be {found[0].name}, the only match")
+        return self._with_note(found[0]) if found else self._create(name, at)
+
+    def _named_like(self, name: str) -> list[Person]:
+        key = name_key(name)
+        found = [*self._by_name.find(key), *self._by_short_name.find(key)] or [
+            person for person in self.all() if any(key in name_key(n) for n in person.names)
+        ]
+        return list({person.id: person for person in found}.values())
+
+    def _create(self, name: str, at: datetime) -> Person:
+        return self._with_note(
+            Person(id=new_id(at), name=bare_name(name), first_seen=at, last_seen=at)
+        )
+
+    def _with_note(self, person: Person) -> Person:
+        """People whom the plugin stored have no note until we first touch them."""
+        if person.has_own_note:
+            return person
+        heading = say(self._core.language_for(person.name + person.notes), "Notes", "메모")
+        body = markdown.body(person.name, {heading: markdown.prose(person.notes)})
+        person = person.updated(vault_path=self.shelf.new_path(person.name), has_own_note=True)
+        return self.shelf.add(person, properties(person), body)
+
+    def _with_aliases(self, person: Person, aliases: Iterable[str]) -> tuple[str, ...]:
+        names = {name_key(name): name for name in person.names}
+        for alias in filter(str.strip, aliases):
+            names.setdefault(name_key(require_name(alias, "An alias")), bare_name(alias))
+        return tuple(name for name in names.values() if name != person.name)
+
+    def _merge(self, kept: Person, other: Person, also_called: list[str]) -> Person:
+        if other.id == kept.id:
+            if len({name_key(name) for name in also_called}) == 1:
+                raise InvalidInputError("merge_with must name another person than name")
+            return self.change(kept, aliases=self._with_aliases(kept, also_called))
+        kept = self._with_note(kept)
+        pointer = {"merged_into": self.shelf.link(kept, kept.name)}
+        self.shelf.save(other.updated(merged_into=kept.id), pointer if other.has_own_note else None)
+        return self.change(
+            kept,
+            aliases=self._with_aliases(kept, other.names),
+            role=kept.role or other.role,
+            company=kept.company or other.company,
+            relationship=other.relationship if kept.relationship == "other" else kept.relationship,
+            first_seen=min(kept.first_seen, other.first_seen),
+            last_seen=max(kept.last_seen, other.last_seen),
+            interaction_count=kept.interaction_count + other.interaction_count,
+            key_topics=tuple(dict.fromkeys(kept.key_topics + other.key_topics)),
+            notes="\n\n".join(dict.fromkeys(filter(None, (kept.notes, other.notes)))),
+        )
+
+
+def properties(person: Person) -> dict[str, Any]:
+    return {
+        "name": person.name,
+        "aliases": list(person.aliases),
+        "role": person.role,
+        "company": person.company,
+        "relationship": person.relationship,
+    }
+
+
+def _seen(person: Person, at: datetime) -> Person:
+    is_first = not person.interaction_count
+    return person.updated(
+        first_seen=min(person.first_seen, at),
+        last_seen=at if is_first else max(person.last_seen, at),
+        interaction_count=person.interaction_count + 1,
+    )
+
+
+def _full_keys(person: Person) -> list[str]:
+    return [] if person.merged_into else [name_key(name) for name in person.names]
+
+
+def _short_keys(person: Person) -> set[str]:
+    names = () if person.merged_into else person.names
+    return {key for name in names for key in short_keys(name, person.role)}
+
+
+def _has_words(text: str | None, part: str) -> bool:
+    """Whether a word of `text` starts with `part`: "cto" is not in "director"."""
+    return bool(text and re.search(rf"(?<![a-z]){re.escape(part)}", fold(text)))
+
+
+def _doubt(name: str, found: list[Person]) -> str:
+    return f"{name!r} could be {' or '.join(person.name for person in found[:10])}"

@@ -1,0 +1,72 @@
+"""When two spellings are one name: letter case, spacing, honorifics and titles."""
+
+import re
+from functools import lru_cache
+
+from brain_graph.text.encodings import normalize
+from brain_graph.text.length import one_line
+from brain_graph.text.terms import fold
+
+_KOREAN_TITLES = (
+    "대표이사|대표|부사장|사장|회장|전무|상무|이사|본부장|센터장|실장|팀장|파트장|부장|차장|과장|대리|주임"
+    "|사원|책임|선임|수석|매니저|디렉터|파트너|심사역|연구원|교수|박사|선생|변호사|회계사|세무사|원장"
+    "|작가|기자|고문|선배|프로|PM|CEO|CTO|CFO|COO"
+)
+# A title needs a space or a whole name before it: 김이사 may be all that is known of someone.
+_AFTER_KOREAN_NAME = re.compile(
+    rf"(?:(?:(?<=[가-힣]{{3}})|(?<=[가-힣A-Za-z]{{2}}) )(?:{_KOREAN_TITLES}))?"
+    r"(?:(?<=[가-힣A-Za-z.]{2}) ?(?:님|씨))?$"
+)
+_BEFORE_NAME = re.compile(r"^(?:@|(?:mr|mrs|ms|mx|dr|prof)\.? (?=\S))", re.IGNORECASE)
+_KOREAN_NAME = re.compile(r"[가-힣]{3,4}")
+_NOBODY = frozenset(
+    [
+        "",
+        "i",
+        "me",
+        "myself",
+        "we",
+        "us",
+        "team",
+        "all",
+        "everyone",
+        "tbd",
+        "unassigned",
+        "나",
+        "저",
+        "우리",
+        "모두",
+        "전원",
+        "팀",
+        "미정",
+    ]
+)
+
+
+def bare_name(name: str) -> str:
+    """`Dr. Ana Lopez` is Ana Lopez, and `김민수 대표님` is 김민수."""
+    tidy = one_line(normalize(name))
+    return _AFTER_KOREAN_NAME.sub("", _BEFORE_NAME.sub("", tidy), count=1).strip() or tidy
+
+
+@lru_cache(maxsize=100_000)
+def name_key(name: str) -> str:
+    bare = fold(bare_name(name))
+    words = re.findall(r"\w+", re.sub(r"[-'’]", "", bare))
+    return re.sub(r"(?<=[가-힣]) (?=[가-힣])", "", " ".join(words)) or bare
+
+
+def short_keys(name: str, role: str | None) -> set[str]:
+    """The keys of shorter ways to call someone: Ana, Lopez, Ana L., 민수, 김 대표."""
+    key = name_key(name)
+    if _KOREAN_NAME.fullmatch(key):
+        return {key[-2:], key[-2:] + "이", key[0] + name_key(role or "")} - {key[0]}
+    words = key.split()
+    if len(words) < 2:
+        return set()
+    first, last = words[0], words[-1]
+    return {first, last, f"{first} {last[0]}", f"{first} {last}", f"{last} {first}"} - {key}
+
+
+def names_a_person(name: str) -> bool:
+    return name_key(name) not in _NOBODY

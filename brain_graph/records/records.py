@@ -1,0 +1,45 @@
+"""The four kinds of record of one vault, wired together."""
+
+from typing import Any
+
+from brain_graph.core import Core
+from brain_graph.records.commitments import Commitments
+from brain_graph.records.decisions import Decisions
+from brain_graph.records.home import refresh_home
+from brain_graph.records.meetings import Meetings
+from brain_graph.records.models import NotedRecord
+from brain_graph.records.people import People
+from brain_graph.records.relationships import Relationships
+from brain_graph.records.shelf import Shelf
+
+
+class Records:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.people = People(core)
+        self.decisions = Decisions(core, self.people, self.refresh_home)
+        self.commitments = Commitments(core, self.people, self.refresh_home)
+        self.meetings = Meetings(
+            core, self.people, self.decisions, self.commitments, self.refresh_home
+        )
+        self.relationships = Relationships(self.people, self.meetings, self.decisions)
+        # A meeting comes before its commitments, which share its note.
+        self.shelves: tuple[Shelf[Any], ...] = (
+            self.meetings.shelf,
+            self.decisions.shelf,
+            self.people.shelf,
+            self.commitments.shelf,
+        )
+
+    def find(self, record_id: str) -> NotedRecord | None:
+        return next(filter(None, (shelf.log.get(record_id) for shelf in self.shelves)), None)
+
+    def shown_in(self, path: str) -> NotedRecord | None:
+        """The record whose note is at `path`."""
+        return next((record for shelf in self.shelves for record in shelf.by_note.find(path)), None)
+
+    def shelf_of(self, record: NotedRecord) -> Shelf[Any]:
+        return next(shelf for shelf in self.shelves if shelf.model is type(record))
+
+    def refresh_home(self) -> None:
+        refresh_home(self._core, self)

@@ -1,0 +1,109 @@
+"""Stores one kind of record together with its notes."""
+
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, timedelta
+from typing import Any, Generic, TypeVar
+
+from brain_graph.core import Core
+from brain_graph.dates.clock import Clock
+from brain_graph.dates.parse import parse_moment
+from brain_graph.errors import NotFoundError, RefusedError, UnreadableFileError
+from brain_graph.records.models import NotedRecord
+from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.markdown import inline
+from brain_graph.vault.names import digest, free_path, slug
+from brain_graph.vault.note_edits import edit_note, set_property
+from brain_graph.vault.notes import RECORD_ID_PROPERTY, render_note, wikilink
+from brain_graph.vault.record_log import RecordLog
+
+N = TypeVar("N", bound=NotedRecord)
+DateLike = str | date | datetime
+
+
+def content_id(prefix: str, *content: object) -> str:
+    """The same content gives the same id, so a retry finds what it stored the first time."""
+    return f"{prefix}-{digest(*map(str, content))[:14]}"
+
+
+def moment_of(when: DateLike | None, clock: Clock) -> datetime:
+    """When something happened. Another day with no time is its noon, safely inside it."""
+    if when is None or (isinstance(when, str) and not when.strip()):
+        return clock.now()
+    moment = clock.local(parse_moment(when, clock))
+    if isinstance(when, datetime) or moment != clock.start_of(moment.date()):
+        return moment
+    return clock.now() if moment.date() == clock.today() else moment + timedelta(hours=12)
+
+
+class Shelf(Generic[N]):
+    """The methods that write need an open transaction."""
+
+    def __init__(self, core: Core, folder: str, model: type[N]) -> None:
+        self.folder = folder
+        self.model = model
+        self.log = RecordLog(core.vault, f"{folder}/{folder.rpartition('/')[2]}.jsonl", model)
+        self.by_note = Lookup(self.log, lambda record: filter(None, [record.vault_path]))
+        self._vault = core.vault
+
+    def require(self, record_id: str) -> N:
+        if (record := self.log.get(record_id.strip())) is None:
+            raise NotFoundError(f"There is no {self.model.kind} with the id {record_id!r}")
+        return record
+
+    def has_note(self, record: N) -> bool:
+        try:
+            path = record.vault_path
+            transaction = self._vault.open_transaction
+            return bool(path and (transaction or self._vault).exists(path))
+        except RefusedError:
+            return False
+
+    def link(self, record: N, label: str) -> str:
+        """A wikilink to the record's note, or the label alone when there is no note."""
+        return wikilink(record.vault_path or "", label) if self.has_note(record) else inline(label)
+
+    def new_path(self, title: str, day: date | None = None) -> str:
+        with self._vault.transaction() as transaction:
+            name = f"{day}-{slug(title)}" if day else slug(title)
+            # A moved or deleted note's path stays taken while a record names it.
+            return free_path(
+                self.folder, name, lambda p: transaction.exists(p) or bool(self.by_note.ids(p))
+            )
+
+    def add(self, record: N, properties: Mapping[str, Any], body: str) -> N:
+        """Store a record with a new note at its `vault_path`."""
+        with self._vault.transaction() as transaction:
+            known = {"type": record.kind, **properties, RECORD_ID_PROPERTY: record.id}
+            transaction.write(record.vault_path or "", render_note(known, body))
+            self.log.put(record)
+        return record
+
+    def save(
+        self,
+        record: N,
+        properties: Mapping[str, Any] | None = None,
+        edit: Callable[[str], str] | None = None,
+    ) -> N:
+        """Store a changed record, and patch its note, leaving all else in the note as it is."""
+
+        def patch(text: str) -> str:
+            for key, value in (properties or {}).items():
+                text = set_property(text, key, value)
+            return edit(text) if edit else text
+
+        with self._vault.transaction() as transaction:
+            if record.vault_path and (properties or edit):
+                try:
+                    if not self.has_note(record):
+                        raise UnreadableFileError("it is missing")
+                    edit_note(transaction, record.vault_path, patch)
+                except UnreadableFileError as error:
+                    self._vault.warn(f"{record.vault_path}: not updated, because {error}")
+                    record = record.updated(note_is_behind=True)
+            self.log.put(record)
+        return record
+
+
+def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
+    """The properties to patch. Others are left alone, for the user may have just edited them."""
+    return {key: after.get(key) for key in {**before, **after} if before.get(key) != after.get(key)}

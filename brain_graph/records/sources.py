@@ -1,0 +1,65 @@
+"""Makes each record searchable, together with whatever the user added to its note."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from brain_graph.records.models import Decision, Meeting, NotedRecord, Person
+from brain_graph.records.records import Records
+from brain_graph.search.documents import Document
+from brain_graph.search.note_source import NoteReader
+from brain_graph.search.sources import FileSource, LogSource, Source
+from brain_graph.vault import layout
+from brain_graph.vault.notes import RECORD_ID_PROPERTY, parse_note, without_links
+
+# Headings, and the lines that show a commitment, an outcome or just a link.
+_OUR_LINE = re.compile(
+    r"#+ .*|- \[.\] .* — .*|- \d{4}-\d\d-\d\d \(.*|- \[\[[^\]]*\]\]|- None recorded"
+)
+
+
+def record_sources(records: Records) -> list[Source]:
+    return [LogSource(shelf.log.path.__eq__, shelf.model, _documents) for shelf in records.shelves]
+
+
+def note_source(records: Records, read_note: NoteReader, owns: Callable[[str], bool]) -> FileSource:
+    """Notes, of which a record's own gives only what the record does not hold."""
+
+    def read(path: str, text: str) -> list[Document]:
+        may_be_ours = layout.is_under(path, layout.CEO) or RECORD_ID_PROPERTY in text
+        record = records.shown_in(path) if may_be_ours or "\ntype: " in text else None
+        if record is None:
+            return read_note(path, text)
+        own = _documents(path, record)
+        known = "\n".join(f"{doc.title}\n{doc.text}\n{' '.join(doc.people)}" for doc in own)
+        added = [
+            line
+            for line in parse_note(text).body.splitlines()
+            if not _OUR_LINE.fullmatch(line)
+            and without_links(line).lstrip("- ").strip() not in known
+        ]
+        return [replace(doc, text="\n".join(added)) for doc in own if added]
+
+    return FileSource(owns, read)
+
+
+def _documents(log_path: str, record: NotedRecord) -> list[Document]:
+    document = Document(
+        id=record.id,
+        kind=record.kind,
+        path=record.vault_path or log_path,
+        text=record.text,
+        at=record.at,
+        group=record.id,
+    )
+    if isinstance(record, Person):
+        path = document.path if record.has_own_note else log_path
+        return [] if record.merged_into else [replace(document, title=record.name, path=path)]
+    if isinstance(record, Decision | Meeting):
+        successor = record.superseded_by if isinstance(record, Decision) else None
+        return [
+            replace(
+                document, title=record.title, people=record.participants, superseded_by=successor
+            )
+        ]
+    return [document]

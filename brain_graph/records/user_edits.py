@@ -1,0 +1,182 @@
+"""Takes what the user changed in a record's note back into the record.
+
+A record and its note are written together, so wherever they differ the user has made an edit.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from brain_graph.core import Core
+from brain_graph.errors import BrainError, InvalidInputError, VaultError
+from brain_graph.records.adoption import read_meeting
+from brain_graph.records.commitment_lines import find_line, read_line, shown_due
+from brain_graph.records.home import ticked_on_home
+from brain_graph.records.models import (
+    Commitment,
+    Decision,
+    Meeting,
+    NotedRecord,
+    Person,
+    Relationship,
+)
+from brain_graph.records.people import properties as person_properties
+from brain_graph.records.person_names import name_key
+from brain_graph.records.records import Records
+from brain_graph.text.fields import choose, enum_word
+from brain_graph.text.length import one_line
+from brain_graph.vault import layout
+from brain_graph.vault.note_edits import Checkbox, checkboxes
+from brain_graph.vault.notes import RECORD_ID_PROPERTY, Note, parse_note, without_links
+
+_MARKS_OF_A_RECORD = (f"{RECORD_ID_PROPERTY}:", "type: meeting", "type: decision")
+
+
+class UserEdits:
+    def __init__(self, core: Core, records: Records) -> None:
+        self._core = core
+        self._records = records
+
+    def take_in(self, paths: Collection[str]) -> None:
+        """Look at notes that changed. A value that cannot be understood is reported and left."""
+        vault = self._core.vault
+        has_news = False
+        for path in paths:
+            try:
+                if path.endswith(".md") and self._may_show_a_record(path):
+                    with vault.transaction() as transaction:
+                        self._take_in(path, vault.read_text(path))
+                        has_news |= bool(transaction.changes)
+            except VaultError:
+                raise
+            except BrainError as error:
+                vault.warn(f"{path}: an edit was not taken in: {error}")
+        if has_news:
+            self._records.refresh_home()
+
+    def _may_show_a_record(self, path: str) -> bool:
+        vault = self._core.vault
+        if vault.paths.signature_of(path) is None:
+            return False
+        if path == layout.HOME or layout.is_under(path, layout.CEO):
+            return True
+        with vault.paths.locate(path).open("rb") as file:
+            head = file.read(8192).replace(b"\0", b"")
+        return any(mark.encode() in head for mark in _MARKS_OF_A_RECORD)
+
+    def _take_in(self, path: str, text: str) -> None:
+        if path == layout.HOME:
+            for commitment in self._records.commitments.shelf.log.many(ticked_on_home(text)):
+                self._records.commitments.update(commitment.id, status="done")
+            return
+        note = parse_note(text)
+        record = self._record_of(path, note)
+        if isinstance(record, Person):
+            self._person(record, note)
+        elif isinstance(record, Decision):
+            self._decision(record, note)
+        elif record:
+            boxes = checkboxes(text)
+            for commitment in self._records.commitments.shelf.by_note.find(path):
+                self._commitment(commitment, boxes, None if isinstance(record, Meeting) else note)
+
+    def _record_of(self, path: str, note: Note) -> NotedRecord | None:
+        records = self._records
+        if record_id := note.first(RECORD_ID_PROPERTY):
+            record = records.find(record_id)
+        else:
+            record = records.shown_in(path) or self._moved_without_id(note)
+        if record is None:
+            is_new_meeting = not record_id and layout.is_under(path, layout.MEETINGS)
+            meeting = read_meeting(self._core, path, note) if is_new_meeting else None
+            return records.meetings.shelf.save(meeting) if meeting else None
+        if record.vault_path == path:
+            return record
+        # While the first note is still there, this one is a copy.
+        return None if records.shelf_of(record).has_note(record) else self._move(record, path)
+
+    def _moved_without_id(self, note: Note) -> NotedRecord | None:
+        """The plugin's notes carry no id, and are known again by their title and date."""
+        records = self._records
+        of_kind: dict[str | None, Callable[[], Sequence[Meeting | Decision]]] = {
+            "meeting": records.meetings.all,
+            "decision": records.decisions.all,
+        }
+        shown = (note.first("title"), note.first("date"))
+        same = (
+            record
+            for record in of_kind.get(note.first("type"), list)()
+            if (record.title, str(record.timestamp.date())) == shown
+        )
+        return next(
+            (record for record in same if not records.shelf_of(record).has_note(record)), None
+        )
+
+    def _move(self, record: NotedRecord, path: str) -> NotedRecord:
+        commitments = self._records.commitments.shelf
+        if isinstance(record, Meeting):
+            for commitment in commitments.by_note.find(record.vault_path or ""):
+                commitments.save(commitment.updated(vault_path=path))
+        moved: NotedRecord = self._records.shelf_of(record).save(record.updated(vault_path=path))
+        return moved
+
+    def _person(self, person: Person, note: Note) -> None:
+        people = self._records.people
+        if person.note_is_behind:
+            people.shelf.save(person.updated(note_is_behind=None), person_properties(person))
+            return
+        changes: dict[str, Any] = {}
+        for key in {"role", "company"} & note.properties.keys():
+            shown = note.first(key) or ""
+            if one_line(shown) != one_line(getattr(person, key) or ""):
+                changes[key] = shown or None
+        if "aliases" in note.properties and tuple(note.aliases) != person.aliases:
+            changes["aliases"] = tuple(note.aliases)
+        if (name := note.first("name")) and name != person.name:
+            changes["name"] = name
+            changes["aliases"] = (*changes.get("aliases", person.aliases), person.name)
+        if relationship := note.first("relationship"):
+            changes["relationship"] = choose(relationship, Relationship, "relationship")
+        people.change(person, **changes)
+
+    def _decision(self, decision: Decision, note: Note) -> None:
+        decisions = self._records.decisions
+        if decision.note_is_behind:
+            shown = decisions.notes.changing_properties(decision)
+            decisions.shelf.save(decision.updated(note_is_behind=None), shown)
+            return
+        status, confidence = note.first("status"), note.first("confidence")
+        # The plugin writes "decided" once and never again, whatever becomes of the decision.
+        is_stale = status == "decided" and not note.first(RECORD_ID_PROPERTY)
+        if is_stale or enum_word(status) == decision.status:
+            status = None
+        if status or enum_word(confidence or decision.confidence) != decision.confidence:
+            decisions.update(decision.id, status=status, confidence=confidence)
+
+    def _commitment(self, commitment: Commitment, boxes: list[Checkbox], own: Note | None) -> None:
+        commitments = self._records.commitments
+        if commitment.note_is_behind:
+            unknown = commitment.updated(
+                status="done" if commitment.is_open else "pending", due_date="?"
+            )
+            commitments.show(unknown, commitment.updated(note_is_behind=None))
+            return
+        shown: list[tuple[object, str | None, str | None]] = []
+        if box := find_line(boxes, commitment):
+            line = read_line(box, commitment)
+            shown.append((line.status, line.due, line.assignee))
+        if own:
+            due = (own.first("due_date") or "") if "due_date" in own.properties else None
+            shown.append((enum_word(own.first("status")), due, own.first("assigned_to")))
+        for status, due, assignee in shown:
+            if status and status != commitment.status:
+                commitments.update(commitment.id, status=str(status))
+            if assignee and name_key(without_links(assignee)) != name_key(commitment.assigned_to):
+                commitments.update(commitment.id, assigned_to=without_links(assignee))
+            if due is not None and due != shown_due(commitment):
+                self._due(commitment, due)
+
+    def _due(self, commitment: Commitment, due: str) -> None:
+        try:
+            self._records.commitments.update(commitment.id, due_date=due)
+        except InvalidInputError as error:
+            self._core.vault.warn(f"{commitment.vault_path}: a due date was not taken in: {error}")

@@ -1,0 +1,164 @@
+"""The Chroma collection of one vault, embedded or on a server. Callers hold the index lock.
+
+Embedded Chroma loses vectors when two processes have it open, even if they take turns. So a
+writer changes a token first, and whoever then sees a new token closes its client and reopens.
+"""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from brain_graph.search.catalog import Catalog
+from brain_graph.search.embedder import Vector
+
+if TYPE_CHECKING:
+    from chromadb import Collection
+
+_WRITING = "writing-"
+_HNSW = {"space": "ip", "sync_threshold": 100}
+
+
+class _Client:
+    """Chroma keeps one engine for each folder in a process, so its users must share a token too."""
+
+    _open: ClassVar[dict[str, "_Client"]] = {}
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+        self.users = 0
+        self.token: str | None = None
+        self.api: Any = None
+        self.collection: Collection | None = None
+
+    @classmethod
+    def join(cls, place: str) -> "_Client":
+        client = cls._open.setdefault(place, cls(place))
+        client.users += 1
+        return client
+
+    def leave(self) -> None:
+        self.users -= 1
+        if not self.users:
+            self.disconnect()
+            del self._open[self.place]
+
+    def disconnect(self) -> None:
+        api, self.api, self.collection = self.api, None, None
+        if api is not None:
+            api.close()
+
+
+class ChromaIndex:
+    def __init__(self, folder: Path, catalog: Catalog, url: str | None, name: str) -> None:
+        self.url = url
+        self._parent = folder / "vectors"
+        self._catalog = catalog
+        self._name = name
+        self._client: _Client | None = None
+
+    def nearest(self, vector: Vector, limit: int) -> list[str]:
+        found = self._collection().query(query_embeddings=vector[None], n_results=limit, include=[])
+        return found["ids"][0]
+
+    def count(self) -> int:
+        return self._collection().count()
+
+    def write(self, added: dict[str, bytes], removed: list[str]) -> None:
+        collection = self._collection()
+        self._mark(_WRITING)
+        if removed:
+            collection.delete(ids=removed)
+        if added:
+            rows = np.stack([np.frombuffer(data, np.float32) for data in added.values()])
+            collection.upsert(ids=list(added), embeddings=rows)
+        self._catalog.set("chroma_files", json.dumps(self._file_sizes()))
+        self._mark()
+
+    def is_sound(self) -> bool:
+        """False when there is no collection yet, or a writer died, or files were cut short."""
+        token = self._catalog.get("chroma_token")
+        if token is None or token.startswith(_WRITING):
+            return False
+        if self._catalog.get("chroma_home") != self._home:
+            return False
+        if self._client and self._client.collection and self._client.token == token:
+            return True
+        # Chroma can crash the whole process on a cut file, so look before it does.
+        sizes = self._file_sizes()
+        recorded = json.loads(self._catalog.get("chroma_files") or "{}")
+        if any(sizes.get(name, -1) < size for name, size in recorded.items()):
+            return False
+        return self.count() == self._catalog.count("vectors WHERE pushed")
+
+    def start_over(self) -> None:
+        """Begin an empty collection; an embedded one in a new folder."""
+        self._mark(_WRITING)
+        self.discard()
+        self._catalog.set("chroma_folder", os.urandom(6).hex())
+        self._catalog.set("chroma_files", "{}")
+        self._catalog.set("chroma_home", self._home)
+        self._collection()
+        self._mark()
+
+    def discard(self) -> None:
+        if self.url:
+            self._collection()
+            self._joined().api.delete_collection(self._name)
+        self.disconnect()
+        if self._parent.exists():
+            shutil.rmtree(self._parent)
+
+    def disconnect(self) -> None:
+        if self._client:
+            self._client.disconnect()
+
+    def close(self) -> None:
+        if self._client:
+            self._client.leave()
+            self._client = None
+
+    @property
+    def _home(self) -> str:
+        return f"{self.url}/{self._name}" if self.url else "embedded"
+
+    def _joined(self) -> _Client:
+        self._client = self._client or _Client.join(f"{self._parent} {self.url}")
+        return self._client
+
+    def _mark(self, state: str = "") -> None:
+        token = self._joined().token = state + os.urandom(8).hex()
+        self._catalog.set("chroma_token", token)
+
+    def _collection(self) -> "Collection":
+        client, token = self._joined(), self._catalog.get("chroma_token")
+        if client.collection is None or client.token != token:
+            client.disconnect()
+            client.api, client.token = self._connect(), token
+            client.collection = client.api.get_or_create_collection(
+                self._name if self.url else "memory",
+                embedding_function=None,
+                configuration={"hnsw": _HNSW},
+            )
+        return client.collection
+
+    def _connect(self) -> Any:
+        import chromadb
+        from chromadb.config import Settings
+
+        settings = Settings(anonymized_telemetry=False)
+        if self.url:
+            return chromadb.HttpClient(host=self.url, settings=settings)
+        folder = self._parent / str(self._catalog.get("chroma_folder"))
+        return chromadb.PersistentClient(folder, settings=settings)
+
+    def _file_sizes(self) -> dict[str, int]:
+        files = (file for file in self._parent.rglob("*") if file.is_file())
+        return {
+            file.name: file.stat().st_size
+            for file in files
+            if file.suffix in (".bin", ".pickle", ".sqlite3")
+        }

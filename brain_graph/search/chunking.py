@@ -1,0 +1,111 @@
+"""Splits a document into chunks along its headings and blocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+from brain_graph.search.documents import Document
+from brain_graph.text.length import estimate_tokens, fitting_length
+from brain_graph.vault.names import digest
+from brain_graph.vault.notes import without_links
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+CHUNK_TOKENS = 220
+
+
+@dataclass(frozen=True)
+class Chunk:
+    document: Document
+    number: int
+    headings: str
+    text: str
+
+    @property
+    def labels(self) -> str:
+        """The words that name this chunk, as opposed to those in it."""
+        document = self.document
+        return " ".join((document.title, self.headings, *document.aliases, *document.tags))
+
+    @property
+    def embedding_input(self) -> str:
+        """Never holds a file's name, so that a rename embeds nothing again."""
+        document = self.document
+        title = "" if document.titled_by_file else document.title
+        lead = dict.fromkeys((document.speaker, title, self.headings))
+        return without_links(": ".join(part for part in (*lead, self.text) if part))
+
+    @property
+    def vector_key(self) -> str:
+        return digest(self.embedding_input)
+
+
+def split(document: Document) -> list[Chunk]:
+    """At least one chunk, so that an empty note is still found by its title."""
+    if document.kind != "note" and estimate_tokens(document.text) <= CHUNK_TOKENS:
+        return [Chunk(document, 0, "", document.text)]
+    pieces = [
+        (headings, text)
+        for headings, blocks in _sections(document.text)
+        for text in _packed(blocks)
+    ]
+    return [Chunk(document, number, *piece) for number, piece in enumerate(pieces or [("", "")])]
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable(["inline", "reference"])
+
+
+def _sections(text: str) -> Iterator[tuple[str, list[str]]]:
+    """Each heading path with the blocks under it. Every line of `text` is in some block."""
+    lines = text.split("\n")
+    tokens = _parser().parse(text)
+    starts = [(i, token.map[0]) for i, token in enumerate(tokens) if token.map and not token.level]
+    ends = [line for _, line in starts[1:]] + [len(lines)]
+    trail: dict[int, str] = {}
+    blocks: list[str] = []
+    has_body = False
+    for (index, start), end in zip(starts, ends, strict=False):
+        is_heading = tokens[index].type == "heading_open"
+        if is_heading:
+            # A heading with nothing under it stays with the section that follows.
+            if has_body:
+                yield " > ".join(trail.values()), blocks
+                blocks = []
+            level = int(tokens[index].tag[1])
+            trail = {depth: name for depth, name in trail.items() if depth < level}
+            trail[level] = tokens[index + 1].content[:200]
+        has_body = not is_heading
+        blocks.append("\n".join(lines[start:end]) + "\n")
+    if blocks:
+        yield " > ".join(trail.values()), blocks
+
+
+def _packed(blocks: list[str]) -> Iterator[str]:
+    text, size = "", 0
+    for part in (part for block in blocks for part in _within_limit(block)):
+        cost = estimate_tokens(part)
+        if size + cost > CHUNK_TOKENS and size > CHUNK_TOKENS / 5:
+            yield text.strip()
+            text, size = "", 0
+        text, size = text + part, size + cost
+    if text.strip():
+        yield text.strip()
+
+
+def _within_limit(block: str) -> Iterator[str]:
+    """Cut a long block at a line, else a sentence, else a word."""
+    start = 0
+    while start < len(block):
+        window = block[start : start + 4 * CHUNK_TOKENS]
+        length = fitting_length(window, CHUNK_TOKENS)
+        if start + length < len(block):
+            cuts = (window.rfind(mark, length // 2, length) + 1 for mark in ("\n", ". ", " "))
+            length = next(filter(None, cuts), length)
+        yield block[start : start + length]
+        start += length

@@ -1,0 +1,69 @@
+"""Turns text into unit vectors, and steps aside when its model cannot be had."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brain_graph.search.local_model import DEFAULT_MODEL, reads_only_english
+from brain_graph.search.outage import Outage
+from brain_graph.search.providers import LocalProvider, Provider, ServiceProvider
+from brain_graph.settings import Settings
+from brain_graph.text.language import latin_share
+
+Vector: TypeAlias = NDArray[np.float32]
+
+
+class Embedder:
+    def __init__(self, provider: Provider, name: str, *, english_only: bool = False) -> None:
+        self.name = name
+        self.outage = Outage(f"The embedding model {name}")
+        self._provider = provider
+        self._english_only = english_only
+
+    def can_read(self, text: str) -> bool:
+        """A model gets no vote on a script that it cannot read."""
+        return latin_share(text) >= 0.6 if self._english_only else bool(text.strip())
+
+    def documents(self, texts: list[str]) -> Vector | None:
+        """One row for each text, or None while the model is unavailable."""
+        return self._attempt(lambda: self._provider.embed_documents(texts), len(texts))
+
+    def query(self, text: str) -> Vector | None:
+        rows = self._attempt(lambda: [self._provider.embed_query(text)], 1)
+        return None if rows is None else rows[0]
+
+    def _attempt(self, embed: Callable[[], Sequence[Any]], count: int) -> Vector | None:
+        if self.outage.is_waiting:
+            return None
+        started = time.monotonic()
+        try:
+            rows = np.asarray(embed(), dtype=np.float32)
+            if rows.ndim != 2 or len(rows) != count or not np.isfinite(rows).all():
+                raise ValueError("it did not return one vector for each text")
+        except Exception as error:  # noqa: BLE001 - a provider may raise anything
+            self.outage.begin(error, started)
+            return None
+        self.outage.end()
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        return np.asarray(rows / np.maximum(lengths, 1e-12), dtype=np.float32)
+
+
+def choose_embedder(settings: Settings, given: Provider | None) -> Embedder | None:
+    if given is not None:
+        traits = (getattr(given, key, None) for key in ("model", "model_name", "dimensions"))
+        known = [str(trait) for trait in traits if isinstance(trait, str | int)]
+        return Embedder(given, ":".join([type(given).__name__, *known]))
+    service, _, name = settings.embeddings.partition(":")
+    if service == "none":
+        return None
+    if service == "local":
+        name = name or DEFAULT_MODEL
+        return Embedder(LocalProvider(name), name, english_only=reads_only_english(name))
+    dimensions = settings.embedding_dimensions
+    if (size := name.rpartition(":")[2]).isdigit():
+        name, dimensions = name.rpartition(":")[0], int(size)
+    provider = ServiceProvider(service, name, settings.embedding_base_url, dimensions)
+    return Embedder(provider, f"{service}:{name}:{dimensions or 'full'}")

@@ -1,0 +1,97 @@
+"""Reads changed files into the catalog, each through the source that owns it."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any, Literal
+
+from brain_graph.errors import BrainError, UnreadableFileError
+from brain_graph.search.catalog import Catalog, FileState
+from brain_graph.search.chunking import Chunk, split
+from brain_graph.search.documents import Document
+from brain_graph.search.sources import FileSource, LogSource, Source
+from brain_graph.vault.jsonl import read_rows
+from brain_graph.vault.names import digest
+from brain_graph.vault.paths import Snapshot
+from brain_graph.vault.record_log import parse_records
+from brain_graph.vault.vault import Vault
+
+Outcome = Literal["added", "updated", "removed", "unchanged"]
+
+
+class Ingester:
+    """Callers hold the index lock and commit the catalog."""
+
+    def __init__(self, vault: Vault, catalog: Catalog) -> None:
+        self._vault = vault
+        self._catalog = catalog
+        self._sources: list[Source] = []
+        self.source_of = lru_cache(maxsize=200_000)(self._first_owner)
+
+    def add_sources(self, sources: Sequence[Source]) -> None:
+        self._sources += sources
+        self.source_of.cache_clear()
+
+    def differing(self, snapshot: Snapshot) -> list[str]:
+        """The paths at which the catalog and a snapshot of the whole vault disagree."""
+        known = self._catalog.signatures()
+        changed = (
+            path
+            for path, signature in snapshot.items()
+            if known.pop(path, None) != signature and self.source_of(path)
+        )
+        return [*sorted(changed), *known]
+
+    def ingest(self, path: str) -> Outcome:
+        source, before = self.source_of(path), self._catalog.file_state(path)
+        signature = self._vault.paths.signature_of(path)
+        if source is None or signature is None:
+            self._catalog.remove_file(path)
+            return "removed" if before else "unchanged"
+        try:
+            if isinstance(source, LogSource):
+                after = self._read_log(path, source, signature, before)
+            else:
+                after = self._read_file(path, source, signature, before)
+        except (BrainError, OSError) as error:
+            self._catalog.clear_file(path)
+            is_named = isinstance(error, UnreadableFileError) and path in str(error)
+            after = FileState(signature, problems=[str(error) if is_named else f"{path}: {error}"])
+        self._catalog.set_file_state(path, after)
+        for problem in after.problems:
+            self._vault.warn(problem)
+        if before is None:
+            return "added"
+        return "unchanged" if before.digest == after.digest else "updated"
+
+    def _first_owner(self, path: str) -> Source | None:
+        return next((source for source in self._sources if source.owns(path)), None)
+
+    def _read_file(
+        self, path: str, source: FileSource, signature: str, before: FileState | None
+    ) -> FileState:
+        text = self._vault.read_text(path)
+        if before and before.digest == digest(text):
+            return before._replace(signature=signature)
+        documents = list(source.read(path, text))
+        self._catalog.replace_entry(path, "", _chunks(documents))
+        problems = [document.problem for document in documents if document.problem]
+        return FileState(signature, digest(text), problems=problems)
+
+    def _read_log(
+        self, path: str, source: LogSource[Any], signature: str, before: FileState | None
+    ) -> FileState:
+        reading = read_rows(self._vault.paths.locate(path), before.cursor if before else None)
+        records, problems = parse_records(path, reading, source.model)
+        if reading.from_start:
+            self._catalog.clear_file(path)
+        elif before:
+            problems = list(dict.fromkeys([*before.problems, *problems]))
+        for record_id, record in dict(records).items():
+            documents = source.read(path, record) if record else ()
+            self._catalog.replace_entry(path, record_id, _chunks(documents))
+        extent = f"{reading.cursor.size}:{reading.cursor.tail_checksum}" if reading.cursor else ""
+        return FileState(signature, extent, reading.cursor, problems)
+
+
+def _chunks(documents: Iterable[Document]) -> list[Chunk]:
+    return [chunk for document in documents for chunk in split(document)]

@@ -1,0 +1,63 @@
+"""Embedding models that run on this machine, through fastembed. One copy serves every vault."""
+
+import json
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import platformdirs
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+_loading = threading.Lock()
+
+
+def reads_only_english(name: str) -> bool:
+    return name == DEFAULT_MODEL or any(mark in name.lower() for mark in ("all-minilm", "-en"))
+
+
+def load_model(name: str) -> "TextEmbedding":
+    """A fastembed model by name, or an ONNX model in a folder. The first use downloads it."""
+    with _loading:
+        return _load(name)
+
+
+@cache
+def _load(name: str) -> "TextEmbedding":
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+    from fastembed import TextEmbedding
+
+    onnxruntime.disable_telemetry_events()
+    models = os.environ.get("FASTEMBED_CACHE_PATH") or str(
+        platformdirs.user_cache_path("brain-graph") / "models"
+    )
+    if (folder := Path(name).expanduser()).is_dir():
+        dimensions = json.loads((folder / "config.json").read_bytes())["hidden_size"]
+        if not (files := sorted(folder.rglob("*.onnx"))):
+            raise FileNotFoundError(f"{folder} holds no .onnx file")
+        _register(name, dimensions, files[0].relative_to(folder).as_posix())
+        return TextEmbedding(name, cache_dir=models, specific_model_path=str(folder))
+    if name == DEFAULT_MODEL:
+        _register(name, 384, "onnx/model_quantized.onnx")
+    return TextEmbedding(name, cache_dir=models)
+
+
+def _register(name: str, dimensions: int, model_file: str) -> None:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    if all(model["model"] != name for model in TextEmbedding.list_supported_models()):
+        TextEmbedding.add_custom_model(
+            name,
+            pooling=PoolingType.MEAN,
+            normalization=True,
+            sources=ModelSource(hf=name),
+            dim=dimensions,
+            model_file=model_file,
+        )

@@ -1,0 +1,50 @@
+"""Which part of the memory a search may return."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from brain_graph.dates.clock import Clock
+from brain_graph.dates.parse import parse_range
+from brain_graph.search.catalog import StoredChunk
+from brain_graph.text.terms import fold
+from brain_graph.vault.paths import clean_path
+
+
+@dataclass(frozen=True)
+class Scope:
+    path: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    kinds: Collection[str] = ()
+    without_kinds: Collection[str] = ()
+    # A conversation log, and the ids in it that the caller can already see.
+    seen: tuple[str, Collection[str]] = ("", ())
+
+    @classmethod
+    def as_asked(
+        cls, clock: Clock, path: str | None, since: str | date | None, until: str | date | None
+    ) -> "Scope":
+        """From a path and dates as a person or a model gives them."""
+        return cls(clean_path(path or "") or None, *parse_range(since, until, clock))
+
+    @property
+    def is_narrow(self) -> bool:
+        return bool(self.path or self.since or self.until or self.kinds)
+
+    def admits(self, chunk: StoredChunk) -> bool:
+        return (
+            (not self.path or fold(self.path) in path_prefixes(chunk.path))
+            and (not self.since or self.since.timestamp() <= chunk.at)
+            and (not self.until or chunk.at <= self.until.timestamp())
+            and (not self.kinds or chunk.kind in self.kinds)
+            and chunk.kind not in self.without_kinds
+            and not (chunk.file == self.seen[0] and chunk.id in self.seen[1])
+        )
+
+
+def path_prefixes(path: str) -> list[str]:
+    """Every value of the `path` filter that takes in this file."""
+    parts = fold(path).split("/")
+    prefixes = ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+    return [*prefixes, prefixes[-1].removesuffix(".md")]

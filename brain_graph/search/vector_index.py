@@ -1,0 +1,142 @@
+"""Keeps a vector for every chunk: embeds what is missing, and mirrors it into Chroma."""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from brain_graph.search.catalog import IN_LIST, Catalog
+from brain_graph.search.chroma import ChromaIndex
+from brain_graph.search.embedder import Embedder, Vector
+from brain_graph.search.outage import Outage
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+PROBE_TEXT = "Is this the same embedding model as before?"
+_CHROMA_BATCH = 2_000
+
+
+class VectorIndex:
+    """Callers hold the index lock, and embed outside it."""
+
+    def __init__(self, catalog: Catalog, chroma: ChromaIndex, embedder: Embedder) -> None:
+        self.chroma = chroma
+        self.embedder = embedder
+        self.outage = Outage("Chroma")
+        self._catalog = catalog
+
+    def claim(self, probe: Vector | None) -> None:
+        """Drop another model's vectors. `probe` tells apart two models that have one name."""
+        catalog = self._catalog
+        stored = np.frombuffer(bytes.fromhex(catalog.get("probe") or ""), np.float32)
+        is_other = catalog.get("model") != self.embedder.name or (
+            probe is not None and stored.size > 0 and not _is_same(stored, probe)
+        )
+        if is_other:
+            with catalog.sql as sql:
+                sql.execute("UPDATE vectors SET data = NULL, pushed = 0")
+                sql.execute("DELETE FROM meta WHERE key IN ('probe', 'chroma_token')")
+            catalog.set("model", self.embedder.name)
+        if probe is not None and (is_other or not stored.size):
+            catalog.set("probe", probe.tobytes().hex())
+
+    def missing(self, limit: int) -> dict[str, str]:
+        """Texts that have no vector yet, by vector key."""
+        query = """
+            SELECT key, (SELECT embedding_input FROM chunks WHERE vector_key = v.key) AS text
+            FROM vectors v WHERE data IS NULL AND text IS NOT NULL LIMIT ?
+        """
+        return dict(self._catalog.sql.execute(query, (limit,)))
+
+    def count_missing(self) -> int:
+        in_use = "EXISTS (SELECT 1 FROM chunks WHERE vector_key = v.key)"
+        return self._catalog.count(f"vectors v WHERE data IS NULL AND {in_use}")
+
+    def store(self, vectors: dict[str, bytes]) -> None:
+        with self._catalog.sql as sql:
+            rows = ((data, key) for key, data in vectors.items())
+            sql.executemany("UPDATE vectors SET data = ? WHERE key = ? AND data IS NULL", rows)
+
+    def push(self) -> None:
+        """Bring Chroma up to date with the catalog."""
+        self._surviving(self._push)
+
+    def nearest(self, vector: Vector, limit: int) -> list[str] | None:
+        """The keys of the closest vectors, or None while Chroma is unavailable."""
+
+        def ask() -> list[str]:
+            if not self.chroma.is_sound():
+                self._refill()
+            return self.chroma.nearest(vector, limit)
+
+        return self._surviving(ask)
+
+    def _push(self) -> None:
+        sql = self._catalog.sql
+        unpushed = "SELECT key, data FROM vectors WHERE pushed = 0 AND length(data) > 0 LIMIT ?"
+        unused = """
+            SELECT key, pushed FROM released_vectors JOIN vectors USING (key)
+            WHERE NOT EXISTS (SELECT 1 FROM chunks WHERE vector_key = vectors.key) LIMIT ?
+        """
+        while True:
+            dropped = dict(sql.execute(unused, (_CHROMA_BATCH,)))
+            added = {k: v for k, v in sql.execute(unpushed, (_CHROMA_BATCH,)) if k not in dropped}
+            if not added and not dropped:
+                break
+            if added or any(dropped.values()):
+                if not self.chroma.is_sound():
+                    self._start_over()
+                    continue
+                self.chroma.write(added, [key for key, pushed in dropped.items() if pushed])
+            with sql:
+                sql.execute(f"UPDATE vectors SET pushed = 1 WHERE key {IN_LIST}", _json(added))
+                sql.execute(f"DELETE FROM vectors WHERE key {IN_LIST}", _json(dropped))
+        if self._catalog.count("released_vectors"):
+            with sql:
+                sql.execute("DELETE FROM released_vectors")
+
+    def _start_over(self) -> None:
+        with self._catalog.sql as sql:
+            sql.execute("DELETE FROM meta WHERE key = 'chroma_token'")
+            sql.execute("UPDATE vectors SET pushed = 0 WHERE pushed")
+        self.chroma.start_over()
+
+    def _refill(self) -> None:
+        """Rebuild Chroma from the catalog's vectors; nothing is embedded again."""
+        self._start_over()
+        self._push()
+
+    def _surviving(self, work: Callable[[], T]) -> T | None:
+        """A server that fails is waited for. An embedded Chroma that fails is rebuilt."""
+        if self.outage.is_waiting:
+            return None
+        started = time.monotonic()
+        try:
+            result = work() if self.chroma.url else self._repairing(work)
+        except Exception as error:  # noqa: BLE001 - Chroma's errors share no base class
+            self.chroma.disconnect()
+            self.outage.begin(error, started)
+            return None
+        self.outage.end()
+        return result
+
+    def _repairing(self, work: Callable[[], T]) -> T:
+        try:
+            return work()
+        except Exception as error:  # noqa: BLE001 - Chroma's errors share no base class
+            log.warning("Rebuilding the vector index, which is damaged: %s", error)
+        self._refill()
+        return work()
+
+
+def _is_same(stored: Vector, probe: Vector) -> bool:
+    return stored.shape == probe.shape and float(stored @ probe) > 0.98
+
+
+def _json(keys: dict[str, T]) -> tuple[str]:
+    return (json.dumps(list(keys)),)

@@ -1,0 +1,112 @@
+"""Opens a vault and wires its parts together."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from brain_graph.akashic.conversations import Conversations
+from brain_graph.akashic.events import EventLog
+from brain_graph.akashic.recall import Recall
+from brain_graph.core import Core
+from brain_graph.dates.clock import Clock
+from brain_graph.errors import NotFoundError
+from brain_graph.heartbeat.context import soul, working_context
+from brain_graph.heartbeat.heartbeat import Heartbeat
+from brain_graph.heartbeat.memories import relevant_memories
+from brain_graph.heartbeat.records import due_and_decided
+from brain_graph.llm.model import Model
+from brain_graph.reading import Reader
+from brain_graph.records.records import Records
+from brain_graph.records.sources import note_source, record_sources
+from brain_graph.records.user_edits import UserEdits
+from brain_graph.search.embedder import choose_embedder
+from brain_graph.search.engine import SearchEngine
+from brain_graph.search.message_source import message_source
+from brain_graph.search.note_source import NoteReader
+from brain_graph.search.providers import Provider
+from brain_graph.settings import load_settings
+from brain_graph.thalamus.thalamus import Thalamus
+from brain_graph.vault import layout
+from brain_graph.vault.paths import find_vault, watched_files
+from brain_graph.vault.scaffold import read_format_version
+from brain_graph.vault.vault import Vault
+from brain_graph.working.threads import WorkingMemory
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to open a vault: the objects and the settings that a caller gave."""
+
+    chat: "BaseChatModel | None" = None
+    embeddings: Provider | None = None
+    clock: Callable[[], datetime] | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Services:
+    """Everything that one open vault offers. Tools, graphs and commands all go through it."""
+
+    def __init__(self, vault: str | os.PathLike[str] | None, options: Options) -> None:
+        core = self.core = _open_core(vault, options)
+        self.model = Model(options.chat, core.settings, core.vault)
+        self.records = Records(core)
+        self.working = WorkingMemory(core, self.records.decisions)
+        self.thalamus = Thalamus(core, UserEdits(core, self.records).take_in)
+        self.recall = Recall(core.vault, core.clock, core.events, core.conversations)
+        self.read = Reader(core, self.working, self.recall, [self.records.find], self._read_summary)
+        self.heartbeat = Heartbeat(
+            core,
+            stable=[
+                partial(soul, core),
+                partial(working_context, core, self.working),
+                partial(due_and_decided, core, self.records),
+            ],
+            per_turn=[partial(relevant_memories, core)],
+        )
+        core.search.add_sources(
+            message_source(core.clock),
+            *self.working.sources,
+            *record_sources(self.records),
+            note_source(self.records, NoteReader(core.vault, core.clock), _is_note(core)),
+        )
+
+    def fresh(self) -> "Services":
+        """These services, once edits made outside have been noticed."""
+        self.thalamus.keep_fresh()
+        return self
+
+    def close(self) -> None:
+        self.thalamus.close()
+        self.core.search.close()
+
+    def _read_summary(self, kind: str, key: str | None) -> str:
+        folder = {"daily": layout.DAILY, "weekly": layout.WEEKLY, "monthly": layout.MONTHLY}[kind]
+        paths = [f"{folder}/{key}.md"] if key else self.core.vault.files(folder, ".md")
+        if not paths:
+            raise NotFoundError(f"There is no {kind} summary yet")
+        return self.core.vault.read_text(paths[-1])
+
+
+def _open_core(location: str | os.PathLike[str] | None, options: Options) -> Core:
+    root = find_vault(location)
+    # Before the settings: a newer vault's may hold keys that we do not know.
+    read_format_version(root)
+    settings = load_settings(root / layout.CONFIG, options.settings)
+    clock = Clock(options.clock, settings.timezone)
+    vault = Vault(root, settings)
+    events = EventLog(vault, clock)
+    search = SearchEngine(vault, settings, clock, choose_embedder(settings, options.embeddings))
+    return Core(settings, clock, vault, events, Conversations(vault, clock, events), search)
+
+
+def _is_note(core: Core) -> Callable[[str], bool]:
+    is_watched = watched_files(core.settings.watch.patterns)
+    return lambda path: (
+        is_watched(path) or (layout.is_under(path, layout.CEO) and path.endswith(".md"))
+    )

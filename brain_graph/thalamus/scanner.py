@@ -1,0 +1,182 @@
+"""Compares the vault with how it was last seen, and logs the difference as events."""
+
+import logging
+import sqlite3
+import time
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from brain_graph.core import Core
+from brain_graph.errors import BrainError, VaultError
+from brain_graph.thalamus.file_changes import FileChange
+from brain_graph.vault import layout
+from brain_graph.vault.cache_db import CacheDatabase
+from brain_graph.vault.notes import RECORD_ID_PROPERTY
+from brain_graph.vault.paths import Snapshot, watched_files
+
+log = logging.getLogger(__name__)
+
+_SCHEMA = "CREATE TABLE seen (path TEXT PRIMARY KEY, signature TEXT, text BLOB);"
+_LOG_FOLDERS = (layout.EVENTS, layout.CONVERSATIONS, layout.STORE)
+# Without a watcher, a call looks at the disk if that is this cheap or takes this share of the time.
+_ALWAYS_LOOK_SECONDS = 0.002
+_LOOKING_SHARE = 0.02
+
+
+class Scanner:
+    def __init__(self, core: Core, on_notes_changed: Callable[[Collection[str]], None]) -> None:
+        """`on_notes_changed` hears of every changed path before it is marked as seen."""
+        self._core = core
+        self._on_notes_changed = on_notes_changed
+        self._is_watched = watched_files(core.settings.watch.patterns)
+        self._view = repr((core.settings.watch.patterns, core.settings.exclude_paths))
+        self._seen = CacheDatabase(core.vault.index_dir / "seen.sqlite", _SCHEMA, version=1)
+        self._lock = core.vault.lock("scan")
+        self._last: Snapshot | None = None
+        self._next_look = 0.0
+
+    def tracks(self, path: str) -> bool:
+        """The user's watched files, and our own notes, which the user may edit too."""
+        return self._is_watched(path) or (
+            path.startswith(layout.BRAIN + "/") and path.endswith(".md")
+        )
+
+    def look_if_due(self) -> None:
+        if time.monotonic() >= self._next_look:
+            self.look()
+
+    def look(self) -> list[FileChange]:
+        started = time.thread_time()
+        snapshot = self._core.vault.paths.snapshot([], skip=_LOG_FOLDERS)
+        cost = time.thread_time() - started
+        changes = self.compare(snapshot)
+        pause = cost / _LOOKING_SHARE if cost > _ALWAYS_LOOK_SECONDS else 0
+        self._next_look = time.monotonic() + pause
+        return changes
+
+    def compare(self, snapshot: Snapshot) -> list[FileChange]:
+        tracked = {path: signature for path, signature in snapshot.items() if self.tracks(path)}
+        if tracked == self._last:
+            return []
+        with self._lock:
+            self._seen.drop_if_replaced()
+            try:
+                changes = self._compare(tracked)
+            except (sqlite3.DatabaseError, zlib.error) as error:
+                log.warning("Starting afresh the list of seen files, which is damaged: %s", error)
+                self._seen.delete()
+                try:
+                    changes = self._compare(tracked)
+                except sqlite3.DatabaseError as again:
+                    raise VaultError(f"Cannot write {self._seen.path}: {again}") from again
+        self._last = tracked
+        return changes
+
+    def close(self) -> None:
+        with self._lock:
+            self._seen.close()
+
+    def _compare(self, tracked: Snapshot) -> list[FileChange]:
+        vault = self._core.vault
+        known: Snapshot = dict(self._seen.sql.execute("SELECT path, signature FROM seen"))
+        differing = sorted({path for path, _ in tracked.items() ^ known.items()})
+        # The snapshot may be older than what another process has recorded since.
+        current = {
+            path: vault.paths.signature_of(path) if self.tracks(path) else None
+            for path in differing
+        }
+        current = {path: now for path, now in current.items() if now != known.get(path)}
+        # A first scan, or one with other patterns, finds files that are not news.
+        is_news = self._seen.get("view") == self._view
+        with self._seen.sql:
+            found = [
+                self._update(path, now, known.get(path), is_news) for path, now in current.items()
+            ]
+            changes = _with_renames([change for change in found if change])
+            if current:
+                vault.announce(current)
+            if current and vault.is_writable:
+                self._on_notes_changed(current)
+                self._log(changes)
+        self._seen.set("view", self._view)
+        self._seen.set("looked_at", self._core.clock.now().isoformat())
+        return changes
+
+    def _update(
+        self, path: str, now: str | None, then: str | None, is_news: bool
+    ) -> FileChange | None:
+        sql = self._seen.sql
+        row = sql.execute("DELETE FROM seen WHERE path = ? RETURNING text", (path,)).fetchall()
+        before = zlib.decompress(row[0][0]).decode() if row and row[0][0] else None
+        after = self._users_text(path) if now else None
+        if now:
+            packed = None if after is None else zlib.compress(after.encode(), 1)
+            sql.execute("INSERT INTO seen VALUES (?, ?, ?)", (path, now, packed))
+        if before is not None and after is not None:
+            return FileChange("modified", path, before, after) if before != after else None
+        if is_news and after is not None and not then:
+            return FileChange("created", path, after=after)
+        if is_news and before is not None and not now:
+            return FileChange("deleted", path, before=before)
+        return None
+
+    def _users_text(self, path: str) -> str | None:
+        """None for a note of ours, whose edits are logged as changes to its record."""
+        if not self._is_watched(path):
+            return None
+        try:
+            text = self._core.vault.read_text(path)
+        except BrainError as error:
+            self._core.vault.warn(str(error))
+            return None
+        return None if f"\n{RECORD_ID_PROPERTY}:" in text[:4000] else text
+
+    def _log(self, changes: list[FileChange]) -> None:
+        with self._core.vault.transaction():
+            for change in changes:
+                data = {
+                    "path": change.path,
+                    "old_path": change.old_path,
+                    "diff_summary": change.summary,
+                    "content_snippet": change.snippet,
+                }
+                self._core.events.record(
+                    f"file.{change.kind}",
+                    {key: value for key, value in data.items() if value},
+                    source="thalamus",
+                    priority=change.importance,
+                    at=self._when(change),
+                )
+
+    def _when(self, change: FileChange) -> datetime:
+        """When the file was saved, if that was since the last look; a copied file's time is not."""
+        now, looked_at = self._core.clock.now(), self._seen.get("looked_at")
+        if change.kind in ("deleted", "renamed") or not looked_at:
+            return now
+        try:
+            mtime = self._core.vault.paths.locate(change.path).stat().st_mtime
+        except FileNotFoundError:
+            return now
+        saved = datetime.fromtimestamp(mtime, UTC)
+        return saved if datetime.fromisoformat(looked_at) <= saved <= now else now
+
+
+def _with_renames(changes: list[FileChange]) -> list[FileChange]:
+    """A deletion and a creation with the same text are one rename."""
+    deleted: dict[str, list[FileChange]] = defaultdict(list)
+    for change in changes:
+        if change.kind == "deleted":
+            deleted[change.before].append(change)
+    merged = []
+    for change in changes:
+        if change.kind == "created" and deleted[change.after]:
+            origin = deleted[change.after].pop(0)
+            merged.append(
+                replace(change, kind="renamed", before=change.after, old_path=origin.path)
+            )
+        elif change.kind != "deleted":
+            merged.append(change)
+    return merged + [change for unmatched in deleted.values() for change in unmatched]

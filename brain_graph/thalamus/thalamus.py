@@ -1,0 +1,83 @@
+"""Keeps the event log and the index in step with the files, with or without a watcher."""
+
+import threading
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from brain_graph.core import Core
+from brain_graph.search.index import Progress, no_progress
+from brain_graph.thalamus.file_changes import FileChange
+from brain_graph.thalamus.scanner import Scanner
+
+if TYPE_CHECKING:
+    from brain_graph.thalamus.watcher import Watcher
+
+
+@dataclass(frozen=True)
+class SyncReport:
+    """Files added, updated and removed by this sync, texts embedded, and the index's totals."""
+
+    added: int
+    updated: int
+    removed: int
+    embedded: int
+    files: int
+    chunks: int
+    waiting_for_vectors: int
+    warnings: list[str]
+
+
+class Thalamus:
+    def __init__(self, core: Core, on_notes_changed: Callable[[Collection[str]], None]) -> None:
+        self._core = core
+        self._scanner = Scanner(core, on_notes_changed)
+        self._watcher: Watcher | None = None
+        self._starting = threading.Lock()
+
+    def keep_fresh(self) -> None:
+        """Notice edits made outside, as often as that is cheap. A watcher does so by itself."""
+        if self._watcher is None:
+            self._scanner.look_if_due()
+
+    def sync(self, progress: Progress = no_progress) -> SyncReport:
+        problems: list[str] = []
+        core = self._core
+        core.vault.settle()
+        snapshot = core.vault.paths.snapshot(problems)
+        self._scanner.compare(snapshot)
+        outcomes = core.search.index.sync(snapshot, progress)
+        status = core.search.status()
+        return SyncReport(
+            added=outcomes["added"],
+            updated=outcomes["updated"],
+            removed=outcomes["removed"],
+            embedded=outcomes["embedded"],
+            files=status.files,
+            chunks=status.chunks,
+            waiting_for_vectors=status.waiting_for_vectors,
+            warnings=problems + status.warnings,
+        )
+
+    def watch(self, on_change: Callable[[FileChange], None] | None = None) -> None:
+        from brain_graph.thalamus.watcher import Watcher
+
+        def take_in() -> None:
+            for change in self._scanner.look():
+                if on_change:
+                    on_change(change)
+            self._core.search.index.update()
+
+        with self._starting:
+            if self._watcher is None:
+                debounce = self._core.settings.watch.debounce_ms / 1000
+                watcher = Watcher(self._core.vault, self._scanner.tracks, take_in, debounce)
+                watcher.start()
+                self._watcher = watcher
+                take_in()
+
+    def close(self) -> None:
+        if self._watcher:
+            self._watcher.stop()
+            self._watcher = None
+        self._scanner.close()

@@ -1,0 +1,21 @@
+"""Which tools are in which group."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from brain_graph.errors import InvalidInputError
+from brain_graph.tools import commitments, decisions, meetings, memory, people
+from brain_graph.tools.spec import Tool
+
+GROUPS: dict[str, list[Tool[Any]]] = {
+    "memory": [*memory.TOOLS],
+    "ceo": [*meetings.TOOLS, *decisions.TOOLS, *people.TOOLS, *commitments.TOOLS],
+}
+DEFAULT_GROUPS = ("memory", "ceo")
+
+
+def tools_in(groups: Sequence[str]) -> list[Tool[Any]]:
+    names = dict.fromkeys(group.lower() for group in groups or DEFAULT_GROUPS)
+    if unknown := [name for name in names if name not in GROUPS]:
+        raise InvalidInputError(f"There is no tool group {unknown[0]!r}; use {', '.join(GROUPS)}")
+    return [tool for name in names for tool in GROUPS[name]]

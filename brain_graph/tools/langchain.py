@@ -1,0 +1,46 @@
+"""Our tools as LangChain tools."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool
+from pydantic import PrivateAttr
+
+from brain_graph.services import Services
+from brain_graph.tools.groups import tools_in
+from brain_graph.tools.spec import Tool
+
+
+class BrainTool(BaseTool):
+    _tool: Tool[Any] = PrivateAttr()
+    _services: Callable[[], Services] = PrivateAttr()
+
+    def __init__(self, tool: Tool[Any], services: Callable[[], Services]) -> None:
+        super().__init__(name=tool.name, description=tool.description, args_schema=tool.arguments)
+        self._tool = tool
+        self._services = services
+
+    def _to_args_and_kwargs(
+        self, tool_input: str | dict[str, Any], tool_call_id: str | None
+    ) -> tuple[tuple[str, ...], dict[str, Any]]:
+        # LangChain would raise on bad arguments. Ours are checked later, to answer in JSON.
+        if not isinstance(tool_input, dict):
+            tool_input = dict.fromkeys(list(self._tool.arguments.model_fields)[:1], tool_input)
+        return (), {"given": tool_input}
+
+    def _run(self, given: dict[str, Any], config: RunnableConfig) -> str:
+        return self._tool.run(self._services, given, thread_of(config), config)
+
+    async def _arun(self, given: dict[str, Any], config: RunnableConfig) -> str:
+        return await asyncio.to_thread(self._run, given, config)
+
+
+def thread_of(config: RunnableConfig | None) -> str | None:
+    thread_id = (config or {}).get("configurable", {}).get("thread_id")
+    return None if thread_id in (None, "") else str(thread_id)
+
+
+def langchain_tools(services: Callable[[], Services], groups: Sequence[str]) -> list[BaseTool]:
+    return [BrainTool(tool, services) for tool in tools_in(groups)]

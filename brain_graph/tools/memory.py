@@ -1,0 +1,154 @@
+"""The tools that search, open, write and recall."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from brain_graph.akashic.events import Event
+from brain_graph.dates.clock import Clock
+from brain_graph.errors import InvalidInputError
+from brain_graph.reading import ContentType
+from brain_graph.search.documents import Hit
+from brain_graph.search.scope import Scope
+from brain_graph.text.fields import Confidence, IgnoreCase
+from brain_graph.text.length import estimate_tokens, fitting_length
+from brain_graph.tools.results import Result, plain
+from brain_graph.tools.spec import Arguments, Call, Limit, Offset, Since, Tool, Until, tool
+from brain_graph.working.threads import EntryType
+
+_PAGE_TOKENS = 3_500
+
+
+class SearchArguments(Arguments):
+    query: str = Field(description="A question or keywords, in English or Korean")
+    limit: Limit = 10
+    path: str | None = Field(None, description="Only this file or folder of the vault")
+    since: Since = None
+    until: Until = None
+    offset: Offset = 0
+
+
+@tool(SearchArguments, "reads")
+def brain_search(call: Call, args: SearchArguments) -> Result:
+    """Search long-term memory by meaning and keywords: the user's notes, past conversations,
+    meetings, decisions and people. Use it before answering anything that may depend on what the
+    user said, wrote or decided earlier. For what happened in a period, use brain_recall.
+    """
+    core = call.services.core
+    scope = Scope.as_asked(core.clock, args.path, args.since, args.until)
+    hits = core.search.search(args.query, limit=args.offset + args.limit, scope=scope)
+    understood = {"since": scope.since, "until": scope.until}
+    return {
+        "results": [hit_fields(hit) for hit in hits[args.offset :]],
+        **{name: core.clock.day_of(moment) for name, moment in understood.items() if moment},
+    }
+
+
+class GetArguments(Arguments):
+    type: Annotated[ContentType, IgnoreCase] = Field(
+        description="soul: who the user is; working: this thread's notes; daily, weekly, monthly:"
+        " a summary; file: a note by path; id: anything that a result cites"
+    )
+    key: str | None = Field(
+        None, description="The id or path, or a period such as 'yesterday', '2026-W07', '2026-01'"
+    )
+    page: int = Field(1, ge=1, description="Long content comes in pages")
+
+
+@tool(GetArguments, "reads")
+def brain_get(call: Call, args: GetArguments) -> Result:
+    """Read one thing in full when you know its id, path or period, such as a search result that
+    was cut short, a source that a summary cites, or yesterday's summary.
+    """
+    content = call.services.read(args.type, args.key, thread_id=call.thread_id)
+    pages = _pages(content.text)
+    if args.page > len(pages):
+        raise InvalidInputError(f"page must be from 1 to {len(pages)}")
+    result = {"content": pages[args.page - 1], "page": args.page, "pages": len(pages)}
+    if content.path:
+        result["path"] = content.path
+    if args.page < len(pages):
+        result["next"] = f"Call again with page={args.page + 1} for more"
+    return result
+
+
+class WriteArguments(Arguments):
+    type: Annotated[EntryType, IgnoreCase] = Field(
+        description="working: a fact or progress worth keeping; scratch: a passing thought or open"
+        " question; decision: something decided"
+    )
+    content: str = Field(description="Begin with 'CONTEXT:' to set this thread's summary")
+    reasoning: str | None = Field(None, description="Why")
+    confidence: Confidence = Field("medium", description="How sure a decision is")
+
+
+@tool(WriteArguments, "writes")
+def brain_write(call: Call, args: WriteArguments) -> Result:
+    """Write something to long-term memory: a fact, progress, an open question or a decision. Use
+    it when asked to remember something, or for a conclusion that was not said aloud.
+    """
+    written = call.services.working.write(
+        args.type,
+        args.content,
+        reasoning=args.reasoning,
+        confidence=args.confidence,
+        thread_id=call.thread_id,
+    )
+    return {"id": written.id, "type": args.type}
+
+
+class RecallArguments(Arguments):
+    query: str | None = Field(None, description="Only events about this")
+    since: Since = None
+    until: Until = None
+    limit: Limit = 20
+    offset: Offset = 0
+
+
+@tool(RecallArguments, "reads")
+def brain_recall(call: Call, args: RecallArguments) -> Result:
+    """List what happened in a period, in time order: conversations, edited notes, meetings,
+    decisions and commitments. The period is the last seven days unless given. Use it for "what
+    did I do yesterday?"; to find something by its subject at any date, use brain_search.
+    """
+    clock = call.services.core.clock
+    found = call.services.recall(**args.model_dump())
+    return {
+        "results": [_event_fields(event, clock) for event in found.events],
+        "total": found.total,
+        "since": clock.day_of(found.since),
+        "until": clock.day_of(found.until or clock.now()),
+    }
+
+
+TOOLS: list[Tool[Any]] = [brain_search, brain_get, brain_write, brain_recall]
+
+
+def hit_fields(hit: Hit) -> Result:
+    fields = {**plain(hit), "at": hit.at.isoformat(timespec="seconds")}
+    return {key: value for key, value in fields.items() if value not in (None, "", [])}
+
+
+def _event_fields(event: Event, clock: Clock) -> Result:
+    return {
+        "id": event.id,
+        "timestamp": clock.local(event.timestamp).isoformat(timespec="seconds"),
+        "type": event.type,
+        "source": event.source,
+        "priority": event.priority,
+        "data": {k: v for k, v in event.data.items() if k not in ("vault_path", "metadata")},
+    }
+
+
+def _pages(text: str) -> list[str]:
+    pages, start = [], 0
+    while start < len(text):
+        window = text[start : start + 4 * _PAGE_TOKENS]
+        page = window[: fitting_length(window, _PAGE_TOKENS)]
+        # Quotes and line ends take more room once they are escaped.
+        while (cost := estimate_tokens(json.dumps(page, ensure_ascii=False))) > _PAGE_TOKENS:
+            page = page[: len(page) * _PAGE_TOKENS // cost]
+        pages.append(page)
+        start += len(page)
+    return pages or [""]

@@ -1,0 +1,90 @@
+"""The tools that look up, update and map people."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from brain_graph.dates.clock import Clock
+from brain_graph.records.models import Person, Relationship
+from brain_graph.records.relationships import MAX_DEPTH
+from brain_graph.text.fields import IgnoreCase
+from brain_graph.tools.results import Result
+from brain_graph.tools.spec import Arguments, Call, Limit, Names, Offset, Tool, tool
+
+RelationshipArgument = Annotated[
+    Relationship | None, IgnoreCase, Field(description="What they are to the user")
+]
+
+
+class LookupArguments(Arguments):
+    name: str | None = Field(None, description="A name, a part of one or an alias")
+    role: str | None = Field(None, description="Their job, or a word of it")
+    company: str | None = Field(None, description="Their company, or a word of it")
+    relationship: RelationshipArgument = None
+    limit: Limit = 20
+    offset: Offset = 0
+
+
+@tool(LookupArguments, "reads")
+def brain_people_lookup(call: Call, args: LookupArguments) -> Result:
+    """Find people the user has met or mentioned, with their role, company and last meeting."""
+    filters = args.model_dump(exclude={"limit", "offset"})
+    page = call.services.records.people.lookup(**filters, limit=args.offset + args.limit)
+    clock = call.services.core.clock
+    return {
+        "results": [_fields(p, clock) for p in page.results[args.offset :]],
+        "total": page.total,
+    }
+
+
+class UpdateArguments(Arguments):
+    name: str = Field(description="Their name or an alias")
+    role: str | None = Field(None, description="Their job")
+    company: str | None = Field(None, description="Where they work")
+    relationship: RelationshipArgument = None
+    aliases: Names = Field([], description="Other names to add, such as one in another script")
+    notes: str | None = Field(None, description="Something to add to their profile")
+    merge_with: str | None = Field(
+        None, description="Another record of the same person to fold into this one. Ask first"
+    )
+
+
+@tool(UpdateArguments, "writes")
+def brain_update_person(call: Call, args: UpdateArguments) -> Result:
+    """Create or update a person's profile when you learn who they are, or merge two profiles."""
+    person = call.services.records.people.update(**args.model_dump())
+    return _fields(person, call.services.core.clock)
+
+
+class MapArguments(Arguments):
+    person_name: str = Field(description="Who is at the centre")
+    depth: int = Field(1, ge=1, le=MAX_DEPTH, description="How many steps away to go")
+
+
+@tool(MapArguments, "reads")
+def brain_relationship_map(call: Call, args: MapArguments) -> Result:
+    """Show who a person works with, weighted by shared meetings and decisions, with a diagram."""
+    found = call.services.records.relationships.map(args.person_name, args.depth)
+    return {
+        "nodes": [
+            {"name": person.name, "relationship": person.relationship, "depth": depth}
+            for person, depth in found.nodes
+        ],
+        "edges": [{**vars(edge), "weight": edge.weight} for edge in found.edges],
+        "mermaid": found.mermaid,
+        "weaker_ties_left_out": found.omitted,
+    }
+
+
+TOOLS: list[Tool[Any]] = [brain_people_lookup, brain_update_person, brain_relationship_map]
+
+
+def _fields(person: Person, clock: Clock) -> Result:
+    return {
+        **person.model_dump(include={"id", "name", "aliases", "role", "company", "relationship"}),
+        "first_seen": clock.day_of(person.first_seen),
+        "last_seen": clock.day_of(person.last_seen),
+        "interaction_count": person.interaction_count,
+        "notes": person.notes,
+        "vault_path": person.vault_path if person.has_own_note else None,
+    }

@@ -1,0 +1,54 @@
+"""An in-memory index over a record log."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Generic
+
+from brain_graph.vault.record_log import R, RecordLog
+
+
+class Lookup(Generic[R]):
+    """Finds records by keys of our choosing, and follows the log at the cost of its new lines."""
+
+    def __init__(self, log: RecordLog[R], keys_of: Callable[[R], Iterable[str]]) -> None:
+        self._log = log
+        self._keys_of = keys_of
+        self._ids: dict[str, dict[str, None]] = defaultdict(dict)
+        self._keys: dict[str, tuple[str, ...]] = {}
+        self._mark: tuple[int, int] | None = None
+        self._lock = threading.Lock()
+
+    def find(self, *keys: str) -> list[R]:
+        """The records that have any of the keys."""
+        return self._log.many(self.ids(*keys))
+
+    def ids(self, *keys: str) -> list[str]:
+        return list({key: None for ids in self.ids_by_key(keys).values() for key in ids})
+
+    def ids_by_key(self, keys: Iterable[str]) -> dict[str, list[str]]:
+        changed, mark = self._log.changes_since(self._mark)
+        records = self._log.stored() if changed is None else changed
+        staged = self._log.staged()
+        with self._lock:
+            if self._mark is None or mark > self._mark:
+                self._follow(records, from_start=changed is None)
+                self._mark = mark
+            found = {key: list(self._ids.get(key, ())) for key in keys}
+        if staged:
+            found = {key: [i for i in ids if i not in staged] for key, ids in found.items()}
+            for record in staged.values():
+                for key in found.keys() & self._keys_of(record):
+                    found[key].append(record.id)
+        return found
+
+    def _follow(self, records: list[R], *, from_start: bool) -> None:
+        if from_start:
+            self._ids.clear()
+            self._keys.clear()
+        for record in records:
+            for key in self._keys.get(record.id, ()):
+                del self._ids[key][record.id]
+            self._keys[record.id] = tuple(set(self._keys_of(record)))
+            for key in self._keys[record.id]:
+                self._ids[key][record.id] = None

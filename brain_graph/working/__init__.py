@@ -1,0 +1,1 @@
+"""What each thread and each task is in the middle of."""

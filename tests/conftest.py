@@ -1,0 +1,91 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from brain_graph import Brain
+from tests.support.harness import FakeClock
+
+settings.register_profile(
+    "quick",
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+_SHARED_DATA = os.environ.get("BRAIN_TEST_DATA")
+
+os.environ.update(
+    ANONYMIZED_TELEMETRY="False",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    LANGGRAPH_CLI_NO_ANALYTICS="1",
+    LANGGRAPH_NO_VERSION_CHECK="true",
+    LANGSMITH_TRACING="false",
+)
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(monkeypatch, tmp_path_factory):
+    """The developer's own vault, settings and keys play no part."""
+    for name in list(os.environ):
+        is_setting = name.startswith("BRAIN_") and not name.startswith("BRAIN_TEST_")
+        if is_setting or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "no-config"))
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+def vault(tmp_path):
+    (root := tmp_path / "vault").mkdir()
+    return root
+
+
+@pytest.fixture
+def open_brain(vault, clock):
+    """Opens `vault` on `clock`, in UTC and with keywords only unless told otherwise."""
+    opened = []
+
+    def open_(root=vault, **options):
+        opened.append(
+            Brain(root, **{"embeddings": None, "clock": clock, "timezone": "UTC", **options})
+        )
+        return opened[-1]
+
+    yield open_
+    for brain in opened:
+        brain.close()
+
+
+@pytest.fixture
+def brain(open_brain):
+    return open_brain()
+
+
+@pytest.fixture
+def shared_data():
+    if not _SHARED_DATA or not Path(_SHARED_DATA).is_dir():
+        pytest.skip("BRAIN_TEST_DATA does not name the folder of outside test data")
+    return Path(_SHARED_DATA)
+
+
+@pytest.fixture
+def copy_vault(shared_data, tmp_path):
+    """A writable copy of a vault in the outside test data."""
+
+    def copy(name):
+        root = shutil.copytree(shared_data / name, tmp_path / name)
+        for path in [root, *root.rglob("*")]:
+            path.chmod(0o755 if path.is_dir() else 0o644)
+        return root
+
+    return copy

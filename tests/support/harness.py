@@ -1,0 +1,80 @@
+"""Small helpers for driving a Brain as its users do."""
+
+import json
+import subprocess
+import sys
+import textwrap
+import time
+from datetime import UTC, datetime, timedelta
+
+from brain_graph.tools.groups import GROUPS
+
+
+class FakeClock:
+    """Starts on Monday 2 March 2026, 10:00 UTC, and moves only when told to."""
+
+    def __init__(self, now=datetime(2026, 3, 2, 10, tzinfo=UTC)):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **duration):
+        self.now += timedelta(**duration)
+
+
+def attempt(brain, tool_name, /, thread_id=None, **arguments):
+    """A tool's result, whether or not it succeeded."""
+    tool = next(tool for tool in brain.tools(*GROUPS) if tool.name == tool_name)
+    return json.loads(tool.invoke(arguments, {"configurable": {"thread_id": thread_id}}))
+
+
+def call(brain, tool_name, /, **arguments):
+    result = attempt(brain, tool_name, **arguments)
+    assert result["success"], result
+    return result
+
+
+def write_note(vault, path, text):
+    file = vault / path
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return file
+
+
+def edit_note(vault, path, old, new):
+    """What a person does in Obsidian."""
+    text = (vault / path).read_bytes().decode()
+    assert old in text, text
+    write_note(vault, path, text.replace(old, new, 1))
+
+
+def file_bytes(root, *, caches=False):
+    """Every file under `root` by relative path, with or without the disposable ones."""
+    files = {path.relative_to(root).as_posix(): path for path in root.rglob("*") if path.is_file()}
+    skipped = () if caches else ("_brain/index/", "_brain/locks/")
+    return {name: path.read_bytes() for name, path in files.items() if not name.startswith(skipped)}
+
+
+def run_python(code, *arguments, check=True):
+    """Run `code` in a process of its own."""
+    command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def run_cli(*arguments, vault=None, check=True):
+    """Run the `brain` command in a process of its own."""
+    options = ["--vault", vault] if vault else []
+    main = "from brain_graph.cli.app import main; main()"
+    return run_python(main, *arguments, *options, check=check)
+
+
+def eventually(condition, seconds=60):
+    """Wait for something that a background thread or another process brings about."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
