@@ -1,0 +1,40 @@
+"""The alert, if any, that the agent should bring up unasked."""
+
+import threading
+
+from brain_graph.heartbeat.sections import Section, Turn
+from brain_graph.proactive.alert import Alert
+from brain_graph.proactive.engine import Proactive
+
+_HELD_TURNS = 256
+
+
+class UnaskedAlerts:
+    """An alert is delivered once, but stays in the prompt until its turn is over.
+
+    Otherwise a model that first calls a tool would have lost it by the time it answers.
+    """
+
+    def __init__(self, engine: Proactive) -> None:
+        self._engine = engine
+        self._held: dict[tuple[str | None, str], Alert] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, turn: Turn) -> list[Section]:
+        alert = self._for(turn)
+        if alert is None:
+            return []
+        sources = " ".join(f"[{source}]" for source in alert.sources)
+        line = f"{alert.message} {alert.why_now} {sources} (alert_id {alert.id})"
+        return [Section("Alert to raise with the user", [line], weight=6)]
+
+    def _for(self, turn: Turn) -> Alert | None:
+        if turn.question_id is None:
+            return self._engine.unasked()
+        key = (turn.thread_id, turn.question_id)
+        if alert := self._held.get(key) or self._engine.unasked():
+            with self._lock:
+                self._held[key] = alert
+                if len(self._held) > _HELD_TURNS:
+                    del self._held[next(iter(self._held))]
+        return alert

@@ -1,0 +1,1 @@
+"""Speaking first: finding what deserves an alert, and deciding when to raise it unasked."""

@@ -1,0 +1,87 @@
+"""What the user did on recent days, read at the cost of what is new."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import lru_cache
+
+from brain_graph.akashic.conversations import CONVERSATION_LOGGED
+from brain_graph.akashic.events import Event, day_path
+from brain_graph.akashic.messages import Message
+from brain_graph.core import Core
+from brain_graph.records.models import Commitment, Decision, Meeting
+from brain_graph.records.records import Records
+from brain_graph.vault import layout
+from brain_graph.vault.record_log import RecordLog
+
+_NOTE_EDITS = ("file.created", "file.modified")
+# Looking things up and summarising are our doing, not the user's.
+_OUR_EVENTS = ("search.", "memory.", "session.")
+
+
+@dataclass(frozen=True)
+class Activity:
+    meetings: list[Meeting] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    promised: list[Commitment] = field(default_factory=list)
+    completed: list[Commitment] = field(default_factory=list)
+    edits: list[Event] = field(default_factory=list)
+    talks: list[Event] = field(default_factory=list)
+
+    @property
+    def sources(self) -> list[str]:
+        records = (*self.decisions, *self.meetings, *self.completed, *self.promised)
+        return list(dict.fromkeys(each.id for each in (*records, *self.edits, *self.talks)))
+
+
+class Diary:
+    def __init__(self, core: Core, records: Records) -> None:
+        self._core = core
+        self._records = records
+        self._events_in = lru_cache(maxsize=24)(lambda path: RecordLog(core.vault, path, Event))
+
+    def between(self, first: date, last: date) -> Activity:
+        start, end = self._core.clock.start_of(first), self._core.clock.end_of(last)
+        events = list(self._events(first, last))
+        commitments = self._records.commitments.all()
+        return Activity(
+            meetings=[m for m in self._records.meetings.all() if start <= m.timestamp <= end],
+            decisions=[d for d in self._records.decisions.all() if start <= d.timestamp <= end],
+            promised=[c for c in commitments if start <= c.created_at <= end],
+            completed=[c for c in commitments if c.completed_at and start <= c.completed_at <= end],
+            edits=[event for event in events if self._is_edit(event)],
+            talks=[event for event in events if event.type == CONVERSATION_LOGGED],
+        )
+
+    def last_active_day(self, before: date) -> date | None:
+        """However long ago it was."""
+        clock = self._core.clock
+        start = clock.start_of(before)
+        for path in reversed(self._core.vault.files(layout.EVENTS, ".jsonl")):
+            if path <= day_path(start):
+                moments = [
+                    event.timestamp
+                    for event in self._events_in(path).all()
+                    if event.timestamp < start and not event.type.startswith(_OUR_EVENTS)
+                ]
+                if moments:
+                    return clock.day_of(max(moments))
+        return None
+
+    def said_in(self, talk: Event) -> list[Message]:
+        """What people said. An assistant repeats them, and has habits of its own."""
+        messages = self._core.conversations.of_event(talk)
+        return [message for message in messages if message.role not in ("assistant", "tool")]
+
+    def _events(self, first: date, last: date) -> Iterator[Event]:
+        start, end = self._core.clock.start_of(first), self._core.clock.end_of(last)
+        moments = (start + timedelta(days) for days in range(-1, (last - first).days + 3))
+        for path in dict.fromkeys(map(day_path, moments)):
+            if day_path(start) <= path <= day_path(end):
+                yield from (e for e in self._events_in(path).all() if start <= e.timestamp <= end)
+
+    def _is_edit(self, event: Event) -> bool:
+        path = event.data.get("path") if event.type in _NOTE_EDITS else None
+        if not isinstance(path, str) or layout.is_under(path, layout.BRAIN):
+            return False
+        return not self._core.vault.paths.is_hidden(path)

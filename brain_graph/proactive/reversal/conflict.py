@@ -1,0 +1,73 @@
+"""Decides, without a model, whether a newer decision and an older one can both hold."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Literal
+
+from brain_graph.proactive.reversal.claims import Claim, Clause
+from brain_graph.proactive.reversal.english import read_english
+from brain_graph.proactive.reversal.korean import read_korean
+from brain_graph.proactive.reversal.long_records import (
+    LONG_WORDS,
+    discards_subject,
+    is_long,
+    revisits,
+)
+from brain_graph.proactive.reversal.rivals import have_rivals
+from brain_graph.proactive.reversal.subject import Side
+from brain_graph.proactive.reversal.tokens import tokenize
+from brain_graph.proactive.reversal.withdrawals import replaces, unsettles, withdraws
+from brain_graph.text.language import language_of
+from brain_graph.text.length import sentences
+from brain_graph.text.terms import fold
+
+Reason = Literal["withdrawn", "revived", "replaced", "changed", "revisited"]
+
+_MAX_CHARS = 2_000
+# A decision states its point first; later clauses are detail.
+_LEADING_CLAUSES = 4
+
+
+def read_claim(title: str, decision: str, reasoning: str, year: int) -> Claim:
+    """`year` is that of the decision, which "next year" counts from."""
+    title, decision = title[:_MAX_CHARS], decision[:_MAX_CHARS]
+    is_repeat = fold(decision).startswith(fold(title).rstrip(".… ")) and len(title.split()) > 3
+    is_repeat &= len(decision.split()) < LONG_WORDS
+    if " " not in title.strip():
+        title = title.replace("-", " ")
+    return Claim(
+        heading=() if is_repeat or fold(title) == fold(decision) else tuple(_clauses(title, year)),
+        clauses=tuple(_clauses(decision, year)),
+        reasoning=fold(reasoning[:_MAX_CHARS]),
+        word_count=len(decision.split()),
+    )
+
+
+def find_conflict(old: Claim, new: Claim) -> Reason | None:
+    is_wordy = is_long(old) or is_long(new)
+    leading = 1 if is_wordy else _LEADING_CLAUSES
+    for earlier, later in product(old.clauses[:leading], new.clauses[:leading]):
+        if reason := _between(Side(old, earlier), Side(new, later)):
+            return reason
+    if discards_subject(old, new):
+        return "withdrawn"
+    return "revisited" if revisits(old, new) else None
+
+
+def _between(old: Side, new: Side) -> Reason | None:
+    if have_rivals(old.claim, old.clause, new.claim, new.clause):
+        return "changed"
+    if replaces(new, old):
+        return "replaced"
+    if withdraws(new, old, is_later=True) or unsettles(new, old):
+        return "withdrawn"
+    if withdraws(old, new, is_later=False) or unsettles(old, new):
+        return "revived"
+    return None
+
+
+def _clauses(text: str, year: int) -> Iterator[Clause]:
+    for sentence in sentences(text):
+        read = read_korean if language_of(sentence) == "ko" else read_english
+        if tokens := tokenize(sentence, year):
+            yield from read(tokens)

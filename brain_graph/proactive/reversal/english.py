@@ -1,0 +1,251 @@
+"""Reads English clauses by their function words. There is no tagger, so it stays shallow."""
+
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
+
+from brain_graph.proactive.reversal.claims import Clause, Slot, Stance
+from brain_graph.proactive.reversal.tokens import Token
+from brain_graph.text.terms import STOP_WORDS
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_COPULAS = _words("is are was were be been being becomes become")
+_MODALS = _words("will shall should must would can may do does did")
+_NEGATIONS = _words("not no never neither nor nobody none against")
+_ARTICLES = _words("a an the our my its their this that these those all any each every")
+_MEANS = _words("on in with via through from under at by to into onto using as")
+_PREPOSITIONS = _MEANS | _words("for of during across within over about between per until till")
+_ASIDES = _words("because since so after before when while which given due despite although once")
+_CONDITIONS = _words("unless without except if")
+_LEAD_INS = _words(
+    "we i will shall should must would do does to are am is have has going decided decide agreed "
+    "plan now also please just officially immediately then not never longer no finally permanently"
+)
+_VERBS = ("light", "stop", "delay", "change", "pick", "use", "many", "verb")
+_NOUN_LIKE = _words("product service team project company feature plan date time tool new current")
+
+
+def read_english(tokens: list[Token]) -> Iterator[Clause]:
+    names = _names(tokens)
+    for part in _split(tokens):
+        main, replaced = _without_replaced(part)
+        verb = _verb_position(main)
+        clause = Clause(_stance(main, verb))
+        clause.cues.update(*(token.classes for token in part))
+        if not any(token.word in ("a", "an") for token in main):
+            clause.cues.add("definite")
+        if any(token.word in _CONDITIONS for token in main):
+            if clause.stance != "affirmed":
+                continue
+            main = list(takewhile(lambda token: token.word not in _CONDITIONS, main))
+        _add_phrases(clause, main, verb, names)
+        for _, _, words in _phrases(replaced, None):
+            clause.add_phrase(words, "object", names=names, replaced=True)
+            clause.cues.add("change")
+        yield clause
+
+
+def _names(tokens: list[Token]) -> frozenset[str]:
+    """Words whose capitals, dots or digits mark them as names."""
+    words = [t for t in tokens if t.text[0].isalpha() and t.word not in STOP_WORDS]
+    is_title_case = (
+        len(words) > 3
+        and all(t.text.istitle() for t in words if t.classes)
+        and all(token.text[0].isupper() for token in words)
+        and tokens[-1].text != "."
+        and sum(bool(t.classes) for t in words) > 1
+    )
+    names = set()
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        is_inside = before is not None and not before.is_punctuation and not is_title_case
+        is_odd = not token.text[1:].islower() or "." in token.text or token.text[-1].isdigit()
+        if (is_inside and token.text[0].isupper()) or (is_odd and " " not in token.text):
+            names.add(token.text)
+    return frozenset(names)
+
+
+def _split(tokens: list[Token]) -> Iterator[list[Token]]:
+    """The clauses that decide something, without those that give reasons or circumstances."""
+    part: list[Token] = []
+    in_aside = in_brackets = False
+    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+        if in_brackets or token.text == "(":
+            in_brackets = token.text != ")"
+        elif _is_boundary(token, following):
+            yield from [part] if part else []
+            part, in_aside = [], False
+        elif token.word in _ASIDES and part and token.word not in ("due", "given"):
+            in_aside = in_aside or not (following and following.quantity)
+        elif following and _opens_purpose(token, following, part):
+            in_aside = True
+        elif not in_aside:
+            part.append(token)
+    yield from [part] if part else []
+
+
+def _is_boundary(token: Token, following: Token | None) -> bool:
+    if token.word in ("and", ",") and following:
+        starts_clause = following.word in _NEGATIONS | {"we", "i", "so", "but"}
+        return starts_clause or (_may_be_verb(following) and following.text.islower())
+    return token.word == "but" or (token.is_punctuation and token.text not in ("→", "->"))
+
+
+def _opens_purpose(token: Token, following: Token, part: list[Token]) -> bool:
+    if token.word == "due":
+        return following.word == "to"
+    has_object = any(not t.classes and t.word not in STOP_WORDS | _LEAD_INS for t in part[1:])
+    is_verb = _may_be_verb(following) and following.text.islower() and not following.family
+    return token.word == "to" and has_object and is_verb and following.word not in _PREPOSITIONS
+
+
+def _without_replaced(part: list[Token]) -> tuple[list[Token], list[Token]]:
+    """Takes X out of "instead of X", "replace X with Y" and "move from X to Y"."""
+    words = [token.word for token in part]
+    for start, word in enumerate(words):
+        if (word, *words[start + 1 : start + 2]) in (("instead", "of"), ("rather", "than")):
+            end = _next_of(words, start + 2, ("for", "as", ","))
+            return part[:start] + part[end:], part[start + 2 : end]
+        if word in ("replace", "replacing", "swap", "replaces"):
+            end = _next_of(words, start + 1, ("with", "for", "by", "as"))
+            return part[: start + 1] + part[end:], part[start + 1 : end]
+        is_moving = any(token.is_a("change", "delay") for token in part[:start])
+        if word == "from" and is_moving:
+            end = _next_of(words, start + 1, ("to", "into"))
+            return part[:start] + part[end:], part[start + 1 : end]
+        if word == "over" and start and part[0].is_a("pick"):
+            end = _next_of(words, start + 1, ("for", "as"))
+            return part[:start] + part[end:], part[start + 1 : end]
+        if word in ("favour", "favor") and start:
+            return part[: start - 1], []
+    return part, []
+
+
+def _next_of(words: list[str], start: int, wanted: tuple[str, ...]) -> int:
+    return next((i for i in range(start, len(words)) if words[i] in wanted), len(words))
+
+
+def _may_be_verb(token: Token) -> bool:
+    return token.is_a(*_VERBS) and token.word not in _NOUN_LIKE and not token.is_a("sole")
+
+
+def _verb_position(part: list[Token]) -> int | None:
+    first = next((i for i, token in enumerate(part) if token.word not in _LEAD_INS), None)
+    if first is None:
+        return None
+    if any(token.word in ("we", "i", "do", "to", "never") for token in part[:first]):
+        return None if part[first].word in _ARTICLES else first
+    for position, token in enumerate(part[first:], start=first):
+        if token.word in _COPULAS | _MODALS:
+            rest = range(position, len(part))
+            verb = next((i for i in rest if part[i].word not in _LEAD_INS | _COPULAS | _MODALS), 0)
+            is_verb = part[verb - 1].word not in _COPULAS or part[verb].word.endswith(("ed", "en"))
+            is_verb = is_verb and part[verb].word not in _ARTICLES | _PREPOSITIONS
+            return verb if verb and is_verb and not part[verb].quantity else max(verb - 1, position)
+    after = part[first + 1 : first + 2]
+    if _may_be_verb(part[first]) or any(token.word in _ARTICLES for token in after):
+        return first if part[first].word not in _PREPOSITIONS else None
+    return next(
+        (
+            position
+            for position in range(first + 1, len(part))
+            if _may_be_verb(part[position])
+            and part[position - 1].word not in _ARTICLES | _PREPOSITIONS
+            and part[position].word not in _PREPOSITIONS
+        ),
+        None,
+    )
+
+
+def _stance(part: list[Token], verb: int | None) -> Stance:
+    words = [token.word for token in part]
+    is_limit = "than" in words
+    is_denied = not is_limit and any(word in _NEGATIONS for word in words)
+    action = part[verb] if verb is not None else None
+    # "Customers can cancel" and "the sale ends" give nothing up; "it is cancelled" does.
+    is_ours = action and (_LEAD_INS.issuperset(words[:verb]) or action.word.endswith(("ed", "en")))
+    is_resized = any(
+        a in ("to", "by") and b.quantity for a, b in zip(words, part[1:], strict=False)
+    )
+    is_resized = is_resized and bool(action and action.is_a("change"))
+    is_stopped = action and is_ours and action.is_a("stop") and not is_resized
+    if is_stopped or any(token.is_a("stopped") for token in part):
+        return "affirmed" if is_denied else "stopped"
+    if action and action.is_a("delay"):
+        return "affirmed" if is_denied else "delayed"
+    return "denied" if is_denied else "affirmed"
+
+
+def _phrases(part: list[Token], verb: int | None) -> Iterator[tuple[int, str, list[Token]]]:
+    """Each run of content words, with where it ends and the preposition before it."""
+    marker, words = "", list[Token]()
+    for position, token in enumerate(part):
+        is_function_word = token.word in STOP_WORDS | _PREPOSITIONS | _NEGATIONS | _MODALS
+        is_function_word &= not token.family and not (token.word == "own" and position == verb)
+        if position == verb or is_function_word or token.is_punctuation or token.word == "'s":
+            yield from [(position, "'s" if token.word == "'s" else marker, words)] if words else []
+            words = []
+            if token.word in _PREPOSITIONS or position == verb:
+                marker = token.word if position != verb else ""
+        elif token.word not in ("longer", "going"):
+            words.append(token)
+    yield from [(len(part), marker, words)] if words else []
+
+
+def _add_phrases(
+    clause: Clause, part: list[Token], verb: int | None, names: frozenset[str]
+) -> None:
+    action = part[verb] if verb is not None and verb < len(part) else None
+    if (
+        action
+        and action.word not in STOP_WORDS
+        and not (action.is_a("stop") and clause.stance != "affirmed")
+    ):
+        clause.add_phrase([action], "action")
+    if action and action.key == "keep":
+        clause.cues.add("keep")
+    has_role = any(
+        (a.word == "as" and b.word not in ("a", "an", "well"))
+        or (a.word in ("our", "my") and b.is_a("sole"))
+        for a, b in pairwise(part)
+    )
+    for end, marker, words in _phrases(part, verb):
+        is_before = verb is not None and end <= verb
+        slot = _slot(marker, action, is_before, has_role or words[-1].word == "first")
+        if (
+            not marker
+            and not is_before
+            and part[end - len(words) - 1].word in ("our", "my")
+            and has_role
+        ):
+            slot = "topic"
+        is_agent = is_before and len(words) <= 2 and action and _names_its_agent(part, action)
+        if is_agent and words[0].text[0].isupper() and not words[0].classes:
+            slot, names = "pick", names | {words[0].text}
+        clause.add_phrase(words, slot, marker, names=names)
+
+
+def _names_its_agent(part: list[Token], action: Token) -> bool:
+    """Whether the subject is who or what was chosen: "Dana leads", "Tom will be the CTO"."""
+    following = part[part.index(action) + 1 :][:1]
+    is_role = action.word in _COPULAS and any(t.word in ("the", "our", "my") for t in following)
+    return is_role or action.key in ("lead", "handl", "manag", "take over")
+
+
+def _slot(marker: str, action: Token | None, is_before: bool, is_assigned: bool) -> Slot:
+    if marker in ("for", "'s", "during", "across"):
+        return "scope"
+    if is_before or marker == "as":
+        return "topic"
+    if action and action.is_a("pick") and marker in ("", "on", "with"):
+        return "pick"
+    if action and action.is_a("change") and marker in ("to", "into", "with", "by"):
+        return "pick"
+    if marker:
+        return "means" if marker in _MEANS else "object"
+    if is_assigned:
+        return "pick"
+    is_means = action and (action.is_a("use") or action.word in _COPULAS)
+    return "means" if is_means else "object"

@@ -1,0 +1,100 @@
+"""What is already known about decisions and pairs of them, so that nothing is compared twice.
+
+It is a cache in the index folder, shared between processes, and holds no text.
+"""
+
+import math
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from brain_graph.vault.jsonl import Cursor, Row, encode_rows, read_rows
+from brain_graph.vault.vault import Vault
+
+# Raise it when the rules change, so that every decision is compared again.
+RULES_VERSION = 1
+
+# A word in more decisions than this says little, and only its latest holders are looked at.
+_COMMON = 200
+
+
+class Ledger:
+    """Decisions go by their version: a digest of their id and words."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._file = vault.index_dir / f"reversals-{RULES_VERSION}.jsonl"
+        self._cursor: Cursor | None = None
+        self._reset()
+
+    def _reset(self) -> None:
+        self.examined: set[str] = set()
+        # By (older, newer): why the rules see a conflict, or "" for a pair that is merely close.
+        self.pairs: dict[tuple[str, str], str] = {}
+        # By (older, newer): where the model's two quotes stand, or nothing if it saw no conflict.
+        self.verdicts: dict[tuple[str, str], list[int] | None] = {}
+        self._holders: defaultdict[int, list[str]] = defaultdict(list)
+        self._unsaved: list[Row] = []
+
+    def refresh(self) -> bool:
+        """Take in what other processes have added. Whether there was anything."""
+        reading = read_rows(self._file, self._cursor)
+        self._cursor = reading.cursor
+        for _, row in reading.rows:
+            try:
+                self._take(row)
+            except (KeyError, TypeError, ValueError):
+                self._vault.warn(f"{self._file.name}: a damaged line was skipped")
+        return bool(reading.rows)
+
+    def add_decision(self, version: str, words: Iterable[str], pairs: list[list[str]]) -> None:
+        self._add({"decision": version, "words": _hashed(words), "pairs": pairs})
+
+    def add_verdict(self, pair: tuple[str, str], quotes: list[int] | None) -> None:
+        """`quotes` is None when the model's reply was unusable, and the rules stand."""
+        self._add({"verdict": pair, "quotes": quotes})
+
+    def closest(self, words: Iterable[str], limit: int) -> list[str]:
+        """The decisions that share the most, and the rarest, of `words`."""
+        scores: Counter[str] = Counter()
+        for holders in filter(None, map(self._holders.get, _hashed(words))):
+            weight = round(100 * math.log(1 + len(self.examined) / len(holders)))
+            for version in holders[: -_COMMON - 1 : -1]:
+                scores[version] += weight
+        return [version for version, _ in scores.most_common(limit)]
+
+    def save(self) -> None:
+        rows, self._unsaved = self._unsaved, []
+        if not rows or not self._vault.is_writable:
+            return
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            with self._file.open("ab") as file:
+                # The line break keeps a torn line from spoiling the next.
+                file.write(b"\n" + encode_rows(rows))
+        except OSError as error:
+            self._vault.warn(f"{self._file.name}: cannot be written: {error.strerror}")
+
+    def delete(self) -> None:
+        self._file.unlink(missing_ok=True)
+        self._cursor = None
+        self._reset()
+
+    def _add(self, row: Row) -> None:
+        self._take(row)
+        self._unsaved.append(row)
+
+    def _take(self, row: Row) -> None:
+        if "verdict" in row:
+            older, newer = row["verdict"]
+            self.verdicts[older, newer] = row["quotes"] and [int(at) for at in row["quotes"]]
+            return
+        self.pairs.update({(older, newer): str(reason) for older, newer, reason in row["pairs"]})
+        if row["decision"] not in self.examined:
+            for word in row["words"]:
+                self._holders[word].append(row["decision"])
+            self.examined.add(row["decision"])
+
+
+def _hashed(words: Iterable[str]) -> list[int]:
+    return sorted({zlib.crc32(word.encode(errors="replace")) for word in words})

@@ -1,0 +1,125 @@
+"""What is known about words: words.toml and options.toml, read on first use."""
+
+import tomllib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any, Literal, NamedTuple
+
+from brain_graph.text.terms import stem
+
+Shelf = Literal["products", "ways", "segments"]
+LONGEST_ENTRY = 4
+
+_ENDINGS = ("다", "기로", "기", "고", "지", "되", "며", "자", "도록", "지는", "기를", "게", "면서")
+_CONTRACTED = {"\u1175": "\u1167", "\u116e": "\u116f", "\u1173": "\u1165", "\u1169": "\u116a"}
+_NOUNS_LIKE_VERBS = frozenset({"가게", "사고", "보고", "사자", "내기", "주기", "하자", "타지"})
+
+
+class Family(NamedTuple):
+    name: str
+    shelf: Shelf
+    implies: frozenset[str]
+
+
+class Entry(NamedTuple):
+    key: str
+    classes: frozenset[str] = frozenset()
+    family: Family | None = None
+
+
+class Lexicon:
+    def __init__(self, words: dict[str, Any], options: dict[Shelf, dict[str, str]]) -> None:
+        self._unstemmed = frozenset(words["unstemmed"].split())
+        self._keys: dict[str, str] = {}
+        self._classes: defaultdict[str, set[str]] = defaultdict(set)
+        self._families: dict[str, Family] = {}
+        self._capitalized: dict[str, Entry] = {}
+        self._verbs: dict[str, str] = {}
+        for line in words["synonyms"].strip().splitlines():
+            spellings = [self._add(word) for word in line.split()]
+            self._keys.update(dict.fromkeys(spellings, spellings[0]))
+        for name, members in words["classes"].items():
+            for word in members.split():
+                self._classes[self._key(self._add(word))].add(name)
+        for shelf, families in options.items():
+            for name, line in families.items():
+                self._add_family(name, shelf, line)
+
+    def spelling(self, word: str) -> str:
+        """The form under which a word is looked up."""
+        lower = word.casefold()
+        return lower if lower in self._unstemmed or not lower.isalpha() else stem(lower)
+
+    def korean_verb(self, word: str) -> str | None:
+        """The dictionary form of a known verb: 올린다 is 올리다."""
+        return self._verbs.get(word)
+
+    def entry(self, spelling: str, *, capitalized: bool = False) -> Entry | None:
+        if capitalized and spelling in self._capitalized:
+            return self._capitalized[spelling]
+        if spelling not in self._keys and spelling not in self._classes:
+            return None
+        key = self._key(spelling)
+        return Entry(key, frozenset(self._classes.get(key, ())), self._families.get(key))
+
+    def _key(self, spelling: str) -> str:
+        return self._keys.get(spelling, spelling)
+
+    def _add(self, word: str) -> str:
+        if word.endswith("다"):
+            forms = set(_conjugations(word.removesuffix("다"))) - _NOUNS_LIKE_VERBS
+            self._verbs.update(dict.fromkeys(forms - self._verbs.keys(), word))
+        return " ".join(map(self.spelling, word.split("_")))
+
+    def _add_family(self, name: str, shelf: Shelf, line: str) -> None:
+        members, _, implied = line.partition(":")
+        family = Family(name, shelf, frozenset(self._key(self._add(w)) for w in implied.split()))
+        for names in (member.split("/") for member in members.split()):
+            key = self._key(self._add(names[0])) if names[0] == names[0].lower() else names[0]
+            self._families[key] = family
+            for word in names:
+                if word == word.lower():
+                    self._keys[self._add(word)] = key
+                else:
+                    self._capitalized[self._add(word)] = Entry(key, family=family)
+
+
+@cache
+def lexicon() -> Lexicon:
+    return Lexicon(_read("words.toml"), _read("options.toml"))
+
+
+@lru_cache(maxsize=50_000)
+def spelling(word: str) -> str:
+    return lexicon().spelling(word)
+
+
+def _read(name: str) -> Any:
+    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+
+
+def _conjugations(verb_stem: str) -> Iterator[str]:
+    """The regular forms of a Korean verb, built letter by letter."""
+    letters = unicodedata.normalize("NFD", verb_stem)
+    open_stem = letters.removesuffix("\u11af")
+    forms = [letters + ending for ending in (*_ENDINGS, "는")]
+    if open_stem[-1] >= "\u11a8":
+        forms += [letters + ending for ending in ("는다", "습니다", "음", "을", "으며")]
+    else:
+        forms += [open_stem + end for end in ("\u11ab다", "\u11b8니다", "\u11b7", "\u11af", "는")]
+    joined = [
+        letters + "어",
+        letters + "아",
+        letters[:-1] + _CONTRACTED.get(letters[-1], letters[-1]),
+    ]
+    if verb_stem.endswith(("하", "되")):
+        joined.append(verb_stem[:-1] + ("해" if verb_stem.endswith("하") else "돼"))
+    for base in joined:
+        forms += [
+            base + end for end in ("", "서", "야", "요", "\u11bb다", "\u11bb습니다", "\u11bb음")
+        ]
+    composed = (unicodedata.normalize("NFC", form) for form in forms)
+    return (form for form in composed if len(form) > 1)

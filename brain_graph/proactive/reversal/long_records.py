@@ -1,0 +1,59 @@
+"""Long records, such as architecture decisions, which are too wordy to compare clause by clause."""
+
+from brain_graph.proactive.reversal.claims import Claim, Term
+
+LONG_WORDS = 40
+
+
+def is_long(claim: Claim) -> bool:
+    return claim.word_count >= LONG_WORDS
+
+
+def discards_subject(old: Claim, new: Claim) -> bool:
+    """Whether the newer record removes or replaces, by name, what the older one adopts."""
+    titled = {t.key for t in old.title_terms if t.slot in ("means", "pick") or t.is_name}
+    adopted = titled - {term.key for term in new.upheld if term.slot in ("means", "pick")}
+    if any(clause.stance != "affirmed" or clause.replaced for clause in old.heading):
+        return False
+    for clause in (*new.heading, *(new.clauses if is_long(new) else ())):
+        gone = clause.replaced or (clause.terms if clause.stance == "stopped" else [])
+        first = [term for term in gone if term.phrase == gone[0].phrase]
+        if 0 < len(gone) <= 3 and first[0].key in adopted and _is_named(first[0]):
+            return True
+    return False
+
+
+def revisits(old: Claim, new: Claim) -> bool:
+    """Whether a long record settles again the question that an older one settled."""
+    shared = old.title_keys & new.title_keys
+    if not (is_long(old) or is_long(new)) or not shared or old.keys <= new.keys:
+        return False
+    if any("again" in clause.cues for clause in new.heading):
+        return 2 * len(shared) >= len(new.title_keys) - 2
+    if old.title_keys == new.title_keys:
+        return len(shared) > 1 or (is_long(old) and is_long(new))
+    if _chooses_otherwise(old, new):
+        return True
+    # A title that only adds words to the older one's is about a part of its subject.
+    is_narrower = old.title_keys < new.title_keys
+    cover_each_other = old.title_keys <= new.keys and new.title_keys <= old.keys
+    return len(shared) > 1 and cover_each_other and not is_narrower
+
+
+def _chooses_otherwise(old: Claim, new: Claim) -> bool:
+    """ "Use X to fetch prices", then "Use Y to fetch prices"."""
+    purposes = [
+        {term.key for term in claim.title_terms if term.slot not in ("means", "pick", "action")}
+        for claim in (old, new)
+    ]
+    choices = [
+        [t for t in claim.title_terms if t.slot in ("means", "pick")] for claim in (old, new)
+    ]
+    is_dropped = any(t.key not in new.title_keys and not new.upholds(t) for t in choices[0])
+    shared = purposes[0] & purposes[1]
+    is_one_purpose = 2 * len(shared) >= len(purposes[0] | purposes[1]) > 0
+    return is_dropped and bool(choices[1]) and is_one_purpose
+
+
+def _is_named(term: Term) -> bool:
+    return term.is_name or term.shelf == "products"

@@ -1,0 +1,113 @@
+"""Conflicts in which one decision denies, cancels or replaces what the other is for."""
+
+from brain_graph.proactive.reversal.claims import Term, is_same
+from brain_graph.proactive.reversal.subject import Side, are_different_cases, is_period
+
+_CHANGES_OF_STATE = ("increas", "decreas", "sell")
+
+
+def withdraws(against: Side, upheld: Side, *, is_later: bool) -> bool:
+    """Whether the clause `against` rules out what `upheld` is for."""
+    clause = against.clause
+    if upheld.clause.stance not in ("affirmed", "delayed") or clause.stance == "affirmed":
+        return False
+    if "delayed" in (clause.stance, upheld.clause.stance) and not _is_put_off(
+        against, upheld, is_later
+    ):
+        return False
+    words = [term for term in against.words if not _is_dispensable(term, upheld)]
+    if not words:
+        words = [term for term in against.claim.title_terms if not term.quantity]
+    if not words or not all(_is_covered(term, upheld) for term in words):
+        return False
+    if not all(_applies(term, against, upheld, is_later) for term in clause.terms if term.quantity):
+        return False
+    if not is_later and any(_is_other_action(term, against) for term in upheld.words):
+        return False
+    if against.terms and all(map(against.claim.upholds, against.terms)):
+        return False
+    dates = tuple(filter(is_period, clause.terms)) if clause.stance != "denied" else ()
+    return _is_main_point(words, upheld) and not are_different_cases(
+        Side(against.claim, clause, dates), upheld
+    )
+
+
+def replaces(new: Side, old: Side) -> bool:
+    """Whether the new clause says "instead of" or "from" something that the old one is for."""
+    gone = [term for term in new.clause.replaced if not new.claim.upholds(term)]
+    if not gone or old.clause.stance != "affirmed":
+        return False
+    matched = tuple(term for term in old.clause.terms if any(is_same(term, t) for t in gone))
+    if not matched or not all(t.is_generic or t.key in old.known or t.quantity for t in gone):
+        return False
+    chosen = tuple(t for t in new.clause.terms if t.slot in ("means", "pick") or t.quantity)
+    if any(old.claim.upholds(term) for term in chosen if term.is_name or term.family):
+        return False
+    before, after = Side(old.claim, old.clause, matched), Side(new.claim, new.clause, chosen)
+    is_number = all(term.quantity for term in matched)
+    if is_number and not any(term.key in new.known for term in before.words):
+        return False
+    return not are_different_cases(before, after)
+
+
+def unsettles(one: Side, other: Side) -> bool:
+    """Whether `one` keeps as it is what the other raises, lowers or sells."""
+    is_changed = other.clause.stance == "affirmed" and other.clause.keys & {*_CHANGES_OF_STATE}
+    if "keep" not in one.clause.cues or not is_changed or one.clause.stance == "denied":
+        return False
+    if any(term.quantity and not is_period(term) for term in one.terms):
+        return False
+    objects = {term.key for term in other.words if term.slot != "action"}
+    return bool(objects) and objects == {term.key for term in one.words if term.slot != "action"}
+
+
+def _is_put_off(against: Side, upheld: Side, is_later: bool) -> bool:
+    if against.clause.stance != "delayed":
+        return is_later
+    dates = [term for term in against.terms if term.quantity]
+    is_news = upheld.clause.stance == "affirmed" and not any(map(upheld.claim.upholds, dates))
+    return is_later and is_news
+
+
+def _is_dispensable(term: Term, upheld: Side) -> bool:
+    return term.is_generic and term.key not in upheld.known
+
+
+def _is_covered(term: Term, upheld: Side) -> bool:
+    is_rejected_too = term.key in upheld.claim.keys - upheld.claim.title_keys and not (
+        upheld.claim.upholds(term) or term.key in upheld.clause.keys
+    )
+    return term.key in upheld.known and not is_rejected_too
+
+
+def _applies(term: Term, against: Side, upheld: Side, is_later: bool) -> bool:
+    """ "No deploys on Fridays" only rules out a decision that names Friday."""
+    if upheld.claim.upholds(term):
+        return True
+    if not is_period(term):
+        return against.clause.stance == "delayed"
+    if against.clause.stance != "denied":
+        return is_later or term.marker == "until"
+    is_whole_year = term.quantity is not None and not any(term.quantity.value[1:])
+    return (is_later or is_whole_year) and not any(map(is_period, upheld.terms))
+
+
+def _is_other_action(term: Term, against: Side) -> bool:
+    """After "no podcast", "archive the podcast" is no revival."""
+    return (
+        term.slot == "action"
+        and term.key not in against.known
+        and not (
+            term.is_generic
+            or term.key in ("launch", "open", "hire", "sign", "drink", "eat", "attend")
+        )
+    )
+
+
+def _is_main_point(words: list[Term], upheld: Side) -> bool:
+    """Whether the words name the thing decided, not merely a word of its name."""
+    keys = {term.key for term in words}
+    named = [term for term in upheld.words if term.key in keys]
+    if named:
+        return any(term.is_head or term.family or term.is_name for term in named)
+    return upheld.clause is upheld.claim.clauses[0] and keys >= upheld.claim.title_keys > set()

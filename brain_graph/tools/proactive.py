@@ -1,0 +1,62 @@
+"""The tools that give alerts and the morning brief, and take feedback on them."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from brain_graph.proactive.alert import AlertKind
+from brain_graph.proactive.receptivity import Reaction
+from brain_graph.text.fields import IgnoreCase
+from brain_graph.tools.results import Result
+from brain_graph.tools.spec import Arguments, Call, Limit, Offset, Tool, tool
+
+NotNeeded = Annotated[str | None, Field(description="Not needed")]
+
+
+class CheckArguments(Arguments):
+    limit: Limit = 50
+    offset: Offset = 0
+    session_id: NotNeeded = None
+    current_hour: int | None = Field(None, ge=0, le=24, description="Not needed")
+
+
+@tool(CheckArguments, "reads")
+def brain_proactive_check(call: Call, args: CheckArguments) -> Result:
+    """List what needs the user's attention: late and nearly due commitments, decisions that may
+    contradict earlier ones, topics that keep coming up, and decisions due for review.
+    """
+    check = call.services.proactive.check(call.config)
+    page = check.alerts[args.offset : args.offset + args.limit]
+    result = {"alerts": [alert.to_dict() for alert in page], "total": len(check.alerts)}
+    return result if page else {**result, "reason": check.reason or "offset is past the last alert"}
+
+
+@tool(Arguments, "reads")
+def brain_morning_brief(call: Call, args: Arguments) -> Result:
+    """Get the user up to speed: what happened on the last active day, what is overdue or due, and
+    which decisions and questions are open. `formatted` is ready to show.
+    """
+    return {"brief": call.services.proactive.brief()}
+
+
+class FeedbackArguments(Arguments):
+    trigger_subtype: Annotated[AlertKind, IgnoreCase] = Field(description="The alert's kind")
+    reaction: Annotated[Reaction, IgnoreCase] = Field(description="How the user took it")
+    alert_id: str | None = Field(None, description="The alert's id; needed to dismiss it for good")
+    snooze_until: str | None = Field(None, description="Hide it until this day: 'Monday', '내일'")
+    trigger_type: NotNeeded = None
+    session_id: NotNeeded = None
+
+
+@tool(FeedbackArguments, "writes")
+def brain_proactive_feedback(call: Call, args: FeedbackArguments) -> Result:
+    """Record how the user reacted to an alert. Dismissals make that kind of alert rarer, and
+    engagement brings it back.
+    """
+    heard = call.services.proactive.feedback(
+        args.trigger_subtype, args.reaction, alert_id=args.alert_id, snooze_until=args.snooze_until
+    )
+    return {name: value for name, value in vars(heard).items() if value is not None}
+
+
+TOOLS: list[Tool[Any]] = [brain_proactive_check, brain_morning_brief, brain_proactive_feedback]
