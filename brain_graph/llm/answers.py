@@ -38,6 +38,8 @@ class Answer(Generic[T]):
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    # A model is set and gave no reply at all, so asking again later may help.
+    went_unanswered: bool = False
 
     @property
     def usage(self) -> Usage:

@@ -51,7 +51,8 @@ class _Step:
         mode: Literal["model", "fallback"] = "fallback" if reason else "model"
         read = sum(reply.input_tokens for reply in self.replies)
         written = sum(reply.output_tokens for reply in self.replies)
-        return Answer(value, mode, reason, self.calls, read, written)
+        went_unanswered = bool(self.messages) and not self.replies
+        return Answer(value, mode, reason, self.calls, read, written, went_unanswered)
 
 
 class Model:

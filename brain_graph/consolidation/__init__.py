@@ -1,0 +1,1 @@
+"""Turns what happened into daily, weekly and monthly summaries, each with its audit trail."""

@@ -1,0 +1,189 @@
+"""Puts a summary together. Records are listed as they stand; only the prose is the model's."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+from brain_graph.consolidation import trail
+from brain_graph.consolidation.items import (
+    DECISION_TOKENS,
+    LINE_TOKENS,
+    Activity,
+    Item,
+    Kind,
+    brief,
+)
+from brain_graph.consolidation.narration import Narrator
+from brain_graph.consolidation.periods import Period, PeriodType
+from brain_graph.consolidation.quotes import most_telling, prose_of
+from brain_graph.consolidation.summary import Line, Section, Summary
+from brain_graph.text.language import Language, language_of, say
+from brain_graph.text.topics import top_topics
+from brain_graph.vault import layout
+
+_MAX_TOPICS = 8
+_MAX_LISTED = 30
+_WORKING_ITEMS = 80
+_PROSE_SECTIONS = ("highlight", "question", "next", "decision", "meeting", "task")
+_SAMPLE_CHARS = 2000
+
+
+def compose(
+    period: Period,
+    days: Sequence[Activity],
+    dailies: Sequence[Summary],
+    narrator: Narrator,
+    language: Language | None,
+) -> Summary:
+    """A day is told from its items; a week or a month from `dailies`, those of its active days."""
+    items = [item for day in days for item in day.items]
+    topics = topics_of(items)
+    if period.type == "daily":
+        prose = narrator.tell_items("consolidation-day", items, topics)
+    else:
+        told = [line for daily in dailies for line in daily.lines]
+        prose = narrator.tell_lines([x for x in told if x.section in _PROSE_SECTIONS], topics)
+    lines = listed(items, topics) + prose
+    return _assemble(period.key, period.type, days, lines, topics, narrator, language)
+
+
+def compose_working(
+    thread_id: str, days: Sequence[Activity], narrator: Narrator, language: Language | None
+) -> Summary:
+    """A thread's working memory. Its prose is about the latest items alone."""
+    items = [item for day in days for item in day.items]
+    topics = topics_of(latest := items[-_WORKING_ITEMS:])
+    lines = [
+        *(item.quote("context", item.text) for item in _of_kind(items, "context")[-1:]),
+        *(item.quote("note", item.text) for item in _of_kind(items, "note")[-_MAX_LISTED:]),
+        *listed(items, topics),
+        *narrator.tell_items("consolidation-working", latest, topics),
+    ]
+    return _assemble(thread_id, None, days, lines, topics, narrator, language)
+
+
+def _assemble(
+    key: str,
+    period_type: PeriodType | None,
+    days: Sequence[Activity],
+    lines: list[Line],
+    topics: list[str],
+    narrator: Narrator,
+    language: Language | None,
+) -> Summary:
+    items = [item for day in days for item in day.items]
+    language = language or language_of_items(items)
+    cited = {source for line in lines for source in line.sources}
+    active = [Period.around(day.day) for day in days if day.items and period_type]
+    is_rollup = period_type in ("weekly", "monthly")
+    return Summary(
+        period=key,
+        language=language,
+        overview=_overview(items, lines, topics, language),
+        topics=topics,
+        lines=lines,
+        metrics={
+            "days_active": sum(bool(day.items) for day in days),
+            "total_events": sum(len(day.events) for day in days),
+            "total_decisions": len(_of_kind(items, "decision")),
+            "total_meetings": len(_of_kind(items, "meeting")),
+            "total_messages": len(_of_kind(items, "message")),
+            "total_files_changed": len({item.text for item in _of_kind(items, "file")}),
+        },
+        source_daily_paths=[day.json_path.removeprefix(f"{layout.BRAIN}/") for day in active],
+        source_event_ids=[event.id for day in days for event in day.events],
+        information_loss_notes=trail.loss_notes(days, cited, language, is_rollup=is_rollup),
+        confidence=trail.confidence(days, cited),
+        usage=narrator.usage,
+        fingerprint=trail.fingerprint(day.fingerprint for day in days),
+        awaits_model=narrator.went_unanswered,
+    )
+
+
+def language_of_items(items: Sequence[Item]) -> Language:
+    """Each item has one vote, so that a long pasted text does not outvote the user."""
+    own = [item for item in items if item.role not in ("assistant", "tool")]
+    voters = [item for item in own if item.kind not in ("file", "other")] or own or items
+    votes = [language_of(_subject(item)[:_SAMPLE_CHARS]) for item in voters]
+    return "ko" if votes and 2 * votes.count("ko") >= len(votes) else "en"
+
+
+def topics_of(items: Sequence[Item]) -> list[str]:
+    names = {name for item in items for name in item.people}
+    own = [item for item in items if item.role not in ("assistant", "tool")]
+    # A note that was saved fifty times is one mention.
+    texts = dict.fromkeys(_subject(item)[:_SAMPLE_CHARS] for item in own)
+    return top_topics(texts, _MAX_TOPICS, ignore=names)
+
+
+def listed(items: Sequence[Item], topics: Sequence[str]) -> list[Line]:
+    """Every decision; and the latest meetings, commitments, tasks and files."""
+    decisions = [
+        _line("decision", [item], brief(item.detail), DECISION_TOKENS)
+        for item in _of_kind(items, "decision")
+    ]
+    meetings = [
+        _line("meeting", [item], _gist(item, topics))
+        for item in _of_kind(items, "meeting")[-_MAX_LISTED:]
+    ]
+    return [
+        *decisions,
+        *meetings,
+        *_changes("commitment", _of_kind(items, "commitment")),
+        *_changes("task", _of_kind(items, "task")),
+        *_changes("file", _of_kind(items, "file")),
+    ]
+
+
+def _changes(section: Section, items: Iterable[Item]) -> list[Line]:
+    """One line for each thing, with its last few changes."""
+    by_thing: dict[tuple[str, ...], list[Item]] = {}
+    for item in items:
+        thing = (item.text, *item.people)
+        by_thing[thing] = [*by_thing.pop(thing, ()), item]
+    lines = []
+    for changes in list(by_thing.values())[-_MAX_LISTED:]:
+        shown = list(dict.fromkeys(item.detail for item in reversed(changes)))[:3]
+        detail = "; ".join(brief(text, 60) for text in reversed(shown) if text)
+        lines.append(_line(section, [item for item in changes if item.detail in shown], detail))
+    return lines
+
+
+def _line(section: Section, items: Sequence[Item], detail: str, tokens: int = LINE_TOKENS) -> Line:
+    last = items[-1]
+    return Line(
+        section=section,
+        text=brief(last.text, tokens),
+        detail=detail,
+        sources=tuple(dict.fromkeys(source for item in items for source in item.sources)),
+        day=last.at.date(),
+        path=last.path,
+        people=last.people,
+    )
+
+
+def _gist(meeting: Item, topics: Sequence[str]) -> str:
+    quotes = [meeting.quote("meeting", text) for text in prose_of(meeting.detail)]
+    return " ".join(line.text for line in most_telling(quotes, topics, 2))
+
+
+def _overview(
+    items: Sequence[Item], lines: Sequence[Line], topics: Sequence[str], language: Language
+) -> str:
+    overview = f"{trail.counted(items, language)}."
+    if any(line.section == "highlight" for line in lines) or not lines:
+        return overview
+    # With nothing said to quote, the records themselves tell the story.
+    leading = [line for line in lines if line.section == lines[0].section]
+    named = "; ".join(line.text.rstrip(".") for line in most_telling(leading, topics, 3))
+    return f"{overview} {say(language, 'Chiefly', '주요 내용')}: {named}."
+
+
+def _subject(item: Item) -> str:
+    """The text of an item without our own labels, and a file's name without its folders."""
+    if item.kind == "file":
+        return PurePosixPath(item.text).stem.replace("_", " ")
+    return item.text if item.kind == "commitment" else f"{item.text}\n{item.detail}"
+
+
+def _of_kind(items: Iterable[Item], kind: Kind) -> list[Item]:
+    return [item for item in items if item.kind == kind]

@@ -1,0 +1,145 @@
+"""Consolidation for one vault: what tools, commands, the heartbeat and the graph call."""
+
+from collections.abc import Iterable, Set
+from datetime import date, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+from brain_graph.consolidation import trail
+from brain_graph.consolidation.activity import ActivityReader
+from brain_graph.consolidation.audit import Audit, audit
+from brain_graph.consolidation.background import Background
+from brain_graph.consolidation.fact_finder import FactFinder
+from brain_graph.consolidation.facts import Fact, Facts
+from brain_graph.consolidation.files import SummaryFiles
+from brain_graph.consolidation.markdown import render
+from brain_graph.consolidation.periods import Period, PeriodType, read_period
+from brain_graph.consolidation.planning import Plan, Planner
+from brain_graph.consolidation.report import Report, Request, Scope
+from brain_graph.consolidation.scrubbing import scrub
+from brain_graph.consolidation.snapshots import Snapshots
+from brain_graph.consolidation.sources import search_sources
+from brain_graph.consolidation.summarizer import Summarizer
+from brain_graph.consolidation.summary import Summary
+from brain_graph.core import Core
+from brain_graph.errors import NotFoundError
+from brain_graph.llm.model import Model
+from brain_graph.records.records import Records
+from brain_graph.text.fields import choose
+from brain_graph.working.threads import WorkingMemory
+
+if TYPE_CHECKING:
+    from langchain_core.runnables import Runnable, RunnableConfig
+
+
+class Consolidator:
+    def __init__(self, core: Core, model: Model, records: Records, working: WorkingMemory) -> None:
+        self._core = core
+        self._reader = reader = ActivityReader(core, records, working)
+        self._files = files = SummaryFiles(core.vault)
+        self.facts = Facts(core)
+        self.summarizer = Summarizer(core, model, reader, files)
+        self.fact_finder = FactFinder(core, model, reader, self.facts)
+        self.snapshots = Snapshots(core, model, working, reader, files)
+        self._planner = Planner(core.clock, reader, files, self.summarizer, self.fact_finder)
+        self.background = Background(core, self._planner)
+        self.sources = search_sources(core.vault, core.clock)
+        self._last_day: tuple[str, Summary] | None = None
+
+    def run(
+        self,
+        scope: str = "working",
+        thread_id: str | None = None,
+        config: "RunnableConfig | None" = None,
+    ) -> Report:
+        """Run the graph. Whatever is up to date is left alone."""
+        request = Request(scope=choose(scope, Scope, "scope"), thread_id=thread_id)
+        return cast(Report, self._graph.invoke(request, config))
+
+    def plan(self, scope: Scope) -> Plan:
+        if scope == "working":
+            return Plan(days=[], fact_days=[], rollups=[])
+        return self._planner.daily() if scope == "daily" else self._planner.full()
+
+    def audit(self, period: str) -> Audit:
+        """Check the summary of a day, week or month, and those beneath it, against the events."""
+        return audit(read_period(period, self._core.clock.today()), self._reader, self._files)
+
+    def catch_up(self) -> None:
+        """Start, in the background, on the days that have ended. Nearly free when none has."""
+        if self._core.settings.consolidation.automatic:
+            self.background.catch_up()
+
+    def on_turn(self, thread_id: str, compacted_to: Set[str] | None = None) -> None:
+        """Refresh the thread's working memory if that is due. Never calls the model."""
+        if self._core.settings.consolidation.automatic:
+            self.snapshots.keep_fresh(thread_id, compacted_to)
+
+    def status(self) -> dict[str, object]:
+        """`running`, and the `last_run`, `error` and `fallback_reasons` of background work."""
+        return self.background.status()
+
+    def close(self) -> None:
+        self.background.close()
+
+    def last_day(self, before: date | None = None) -> Summary | None:
+        """The last active day before today. It is quoted on the spot if not yet summarised."""
+        if not (day := self._reader.last_active(before or self._core.clock.today())):
+            return None
+        period = Period.around(day.day)
+        version = f"{day.fingerprint} {self._core.vault.paths.signature_of(period.json_path)}"
+        if not (cached := self._last_day) or cached[0] != version:
+            cached = self._last_day = (version, self.summarizer.peek(period, [day]))
+        return cached[1]
+
+    def read(self, period_type: str, key: str | None = None) -> str:
+        """A summary's note. Without `key`, the latest. One that is due is quoted on the spot."""
+        kind: PeriodType = choose(period_type, PeriodType, "type")
+        period = read_period(key, self._core.clock.today(), kind) if key else self._latest(kind)
+        days = self._reader.period(period)
+        stored = self._files.load(period)
+        is_active = any(day.items for day in days)
+        is_outdated = is_active and stored is not None and not trail.matches(stored, days)
+        if self._core.vault.exists(period.note_path) and not is_outdated:
+            return self._core.vault.read_text(period.note_path)
+        if not is_active:
+            raise NotFoundError(f"Nothing was recorded in {period.key}, so it has no summary")
+        summary = self.summarizer.peek(period, days)
+        return self._files.with_notes(period, render(summary, period), summary.language)
+
+    def find(self, fact_id: str) -> Fact | None:
+        return self.facts.log.get(fact_id)
+
+    def forget(self, ids: Set[str], texts: Iterable[str] = ()) -> None:
+        """Drop or rebuild, without the model, all that came from sources which are now gone.
+
+        `ids` are those of events, messages, records or facts. `texts` are what they said, to be
+        taken out of files that cite no ids. Call it after the transaction that removed them.
+        """
+        self.facts.forget(ids)
+        # Whatever its lines cite, a summary whose sources have changed may hold their words.
+        for period in sorted(self._files.periods(), key=lambda period: period.type != "daily"):
+            stored = self._files.load(period)
+            if stored and not trail.matches(stored, self._reader.period(period)):
+                self.summarizer.rebuild(period)
+        for thread_id in self.snapshots.outdated():
+            self.snapshots.rebuild(thread_id)
+        scrub(self._core.vault, self._files, texts)
+        self._last_day = None
+
+    def _latest(self, kind: PeriodType) -> Period:
+        today = self._core.clock.today()
+        written = [p for p in self._files.periods() if p.type == kind and p.first <= today]
+        active = self._reader.last_active(today + timedelta(days=1))
+        if active and (kind == "daily" or not written):
+            return Period.around(active.day, kind)
+        if not written:
+            raise NotFoundError(f"There is no {kind} summary yet")
+        return written[-1]
+
+    @cached_property
+    def _graph(self) -> "Runnable[Any, Any]":
+        from brain_graph.consolidation.graph import build_graph
+
+        # False: inside an agent's tool, the agent's checkpointer is not to be inherited.
+        return build_graph(lambda: self, checkpointer=False)

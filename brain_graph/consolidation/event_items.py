@@ -1,0 +1,78 @@
+"""What an event says by itself, whoever logged it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from brain_graph.akashic.events import Event, day_path
+from brain_graph.consolidation.items import Item
+from brain_graph.core import Core
+from brain_graph.text.encodings import normalize
+from brain_graph.text.language import Language, say
+
+# Looking at memory, or being told about it, is not something that happened to the user.
+_BOOKKEEPING = ("search.", "memory.consolidated", "session.", "alert.", "proactive.", "heartbeat.")
+_ORIGINS = ("decision.made", "meeting.recorded", "commitment.created", "memory.written")
+_KOREAN_STATUS = {
+    "pending": "대기",
+    "in_progress": "진행 중",
+    "done": "완료",
+    "cancelled": "취소",
+}
+
+
+def item_of(event: Event, core: Core) -> Item | None:
+    """None for bookkeeping and excluded files. A type that we do not know still gives an item."""
+    data = event.data
+    path = _text(data, "path")
+    if event.type.startswith(_BOOKKEEPING) or (path and core.vault.paths.is_hidden(path)):
+        return None
+    title, description = _text(data, "title"), _text(data, "description")
+    item = Item(
+        "other",
+        " — ".join(filter(None, (title, description))),
+        sources=tuple(filter(None, (_text(data, "record_id"), event.id))),
+        at=core.clock.local(event.timestamp),
+        where=day_path(event.timestamp),
+        path=_text(data, "vault_path"),
+        people=_names(data.get("participants")),
+        thread=event.session_id or "",
+        is_origin=event.type in _ORIGINS,
+    )
+    subject = event.type.partition(".")[0]
+    if event.type == "decision.made" and (decision := _text(data, "decision") or title):
+        return replace(item, kind="decision", text=decision, detail=_text(data, "reasoning"))
+    if event.type == "meeting.recorded" and title:
+        return replace(item, kind="meeting", text=title)
+    if subject == "commitment" and description:
+        status = "done" if event.type == "commitment.completed" else _text(data, "status")
+        detail = commitment_state(status, _text(data, "due_date"), core.language_for(description))
+        people = _names(data.get("assigned_to"))
+        return replace(item, kind="commitment", text=description, detail=detail, people=people)
+    if subject == "task" and (task_id := _text(data, "task_id")):
+        return replace(item, kind="task", text=task_id, detail=description or event.type)
+    if subject == "file" and path:
+        link = "" if event.type == "file.deleted" else path
+        return replace(item, kind="file", text=path, detail=_text(data, "diff_summary"), path=link)
+    if event.type == "memory.written":
+        return replace(item, kind="note", text=_text(data, "content_snippet"))
+    if subject == "person":
+        return replace(item, text="", people=_names(title))
+    return item
+
+
+def commitment_state(status: str, due: str, language: Language) -> str:
+    state = say(language, status.replace("_", " "), _KOREAN_STATUS.get(status, status))
+    if status in ("done", "cancelled") or not due:
+        return state
+    return ", ".join(filter(None, (state, say(language, f"due {due}", f"기한 {due}"))))
+
+
+def _text(data: Mapping[str, Any], key: str) -> str:
+    value = data.get(key)
+    return normalize(str(value)).strip() if isinstance(value, str | int) else ""
+
+
+def _names(value: object) -> tuple[str, ...]:
+    names = value if isinstance(value, list) else [value]
+    return tuple(name for name in names if isinstance(name, str) and name)

@@ -1,0 +1,88 @@
+"""The consolidation graph: plan, then days, then facts, then weeks and months."""
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer, Overwrite, Send
+from typing_extensions import TypedDict
+
+from brain_graph.consolidation.planning import Plan, period_of
+from brain_graph.consolidation.report import Report, Request, report_of
+from brain_graph.consolidation.summarizer import Outcome
+
+if TYPE_CHECKING:
+    from brain_graph.consolidation.consolidator import Consolidator
+
+MAX_CONCURRENCY = 4
+
+
+class State(Report, total=False):
+    thread_id: str | None
+    plan: Plan
+    outcomes: Annotated[list[Outcome], operator.add]
+
+
+class Job(TypedDict):
+    period: str
+
+
+def build_graph(
+    get_consolidator: Callable[[], "Consolidator"], checkpointer: Checkpointer = None
+) -> CompiledStateGraph[State, None, Request, Report]:
+    """Does no I/O: the nodes call `get_consolidator` as they run."""
+
+    def plan(state: Request) -> dict[str, Any]:
+        # A checkpointed thread still holds the outcomes of its last run.
+        fresh = {"scope": state.scope, "thread_id": state.thread_id, "outcomes": Overwrite([])}
+        return fresh | {"plan": get_consolidator().plan(state.scope)}
+
+    def refresh_working(state: State, config: RunnableConfig) -> dict[str, Any]:
+        return {"outcomes": get_consolidator().snapshots.update(state.get("thread_id"), config)}
+
+    def summarize(state: Job, config: RunnableConfig) -> dict[str, Any]:
+        summarizer = get_consolidator().summarizer
+        return {"outcomes": [summarizer.update(period_of(state["period"]), config)]}
+
+    def extract_facts(state: State, config: RunnableConfig) -> dict[str, Any]:
+        # In order, because a day's facts may supersede those of the day before.
+        days = [period_of(key).first for key in state["plan"]["fact_days"]]
+        return {"outcomes": [get_consolidator().fact_finder.read_day(day, config) for day in days]}
+
+    def report(state: State) -> Report:
+        if state["scope"] != "working":
+            get_consolidator().background.clear_error()
+        return report_of(state["scope"], state["outcomes"])
+
+    graph = StateGraph(State, input_schema=Request, output_schema=Report)
+    graph.add_node(plan)
+    graph.add_node(refresh_working)
+    graph.add_node("summarize_day", summarize)
+    graph.add_node(extract_facts)
+    graph.add_node("summarize_week_or_month", summarize)
+    graph.add_node(report)
+    graph.add_edge(START, "plan")
+    graph.add_conditional_edges(
+        "plan", _days, ["refresh_working", "summarize_day", "extract_facts"]
+    )
+    graph.add_edge("refresh_working", "report")
+    graph.add_edge("summarize_day", "extract_facts")
+    graph.add_conditional_edges("extract_facts", _rollups, ["summarize_week_or_month", "report"])
+    graph.add_edge("summarize_week_or_month", "report")
+    graph.add_edge("report", END)
+    compiled = graph.compile(checkpointer, name="consolidation")
+    return compiled.with_config(max_concurrency=MAX_CONCURRENCY)
+
+
+def _days(state: State) -> list[Send] | str:
+    if state["scope"] == "working":
+        return "refresh_working"
+    return [Send("summarize_day", Job(period=k)) for k in state["plan"]["days"]] or "extract_facts"
+
+
+def _rollups(state: State) -> list[Send] | str:
+    keys = state["plan"]["rollups"]
+    return [Send("summarize_week_or_month", Job(period=key)) for key in keys] or "report"

@@ -1,0 +1,90 @@
+"""What a summary is made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from typing import Literal
+
+from brain_graph.akashic.events import Event
+from brain_graph.consolidation.summary import Line, Section
+from brain_graph.dates.clock import timestamp
+from brain_graph.text.length import clip, one_line
+from brain_graph.vault.names import digest
+
+Kind = Literal[
+    "decision", "meeting", "commitment", "task", "file", "message", "note", "context", "other"
+]
+
+LINE_TOKENS = 120
+DECISION_TOKENS = 400
+
+
+@dataclass(frozen=True)
+class Item:
+    """One thing that happened. `sources` holds its own id, if any, and that of its event."""
+
+    kind: Kind
+    text: str
+    sources: tuple[str, ...]
+    # In the user's time zone.
+    at: datetime
+    # The file that holds all of it.
+    where: str
+    detail: str = ""
+    # A note to link to.
+    path: str = ""
+    people: tuple[str, ...] = ()
+    role: str = ""
+    thread: str = ""
+    # Whether its event is the one that made a record, as against changing it.
+    is_origin: bool = False
+
+    @property
+    def is_from_user(self) -> bool:
+        return self.kind == "message" and self.role not in ("assistant", "tool")
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.kind, self.text, self.detail, timestamp(self.at), *self.sources)
+
+    def quote(self, section: Section, text: str) -> Line:
+        return Line(section=section, text=brief(text), sources=self.sources, day=self.at.date())
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A source that should be there and cannot be read."""
+
+    kind: Literal["damaged", "missing"]
+    where: str
+    # What is wrong with a line, or the id of what is missing.
+    name: str
+
+
+@dataclass(frozen=True)
+class Activity:
+    """One of the user's days. Some events, such as searches, give no item."""
+
+    day: date
+    events: list[Event]
+    items: list[Item]
+    gaps: list[Gap]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(
+            *sorted(event.id for event in self.events),
+            *sorted(item.fingerprint for item in self.items),
+            *(f"{gap.where}:{gap.name}" for gap in self.gaps),
+        )
+
+
+def is_intact(before: Sequence[Activity], now: Sequence[Activity]) -> bool:
+    """Whether every item is still there. One forgotten while a model worked must not come back."""
+    remaining = {item.fingerprint for day in now for item in day.items}
+    return all(item.fingerprint in remaining for day in before for item in day.items)
+
+
+def brief(text: str, tokens: int = LINE_TOKENS) -> str:
+    return clip(one_line(text), tokens)

@@ -1,0 +1,50 @@
+"""What a consolidation is asked, and what it answers."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
+
+from brain_graph.consolidation.summarizer import Outcome
+from brain_graph.llm.answers import Mode, Tokens, combine
+from brain_graph.text.fields import IgnoreCase
+
+Scope = Literal["working", "daily", "full"]
+
+SCOPE_HELP = (
+    "working: this conversation's working memory. daily: today and the last active day."
+    " full: every day, finished week and finished month that is missing or out of date"
+)
+
+
+class Request(BaseModel):
+    """What to consolidate."""
+
+    scope: Annotated[Scope, IgnoreCase] = Field("working", description=SCOPE_HELP)
+    thread_id: str | None = Field(
+        None, description="For the working scope: one conversation. Default: all recent ones"
+    )
+
+
+class Report(TypedDict):
+    """What was consolidated, and how."""
+
+    scope: Annotated[Scope, Field(description="The scope that ran")]
+    written: Annotated[list[str], Field(description="The notes that were written, by vault path")]
+    removed: Annotated[list[str], Field(description="Summaries whose sources are gone")]
+    facts: Annotated[list[str], Field(description="The ids of new facts")]
+    mode: Annotated[Mode, Field(description="Whether the model wrote all, none or some of it")]
+    fallback_reasons: Annotated[list[str], Field(description="Why steps ran without the model")]
+    model_calls: Annotated[int, Field(description="Requests sent, retries included")]
+    tokens: Annotated[Tokens, Field(description="Tokens used, as the model reports them")]
+
+
+def report_of(scope: Scope, outcomes: Sequence[Outcome]) -> Report:
+    return Report(
+        scope=scope,
+        written=list(dict.fromkeys(p for each in outcomes for p in each.get("written", ()))),
+        removed=[path for each in outcomes for path in each.get("removed", ())],
+        facts=[fact for each in outcomes for fact in each.get("facts", ())],
+        **combine(each["usage"] for each in outcomes if "usage" in each),
+    )

@@ -1,0 +1,65 @@
+"""Takes forgotten text out of files that cite no ids: the plugin's, and lines edited by hand."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from brain_graph.consolidation.files import EARLIER, SummaryFiles, as_summary
+from brain_graph.consolidation.markdown import plain
+from brain_graph.consolidation.periods import FOLDERS
+from brain_graph.text.length import one_line, sentences
+from brain_graph.vault import layout
+from brain_graph.vault.note_edits import edit_note
+from brain_graph.vault.vault import Vault
+
+FORGOTTEN = "[forgotten]"
+
+# Shorter text, such as "yes", also stands in lines that have nothing to do with it.
+_MIN_BYTES = 12
+
+
+def scrub(vault: Vault, files: SummaryFiles, texts: Iterable[str]) -> None:
+    """Replace each of `texts`, and each of their sentences, wherever a summary quotes it."""
+    whole = [one_line(text) for text in texts]
+    quotes = {part for text in whole for part in (text, *sentences(text)) if _is_telling(part)}
+    if not quotes:
+        return
+    paths = [path for folder in (*FOLDERS.values(), EARLIER) for path in vault.files(folder)]
+    paths += [path for path in vault.files(layout.WORKING) if ".working_memory." in path]
+    with vault.transaction() as transaction:
+        # Ours are rebuilt from the sources, and what they still quote is not forgotten.
+        read = {path: files.fields(path) for path in paths if path.endswith(".json")}
+        foreign = {p: f for p, f in read.items() if p.startswith(EARLIER) or not as_summary(f)}
+        # The plugin cuts long text short, and keeps only the end of some questions.
+        pieces = (one_line(s).removesuffix("...") for f in foreign.values() for s in _strings(f))
+        quotes |= {p for p in pieces if _is_sentence(p) and any(p in text for text in whole)}
+        spellings = {form for quote in quotes for form in _spellings(quote)}
+        pattern = re.compile("|".join(map(_loosely, sorted(spellings, key=len, reverse=True))))
+        for path in paths:
+            if path in foreign or path.endswith(".md"):
+                edit_note(transaction, path, lambda text: pattern.sub(FORGOTTEN, text))
+
+
+def _is_telling(text: str) -> bool:
+    return len(text.encode()) >= _MIN_BYTES
+
+
+def _is_sentence(text: str) -> bool:
+    return _is_telling(text) and len(text.split()) >= 3
+
+
+def _strings(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return [text for part in parts for text in _strings(part)]
+    return [value] if isinstance(value, str) else []
+
+
+def _spellings(text: str) -> set[str]:
+    return {text, plain(text), json.dumps(text, ensure_ascii=False)[1:-1], json.dumps(text)[1:-1]}
+
+
+def _loosely(text: str) -> str:
+    """Any white space may stand between the words, also as JSON spells it."""
+    return r"(?:\s|\\[nrt])+".join(map(re.escape, text.split()))
