@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from typing import Literal
 
 from brain_graph.errors import UnreadableFileError
 
@@ -15,11 +16,18 @@ _BOMS = (
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_RUN_OF_MARKS = re.compile(r"([^\w\s\x00-\x7f]{64})")
+
+
+def in_form(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """Sorting a run of combining marks takes quadratic time, so a long run goes in pieces."""
+    pieces = [text] if len(text) < 1000 or text.isascii() else _RUN_OF_MARKS.split(text)
+    return "".join(unicodedata.normalize(form, piece) for piece in pieces)
 
 
 def normalize(text: str) -> str:
     """NFC, with lone surrogates replaced so that the text can be stored."""
-    return text if text.isascii() else unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text))
+    return text if text.isascii() else in_form("NFC", _SURROGATE.sub("\ufffd", text))
 
 
 def decode(data: bytes) -> str:
@@ -30,7 +38,9 @@ def decode(data: bytes) -> str:
 def decode_verbatim(data: bytes) -> str:
     """The text of a file with its own line ends and Unicode form, for editing in place."""
     bom, encoding = detect_encoding(data)
-    text = data[len(bom) :].decode(encoding, errors="replace")
+    # A damaged byte becomes a lone surrogate, which `encode_like` turns back into that byte.
+    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
+    text = data[len(bom) :].decode(encoding, errors=errors)
     if len(_CONTROL.findall(text[:8192])) > len(text[:8192]) / 50:
         raise UnreadableFileError("it is binary, not text")
     return text
@@ -40,7 +50,7 @@ def encode_like(original: bytes, text: str) -> bytes:
     """`text` in the encoding of `original`, or in UTF-8 when that cannot hold it."""
     bom, encoding = detect_encoding(original)
     try:
-        return bom + text.encode(encoding)
+        return bom + text.encode(encoding, errors="surrogateescape")
     except UnicodeEncodeError:
         return text.encode(errors="replace")
 

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from py_rust_stemmers import SnowballStemmer
 
+from brain_graph.text.encodings import in_form
+
 _STOP_WORDS = """
 a about above after again all also am an and any are as at be because been before being below
 between both but by can could did do does doing down during each few for from further had has have
@@ -33,7 +35,7 @@ _STEMMER = SnowballStemmer("english")
 
 def fold(text: str) -> str:
     """The form in which texts are compared: no letter case, one Unicode spelling."""
-    return unicodedata.normalize("NFKC", text).casefold()
+    return in_form("NFKC", text).casefold()
 
 
 def stem(word: str) -> str:
