@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from brain_graph.akashic.messages import MessageLike
 from brain_graph.akashic.recall import Recollection
+from brain_graph.consolidation.audit import Audit
+from brain_graph.consolidation.report import Report
 from brain_graph.dates.parse import parse_moment
 from brain_graph.errors import SettingsError
 from brain_graph.heartbeat.sections import Turn
+from brain_graph.proactive.alert import Alert
 from brain_graph.records.commitments import Commitments
 from brain_graph.records.decisions import Decisions
 from brain_graph.records.meetings import Meetings
@@ -144,6 +147,18 @@ class Brain:
     def heartbeat(self, query: str | None = None, *, thread_id: str | None = None) -> str:
         """What the middleware puts into the prompt, for a hand-built graph."""
         return self._fresh().heartbeat(Turn(query, thread_id))
+
+    def consolidate(self, scope: str = "working", *, thread_id: str | None = None) -> Report:
+        """Write the `working`, `daily` or `full` summaries that are missing or out of date."""
+        return self._fresh().consolidator.run(scope, thread_id)
+
+    def audit(self, period: str) -> Audit:
+        """Check the summary of a day, week or month against its events."""
+        return self._fresh().consolidator.audit(period)
+
+    def alerts(self) -> list[Alert]:
+        """Every pattern that holds now, the highest score first, before delivery rules."""
+        return self._fresh().proactive.alerts()
 
     @property
     def meetings(self) -> Meetings:

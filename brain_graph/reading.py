@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from brain_graph.akashic.messages import Message
 from brain_graph.akashic.recall import Recall
+from brain_graph.consolidation.consolidator import Consolidator
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, NotFoundError
 from brain_graph.text.fields import choose
@@ -33,14 +34,14 @@ class Reader:
         core: Core,
         working: WorkingMemory,
         recall: Recall,
+        consolidator: Consolidator,
         finders: Sequence[Finder],
-        read_summary: Callable[[str, str | None], str],
     ) -> None:
         self._core = core
         self._working = working
         self._recall = recall
-        self._finders = [*finders, working.find, self._event]
-        self._read_summary = read_summary
+        self._finders = [*finders, working.find, consolidator.find, self._event]
+        self._consolidator = consolidator
 
     def __call__(
         self, content_type: str, key: str | None = None, *, thread_id: str | None = None
@@ -52,7 +53,7 @@ class Reader:
         if kind == "working":
             return self._working_memory(key or thread_id)
         if kind in ("daily", "weekly", "monthly"):
-            return Content(self._read_summary(kind, key or None))
+            return Content(self._consolidator.read(kind, key or None))
         if not key:
             raise InvalidInputError(
                 f"type {kind} needs a key: the {'path' if kind == 'file' else 'id'}"
@@ -73,6 +74,8 @@ class Reader:
         ]
         if summary := self._working.latest_context(thread_id):
             lines.insert(0, f"Context: {summary.context_summary}\n")
+        if snapshot := self._consolidator.snapshots.read(thread_id):
+            lines.append(f"\n{snapshot}")
         return Content("\n".join(lines) or "Nothing has been noted in this thread yet.")
 
     def _identified(self, key: str, thread_id: str | None) -> Content:

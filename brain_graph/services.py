@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, Any
 from brain_graph.akashic.conversations import Conversations
 from brain_graph.akashic.events import EventLog
 from brain_graph.akashic.recall import Recall
+from brain_graph.consolidation.consolidator import Consolidator
 from brain_graph.core import Core
 from brain_graph.dates.clock import Clock
-from brain_graph.errors import NotFoundError
+from brain_graph.heartbeat.alerts import UnaskedAlerts
 from brain_graph.heartbeat.context import soul, working_context
 from brain_graph.heartbeat.heartbeat import Heartbeat
 from brain_graph.heartbeat.memories import relevant_memories
 from brain_graph.heartbeat.records import due_and_decided
+from brain_graph.heartbeat.yesterday import last_active_day
 from brain_graph.llm.model import Model
+from brain_graph.proactive.engine import Proactive
 from brain_graph.reading import Reader
 from brain_graph.records.records import Records
 from brain_graph.records.sources import note_source, record_sources
@@ -57,22 +60,27 @@ class Services:
         self.model = Model(options.chat, core.settings, core.vault)
         self.records = Records(core)
         self.working = WorkingMemory(core, self.records.decisions)
+        self.consolidator = Consolidator(core, self.model, self.records, self.working)
+        self.proactive = Proactive(core, self.model, self.records)
         self.thalamus = Thalamus(core, UserEdits(core, self.records).take_in)
         self.recall = Recall(core.vault, core.clock, core.events, core.conversations)
-        self.read = Reader(core, self.working, self.recall, [self.records.find], self._read_summary)
+        self.read = Reader(core, self.working, self.recall, self.consolidator, [self.records.find])
         self.heartbeat = Heartbeat(
             core,
             stable=[
                 partial(soul, core),
                 partial(working_context, core, self.working),
+                partial(last_active_day, self.consolidator),
                 partial(due_and_decided, core, self.records),
             ],
-            per_turn=[partial(relevant_memories, core)],
+            per_turn=[UnaskedAlerts(self.proactive), partial(relevant_memories, core)],
+            on_beat=self.consolidator.catch_up,
         )
         core.search.add_sources(
             message_source(core.clock),
             *self.working.sources,
             *record_sources(self.records),
+            *self.consolidator.sources,
             note_source(self.records, NoteReader(core.vault, core.clock), _is_note(core)),
         )
 
@@ -82,15 +90,9 @@ class Services:
         return self
 
     def close(self) -> None:
+        self.consolidator.close()
         self.thalamus.close()
         self.core.search.close()
-
-    def _read_summary(self, kind: str, key: str | None) -> str:
-        folder = {"daily": layout.DAILY, "weekly": layout.WEEKLY, "monthly": layout.MONTHLY}[kind]
-        paths = [f"{folder}/{key}.md"] if key else self.core.vault.files(folder, ".md")
-        if not paths:
-            raise NotFoundError(f"There is no {kind} summary yet")
-        return self.core.vault.read_text(paths[-1])
 
 
 def _open_core(location: str | os.PathLike[str] | None, options: Options) -> Core:

@@ -1,6 +1,7 @@
 """Commands that set up a vault and keep its index current."""
 
 import os
+import signal
 import threading
 from pathlib import Path
 from typing import Annotated, Any
@@ -50,8 +51,9 @@ def watch(vault: VaultOption = None, as_json: JsonOption = False) -> None:
     with opened(vault) as services:
         sync_with_progress(services)
         services.thalamus.watch(report)
-        say(f"Watching {services.core.vault.root}", error=True)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
+            say(f"Watching {services.core.vault.root}", error=True)
             threading.Event().wait()
         except KeyboardInterrupt:
             say("Stopped.", error=True)
@@ -84,6 +86,9 @@ def _status(services: Services) -> dict[str, Any]:
     core, records = services.core, services.records
     index = core.search.status()
     last_event = next(core.events.newest_first(), None)
+    background = services.consolidator.status()
+    failure = background["error"] and f"Background consolidation failed: {background['error']}"
+    problems = [*index.warnings, *core.vault.warnings, failure, *background["fallback_reasons"]]
     return {
         "vault": str(core.vault.root),
         "timezone": str(core.clock.zone),
@@ -98,7 +103,8 @@ def _status(services: Services) -> dict[str, Any]:
         "commitments": len(records.commitments.all()),
         "last_event": last_event
         and core.clock.local(last_event.timestamp).isoformat(" ", "minutes"),
-        "warnings": list(dict.fromkeys(index.warnings + core.vault.warnings)),
+        "last_consolidation": background["last_run"],
+        "warnings": list(dict.fromkeys(filter(None, problems))),
     }
 
 

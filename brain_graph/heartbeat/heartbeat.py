@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from brain_graph.akashic.messages import HEARTBEAT_TAG
@@ -25,9 +26,15 @@ _NEVER_SHOWN = (layout.CONVERSATIONS, layout.EVENTS, layout.STORE)
 
 class Heartbeat:
     def __init__(
-        self, core: Core, stable: Sequence[Provider], per_turn: Sequence[Provider]
+        self,
+        core: Core,
+        stable: Sequence[Provider],
+        per_turn: Sequence[Provider],
+        on_beat: Callable[[], object],
     ) -> None:
+        """`on_beat` starts whatever background work is due."""
         self._core = core
+        self._on_beat = on_beat
         self._stable = stable
         self._per_turn = per_turn
         self._changes = core.vault.change_reader()
@@ -36,6 +43,8 @@ class Heartbeat:
 
     def __call__(self, turn: Turn) -> str:
         """Empty when there is nothing to say, or no room to say it."""
+        with _logging_faults():
+            self._on_beat()
         preamble = _PREAMBLE.format(today=self._core.clock.today())
         frame = estimate_tokens(data_block(HEARTBEAT_TAG, preamble))
         room = self._core.settings.heartbeat.max_tokens - frame
@@ -70,8 +79,14 @@ def _may_be_shown(path: str) -> bool:
 def _collect(providers: Sequence[Provider], turn: Turn) -> list[Section]:
     sections: list[Section] = []
     for provider in providers:
-        try:
+        with _logging_faults():
             sections += provider(turn)
-        except Exception:
-            log.exception("A part of the heartbeat is left out, because it failed")
     return sections
+
+
+@contextmanager
+def _logging_faults() -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        log.exception("A part of the heartbeat is left out, because it failed")

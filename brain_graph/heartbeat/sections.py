@@ -19,6 +19,8 @@ class Turn:
     agent: str | None = None
     # Messages that are in the prompt already.
     visible_ids: Collection[str] = ()
+    # The id of the user's message that is being answered.
+    question_id: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,20 @@ from typing import Any, TypeAlias
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
+from brain_graph.consolidation import graph as consolidation
 from brain_graph.errors import InvalidInputError
 from brain_graph.integrations import agent
+from brain_graph.proactive import graph as proactive
 from brain_graph.services import Services
 
 Graph: TypeAlias = CompiledStateGraph[Any, Any, Any, Any]
 
 BUILDERS: dict[str, Callable[[Callable[[], Services], Checkpointer], Graph]] = {
     "agent": agent.build_graph,
+    "consolidation": lambda get, saver: consolidation.build_graph(
+        lambda: get().consolidator, saver
+    ),
+    "proactive": lambda get, saver: proactive.build_graph(lambda: get().proactive, saver),
 }
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -53,17 +54,18 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
         return await handler(await asyncio.to_thread(self._with_heartbeat, request))
 
     def _capture(self, state: AgentState[Any]) -> None:
-        try:
+        with _logging_faults("The conversation could not be saved, and is tried again next step"):
             capture(self._services(), state["messages"])
-        except Exception:
-            log.exception("The conversation could not be saved; it is tried again at the next step")
 
     def _with_heartbeat(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
-        try:
-            heartbeat = self._services().fresh().heartbeat(current_turn(request.messages))
-        except Exception:
-            log.exception("The model is called without memory, which could not be read")
-            return request
+        turn = current_turn(request.messages)
+        is_compacted = any(map(_is_summary, request.messages))
+        heartbeat = ""
+        with _logging_faults("The thread's working memory could not be refreshed"):
+            consolidator = self._services().consolidator
+            consolidator.on_turn(current_thread(), turn.visible_ids if is_compacted else None)
+        with _logging_faults("The model is called without memory, which could not be read"):
+            heartbeat = self._services().fresh().heartbeat(turn)
         return with_system_text(request, heartbeat) if heartbeat else request
 
 
@@ -72,14 +74,11 @@ def current_thread() -> str:
 
 
 def current_turn(messages: Sequence[BaseMessage]) -> Turn:
-    asked = (
-        text_of(message.content)
-        for message in reversed(messages)
-        if isinstance(message, HumanMessage) and not _is_summary(message)
-    )
+    asked = (m for m in reversed(messages) if isinstance(m, HumanMessage) and not _is_summary(m))
+    question = next(asked, HumanMessage(""))
     agent = ensure_config().get("metadata", {}).get("lc_agent_name")
     visible = frozenset(message.id for message in messages if message.id)
-    return Turn(next(asked, None), current_thread(), agent, visible)
+    return Turn(text_of(question.content), current_thread(), agent, visible, question.id)
 
 
 def capture(services: Services, messages: Sequence[BaseMessage]) -> None:
@@ -103,6 +102,14 @@ def with_system_text(request: ModelRequest[Any], text: str) -> ModelRequest[Any]
         else [*content, {"type": "text", "text": text}]
     )
     return request.override(system_message=system.model_copy(update={"content": longer}))
+
+
+@contextmanager
+def _logging_faults(consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        log.exception("%s", consequence)
 
 
 def _is_summary(message: BaseMessage) -> bool:

@@ -8,7 +8,7 @@ _TOKENS = re.compile(
     r"""
     -----BEGIN[ A-Z]{0,30}PRIVATE\ KEY-----.*?(?:-----END[ A-Z]{0,30}PRIVATE\ KEY-----|\Z)
     | (?<![\w-])(?:
-        (?:sk|pa)-(?=[\w-]{0,200}[\dA-Z])[\w-]{16,}
+        (?:sk|pa)-(?=[\w-]{0,200}(?:[\dA-Z]|[a-z]{20}))[\w-]{16,}
       | [sr]k_(?:live|test)_\w{12,}
       | (?:gh[pousr]|github_pat|hf|lsv2|gsk|npm|whsec)_\w{20,}
       | (?:glpat|xox[abeprs]|pypi)-(?=[\w-]{0,200}\d)[\w-]{10,}
@@ -26,7 +26,9 @@ _LABELLED = re.compile(
         (?:["']?[ ]{0,3}[:=][ ]{0,3} | [ ]is[ ] | [는은][ ])["']?
       | \bBearer[ ]
     )
-    (?=[!-~]{0,200}[\d!@#$%^&*][!-~]|[!-~]{0,200}\d)[!#-&(-+\--~]{6,}
+    # In prose a value must look like no word; after an equals sign anything goes.
+    (?:(?<==) | (?<==["']) | (?=[!-~]{0,200}[\d!@#$%^&*][!-~]|[!-~]{0,200}\d))
+    [!#-&(-+\--~]{6,}
     | (?P<address>://[^\s:/@]{1,100}:)[^\s@/]{1,200}(?=@)
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,

@@ -37,6 +37,7 @@ def brain_log_decision(call: Call, args: LogArguments) -> Result:
         "vault_path": decision.vault_path,
         "event_id": decision.event_id,
         "date": call.services.core.clock.day_of(decision.timestamp),
+        "possible_reversals": call.services.proactive.possible_reversals(decision),
         "warnings": saved.warnings,
     }
 

@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from brain_graph.errors import InvalidInputError
-from brain_graph.tools import commitments, decisions, meetings, memory, people
+from brain_graph.tools import (
+    commitments,
+    consolidation,
+    decisions,
+    meetings,
+    memory,
+    people,
+    proactive,
+)
 from brain_graph.tools.spec import Tool
 
 GROUPS: dict[str, list[Tool[Any]]] = {
-    "memory": [*memory.TOOLS],
+    "memory": [*memory.TOOLS, *consolidation.TOOLS],
     "ceo": [*meetings.TOOLS, *decisions.TOOLS, *people.TOOLS, *commitments.TOOLS],
+    "proactive": proactive.TOOLS,
 }
-DEFAULT_GROUPS = ("memory", "ceo")
+DEFAULT_GROUPS = ("memory", "ceo", "proactive")
 
 
 def tools_in(groups: Sequence[str]) -> list[Tool[Any]]:

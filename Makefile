@@ -1,0 +1,57 @@
+# Every target creates the environment that it needs. Only Python 3.11+ and make are required.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+
+export ANONYMIZED_TELEMETRY := False
+export HF_HUB_DISABLE_TELEMETRY := 1
+export LANGGRAPH_CLI_NO_ANALYTICS := 1
+export LANGGRAPH_NO_VERSION_CHECK := true
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+.PHONY: demo test lint format studio evals test-real-model constraints
+
+demo: $(VENV)/.installed
+	$(BIN)/brain demo
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+studio: $(VENV)/.installed-dev
+	$(BIN)/langgraph dev
+
+# The evaluations that are quick enough for CI. Each exits non-zero below its targets.
+evals: $(VENV)/.installed-dev
+	$(BIN)/python -m evals.proactive
+	$(BIN)/python -m evals.debate
+
+# Needs a llama.cpp server or a GGUF file: see docs/models.md.
+test-real-model: $(VENV)/.installed-dev
+	$(BIN)/pytest -m real_model tests/real_model --capture no
+
+constraints: $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable ".[dev]"
+	touch $@

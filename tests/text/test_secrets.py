@@ -1,0 +1,41 @@
+import pytest
+
+from brain_graph.text.secrets import MASK, mask_secrets
+
+FILLER = "a1B2c3D4" * 5
+
+
+@pytest.mark.parametrize(
+    ("before", "secret", "after"),
+    [
+        ("my key is ", "sk-proj-" + FILLER, ", keep it"),
+        ("키는 ", "sk-ant-" + FILLER, "입니다"),
+        ("", "sk-" + "abcdefgh" * 5, ""),
+        ("", "ghp_" + FILLER, "."),
+        ("", "AKIA" + "ABCD2345" * 2, " ok"),
+        ("Authorization: Bearer ", FILLER, ""),
+        ("password: ", "hunter22", " then"),
+        ("DB_PASSWORD=", "correcthorse", ""),
+        ('{"api_key": "', FILLER, '"}'),
+        ("비밀번호는 ", "qwer1234!", " 입니다"),
+        ("postgres://ana:", "s3cret", "@db/app"),
+        ("", "-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----", " done"),
+    ],
+)
+def test_secrets_are_masked_and_the_rest_is_kept(before, secret, after):
+    assert mask_secrets(before + secret + after) == before + MASK + after
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The task-management-and-planning-tool ships on Friday",
+        "sk-learn-is-a-library-for-models",
+        "The password is stored in the keychain",
+        "The token is expired!",
+        "commit 4f2a9c1e7b3d4f2a9c1e7b3d4f2a9c1e7b3d4f2a",
+        "See https://example.com:8080/a@b",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert mask_secrets(text) == text
