@@ -172,11 +172,13 @@ class Commitments:
 
     def show(self, before: Commitment, after: Commitment) -> Commitment:
         """Store `after`, and patch what its note shows of `before`."""
-        # The plugin's meeting commitments have no meeting_id, but do have a source_event_id.
-        in_meeting = after.meeting_id or (after.model_extra or {}).get("source_event_id")
-        patch = {} if in_meeting else differences(self.properties(before), self.properties(after))
+        patch = differences(self.properties(before), self.properties(after))
         link = self._people.link(after.assigned_to)
-        return self.shelf.save(after, patch, lambda text: patch_line(text, before, after, link))
+        return self.shelf.save(
+            after,
+            None if after.is_from_meeting else patch,
+            lambda text: patch_line(text, before, after, link),
+        )
 
     def _log_change(self, before: Commitment, after: Commitment) -> None:
         is_completion = after.status == "done" != before.status

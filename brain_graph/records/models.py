@@ -188,6 +188,11 @@ class Commitment(NotedRecord):
         return _read_day(self.due_date) if self.due_date else None
 
     @property
+    def is_from_meeting(self) -> bool:
+        """Then it is a line in the meeting's note. The plugin tells so by a source_event_id."""
+        return bool(self.meeting_id or (self.model_extra or {}).get("source_event_id"))
+
+    @property
     def is_open(self) -> bool:
         return self.status in ("pending", "in_progress")
 

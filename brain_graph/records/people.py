@@ -47,7 +47,7 @@ class People:
     def candidates(self, name: str) -> list[Person]:
         """Who has this name or alias; failing that, who may be called so for short."""
         key = name_key(name)
-        return self._by_name.find(key) or self._by_short_name.find(key)
+        return _by_alphabet(self._by_name.find(key) or self._by_short_name.find(key))
 
     def find(self, name: str) -> Person | None:
         """The one person so called. Several raise AmbiguousError."""
@@ -188,7 +188,7 @@ class People:
 
     def _named_like(self, name: str) -> list[Person]:
         key = name_key(name)
-        found = [*self._by_name.find(key), *self._by_short_name.find(key)] or [
+        found = [*self._by_name.find(key), *_by_alphabet(self._by_short_name.find(key))] or [
             person for person in self.all() if any(key in name_key(n) for n in person.names)
         ]
         return list({person.id: person for person in found}.values())
@@ -266,6 +266,10 @@ def _short_keys(person: Person) -> set[str]:
 def _has_words(text: str | None, part: str) -> bool:
     """Whether a word of `text` starts with `part`: "cto" is not in "director"."""
     return bool(text and re.search(rf"(?<![a-z]){re.escape(part)}", fold(text)))
+
+
+def _by_alphabet(people: list[Person]) -> list[Person]:
+    return sorted(people, key=lambda person: person.name)
 
 
 def _doubt(name: str, found: list[Person]) -> str:

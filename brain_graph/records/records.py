@@ -7,7 +7,7 @@ from brain_graph.records.commitments import Commitments
 from brain_graph.records.decisions import Decisions
 from brain_graph.records.home import refresh_home
 from brain_graph.records.meetings import Meetings
-from brain_graph.records.models import NotedRecord
+from brain_graph.records.models import Commitment, NotedRecord
 from brain_graph.records.people import People
 from brain_graph.records.relationships import Relationships
 from brain_graph.records.shelf import Shelf
@@ -23,7 +23,6 @@ class Records:
             core, self.people, self.decisions, self.commitments, self.refresh_home
         )
         self.relationships = Relationships(self.people, self.meetings, self.decisions)
-        # A meeting comes before its commitments, which share its note.
         self.shelves: tuple[Shelf[Any], ...] = (
             self.meetings.shelf,
             self.decisions.shelf,
@@ -36,7 +35,9 @@ class Records:
 
     def shown_in(self, path: str) -> NotedRecord | None:
         """The record whose note is at `path`."""
-        return next((record for shelf in self.shelves for record in shelf.by_note.find(path)), None)
+        shown = (record for shelf in self.shelves for record in shelf.by_note.find(path))
+        owners = (r for r in shown if not (isinstance(r, Commitment) and r.is_from_meeting))
+        return next(owners, None)
 
     def shelf_of(self, record: NotedRecord) -> Shelf[Any]:
         return next(shelf for shelf in self.shelves if shelf.model is type(record))

@@ -54,7 +54,11 @@ def _documents(log_path: str, record: NotedRecord) -> list[Document]:
     )
     if isinstance(record, Person):
         path = document.path if record.has_own_note else log_path
-        return [] if record.merged_into else [replace(document, title=record.name, path=path)]
+        return (
+            []
+            if record.merged_into
+            else [replace(document, title=record.name, aliases=record.aliases, path=path)]
+        )
     if isinstance(record, Decision | Meeting):
         successor = record.superseded_by if isinstance(record, Decision) else None
         return [

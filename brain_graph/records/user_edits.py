@@ -3,11 +3,12 @@
 A record and its note are written together, so wherever they differ the user has made an edit.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.errors import BrainError, InvalidInputError, VaultError
+from brain_graph.errors import BrainError, RefusedError
 from brain_graph.records.adoption import read_meeting
 from brain_graph.records.commitment_lines import find_line, read_line, shown_due
 from brain_graph.records.home import ticked_on_home
@@ -23,10 +24,9 @@ from brain_graph.records.people import properties as person_properties
 from brain_graph.records.person_names import name_key
 from brain_graph.records.records import Records
 from brain_graph.text.fields import choose, enum_word
-from brain_graph.text.length import one_line
 from brain_graph.vault import layout
 from brain_graph.vault.note_edits import Checkbox, checkboxes
-from brain_graph.vault.notes import RECORD_ID_PROPERTY, Note, parse_note, without_links
+from brain_graph.vault.notes import RECORD_ID_PROPERTY, Note, parse_note, render_note, without_links
 
 _MARKS_OF_A_RECORD = (f"{RECORD_ID_PROPERTY}:", "type: meeting", "type: decision")
 
@@ -41,26 +41,30 @@ class UserEdits:
         vault = self._core.vault
         has_news = False
         for path in paths:
-            try:
-                if path.endswith(".md") and self._may_show_a_record(path):
-                    with vault.transaction() as transaction:
+            if path.endswith(".md") and self._may_show_a_record(path):
+                with vault.transaction() as transaction:
+                    with self._reporting(path):
                         self._take_in(path, vault.read_text(path))
-                        has_news |= bool(transaction.changes)
-            except VaultError:
-                raise
-            except BrainError as error:
-                vault.warn(f"{path}: an edit was not taken in: {error}")
+                    has_news |= bool(transaction.changes)
         if has_news:
             self._records.refresh_home()
 
+    @contextmanager
+    def _reporting(self, path: str | None) -> Iterator[None]:
+        try:
+            yield
+        except BrainError as error:
+            self._core.vault.warn(f"{path}: an edit was not taken in: {error}")
+
     def _may_show_a_record(self, path: str) -> bool:
         vault = self._core.vault
-        if vault.paths.signature_of(path) is None:
-            return False
         if path == layout.HOME or layout.is_under(path, layout.CEO):
-            return True
-        with vault.paths.locate(path).open("rb") as file:
-            head = file.read(8192).replace(b"\0", b"")
+            return vault.paths.signature_of(path) is not None
+        try:
+            with vault.paths.locate(path).open("rb") as file:
+                head = file.read(8192).replace(b"\0", b"")
+        except (OSError, RefusedError):
+            return False  # Gone, or named as unreadable by the index.
         return any(mark.encode() in head for mark in _MARKS_OF_A_RECORD)
 
     def _take_in(self, path: str, text: str) -> None:
@@ -125,11 +129,11 @@ class UserEdits:
             people.shelf.save(person.updated(note_is_behind=None), person_properties(person))
             return
         changes: dict[str, Any] = {}
+        ours = parse_note(render_note(person_properties(person), ""))
         for key in {"role", "company"} & note.properties.keys():
-            shown = note.first(key) or ""
-            if one_line(shown) != one_line(getattr(person, key) or ""):
-                changes[key] = shown or None
-        if "aliases" in note.properties and tuple(note.aliases) != person.aliases:
+            if note.properties[key] != ours.properties[key]:
+                changes[key] = ", ".join(note.properties[key]) or None
+        if "aliases" in note.properties and note.aliases != ours.aliases:
             changes["aliases"] = tuple(note.aliases)
         if (name := note.first("name")) and name != person.name:
             changes["name"] = name
@@ -155,9 +159,9 @@ class UserEdits:
     def _commitment(self, commitment: Commitment, boxes: list[Checkbox], own: Note | None) -> None:
         commitments = self._records.commitments
         if commitment.note_is_behind:
-            unknown = commitment.updated(
-                status="done" if commitment.is_open else "pending", due_date="?"
-            )
+            # What the note shows is unknown, so every part of it counts as changed.
+            status = "done" if commitment.is_open else "pending"
+            unknown = commitment.updated(status=status, due_date="?", assigned_to="?")
             commitments.show(unknown, commitment.updated(note_is_behind=None))
             return
         shown: list[tuple[object, str | None, str | None]] = []
@@ -173,10 +177,5 @@ class UserEdits:
             if assignee and name_key(without_links(assignee)) != name_key(commitment.assigned_to):
                 commitments.update(commitment.id, assigned_to=without_links(assignee))
             if due is not None and due != shown_due(commitment):
-                self._due(commitment, due)
-
-    def _due(self, commitment: Commitment, due: str) -> None:
-        try:
-            self._records.commitments.update(commitment.id, due_date=due)
-        except InvalidInputError as error:
-            self._core.vault.warn(f"{commitment.vault_path}: a due date was not taken in: {error}")
+                with self._reporting(commitment.vault_path):
+                    commitments.update(commitment.id, due_date=due)

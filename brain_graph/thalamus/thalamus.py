@@ -45,7 +45,8 @@ class Thalamus:
         core = self._core
         core.vault.settle()
         snapshot = core.vault.paths.snapshot(problems)
-        self._scanner.compare(snapshot)
+        with core.vault.collecting_warnings(problems):
+            self._scanner.compare(snapshot)
         outcomes = core.search.index.sync(snapshot, progress)
         status = core.search.status()
         return SyncReport(
@@ -56,7 +57,7 @@ class Thalamus:
             files=status.files,
             chunks=status.chunks,
             waiting_for_vectors=status.waiting_for_vectors,
-            warnings=problems + status.warnings,
+            warnings=list(dict.fromkeys(problems + status.warnings)),
         )
 
     def watch(self, on_change: Callable[[FileChange], None] | None = None) -> None:

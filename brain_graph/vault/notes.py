@@ -8,6 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.tokens import AliasToken
 
 from brain_graph.limits import MAX_NESTING
@@ -25,6 +26,18 @@ _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})(.*)")
 _CODE_SPAN = re.compile(r"``[^\n]{1,1000}?``|`[^`\n]{1,1000}`")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _MAX_YAML_CHARS = 50_000
+
+
+class _Representer(RoundTripRepresenter):
+    """Writes properties as Obsidian does: no anchors, and a blank for no value."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+_Representer.add_representer(
+    type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "")
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +79,7 @@ def render_properties(properties: Mapping[str, Any]) -> str:
     yaml = YAML(typ="rt", pure=True)
     yaml.width = 1_000_000
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.representer.ignore_aliases = lambda _: True
+    yaml.Representer = _Representer
     stream = io.StringIO()
     yaml.dump(dict(properties), stream)
     return stream.getvalue()

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,7 +42,7 @@ class Vault:
         self._journal = root / layout.JOURNAL
         self._lock = self.lock("write")
         self._local = threading.local()
-        self._warnings: dict[str, None] = {}
+        self._warnings: Counter[str] = Counter()
         if scaffold.read_format_version(root) is None and self.is_writable:
             self._add_starter_files()
         self.settle()
@@ -125,13 +126,20 @@ class Vault:
 
     def warn(self, message: str) -> None:
         """Report, once, a problem that does not stop the work."""
-        if message not in self._warnings:
-            self._warnings[message] = None
+        self._warnings[message] += 1
+        if self._warnings[message] == 1:
             log.warning("%s", message)
 
     @property
     def warnings(self) -> list[str]:
         return list(self._warnings)
+
+    @contextmanager
+    def collecting_warnings(self, into: list[str]) -> Iterator[None]:
+        """Add to `into` the problems met inside the block, even those reported before."""
+        before = self._warnings.copy()
+        yield
+        into += self._warnings.copy() - before
 
     def _add_starter_files(self) -> None:
         with self.transaction() as transaction:

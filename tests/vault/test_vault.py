@@ -15,7 +15,8 @@ DIE_AT_STEP = """
     from brain_graph.settings import Settings
     from brain_graph.vault.vault import Vault
 
-    vault, steps, real = Vault(Path(sys.argv[1]), Settings()), iter(range(int(sys.argv[2]))), os.fsync
+    vault = Vault(Path(sys.argv[1]), Settings())
+    steps, real = iter(range(int(sys.argv[2]))), os.fsync
     os.fsync = lambda file: real(file) if next(steps, None) is not None else os._exit(9)
     with vault.transaction() as transaction:
         transaction.write("a.md", "new")

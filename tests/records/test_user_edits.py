@@ -1,0 +1,159 @@
+import shutil
+
+import pytest
+
+from tests.support.harness import call, edit_note, file_bytes, write_note
+
+HOME = "_brain/Home.md"
+
+
+@pytest.fixture
+def meeting(brain):
+    items = [{"task": "Send the deck", "assignee": "Ana", "due_date": "2026-03-05"}]
+    saved = brain.meetings.log(
+        "Kickoff", ["Ana", "Ben"], "Notes", decisions=["Ship in May"], action_items=items
+    )
+    brain.sync()
+    return saved.record
+
+
+def owed(brain):
+    brain.sync()
+    return call(brain, "brain_check_commitments")["results"][0]
+
+
+def test_ticking_and_unticking_a_box(vault, brain, meeting):
+    for old, new, status in (
+        ("[ ]", "[X]", "done"),
+        ("[X]", "[ ]", "pending"),
+        ("[ ]", "[-]", "cancelled"),
+    ):
+        edit_note(vault, meeting.vault_path, old, new)
+        assert owed(brain)["status"] == status
+    assert "Send the deck" not in (vault / HOME).read_text()
+
+
+def test_a_tick_made_while_nothing_ran_is_known_even_without_the_index(
+    vault, brain, open_brain, meeting
+):
+    brain.close()
+    edit_note(vault, meeting.vault_path, "[ ]", "[x]")
+    shutil.rmtree(vault / "_brain/index")
+    assert open_brain().commitments.check("done").total == 1
+
+
+def test_a_tick_on_the_home_note(vault, brain, meeting):
+    write_note(vault, HOME, "My own plans\n" + (vault / HOME).read_text().replace("[ ]", "[x]"))
+    assert owed(brain)["status"] == "done"
+    assert "- [x] Send the deck" in (vault / meeting.vault_path).read_text()
+    home = (vault / HOME).read_text()
+    assert home.startswith("My own plans\n")
+    assert "Ship in May" in home
+    assert "Kickoff" in home
+
+
+def test_an_edited_due_date_and_assignee(vault, brain, meeting):
+    edit_note(
+        vault, meeting.vault_path, "ana|Ana]] (due: 2026-03-05)", "ben|Ben]] (due: 다음 주 금요일)"
+    )
+    assert (owed(brain)["due_date"], owed(brain)["assigned_to"]) == ("2026-03-13", "Ben")
+    assert "(due: 2026-03-13)" in (vault / meeting.vault_path).read_text()
+
+
+def test_the_properties_of_a_commitments_own_note(vault, brain):
+    path = brain.commitments.track("Renew lease", "Ana", "2026-03-05").record.vault_path
+    edit_note(
+        vault, path, "status: pending\ndue_date: 2026-03-05", "status: Done\ndue_date: 2026.4.1"
+    )
+    assert (owed(brain)["status"], owed(brain)["due_date"]) == ("done", "2026-04-01")
+    assert "- [x] Renew lease" in (vault / path).read_text()
+    assert "(due: 2026-04-01)" in (vault / path).read_text()
+
+
+def test_an_edited_role_company_and_alias(vault, brain, meeting):
+    path = brain.people.find("Ana").vault_path
+    edit_note(
+        vault,
+        path,
+        "aliases: []\nrole:\ncompany:",
+        "aliases: [아나]\nrole: Head of: R&D\ncompany: Larkspool",
+    )
+    edited = (vault / path).read_text()
+    brain.sync()
+    ana = brain.people.find("아나")
+    assert (ana.name, ana.role, ana.company) == ("Ana", "Head of: R&D", "Larkspool")
+    assert (vault / path).read_text() == edited
+
+
+def test_an_edited_decision_status(vault, brain, meeting):
+    (decision,) = brain.decisions.all()
+    edit_note(vault, decision.vault_path, "status: decided", "status: Implemented")
+    brain.sync()
+    assert brain.decisions.get(decision.id).status == "implemented"
+
+
+def test_an_edit_that_makes_no_sense_is_named_and_changes_nothing(vault, brain, meeting):
+    (decision,) = brain.decisions.all()
+    edit_note(vault, decision.vault_path, "status: decided", "status: perhaps")
+    edit_note(vault, meeting.vault_path, "2026-03-05", "someday")
+    before = file_bytes(vault)
+    warnings = "\n".join(brain.sync().warnings)
+    assert decision.vault_path in warnings
+    assert meeting.vault_path in warnings
+    assert file_bytes(vault) == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_our_update_changes_one_character_of_what_the_user_saved(vault, brain, meeting, encoding):
+    text = (
+        (vault / meeting.vault_path).read_text().replace("---\n\n", "mine:   [1,2] # keep\n---\n\n")
+    )
+    text = (text.replace(" ^com", " (waiting on légal) ^com") + "\nMy thoughts  \n").replace(
+        "\n", "\r\n"
+    )
+    write_note(vault, meeting.vault_path, text.encode(encoding))
+    brain.commitments.update(meeting.commitment_ids[0], status="done")
+    assert (vault / meeting.vault_path).read_bytes() == text.replace("[ ]", "[x]").encode(encoding)
+
+
+def test_a_tick_not_yet_noticed_outlives_our_update(vault, brain, meeting):
+    commitments = brain.commitments
+    edit_note(vault, meeting.vault_path, "[ ]", "[x]")
+    commitments.update(meeting.commitment_ids[0], due_date="2026-04-01")
+    assert (owed(brain)["status"], owed(brain)["due_date"]) == ("done", "2026-04-01")
+
+
+def test_a_moved_note_keeps_its_record_and_a_copy_takes_nothing(vault, brain, meeting):
+    text = (vault / meeting.vault_path).read_text()
+    (vault / meeting.vault_path).unlink()
+    write_note(vault, "Work/Kick off.md", text + "\nA heron flew past.\n")
+    brain.sync()
+    write_note(vault, "Work/Copy.md", text.replace("[ ]", "[-]"))
+    assert owed(brain)["status"] == "pending"
+    brain.commitments.update(meeting.commitment_ids[0], status="done")
+    assert "- [x] Send" in (vault / "Work/Kick off.md").read_text()
+    assert [(hit.id, hit.path) for hit in brain.search("heron")] == [
+        (meeting.id, "Work/Kick off.md")
+    ]
+    assert "[[Work/Kick off|Kickoff]]" in (vault / HOME).read_text()
+
+
+def test_a_note_that_comes_back_does_not_undo_what_happened_meanwhile(
+    vault, brain, meeting, tmp_path
+):
+    (vault / meeting.vault_path).rename(tmp_path / "away.md")
+    brain.commitments.update(meeting.commitment_ids[0], status="done", assigned_to="Ben")
+    (tmp_path / "away.md").rename(vault / "back.md")
+    for _ in range(2):
+        assert (owed(brain)["status"], owed(brain)["assigned_to"]) == ("done", "Ben")
+    assert "- [x] Send" in (vault / "back.md").read_text()
+
+
+def test_our_own_notes_are_never_taken_for_edits(vault, brain, meeting):
+    odd = "A — [[b|c]] (due: now) ^x `y` <!-- z"
+    brain.commitments.track(odd, "Cy [QA] | lead")
+    brain.people.update("Dee", role="null", company="  a\nb ", aliases=["D, Jr."], notes=odd)
+    brain.decisions.log(odd, odd)
+    before = file_bytes(vault)
+    assert brain.sync().warnings == []
+    assert file_bytes(vault) == before
