@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, Self
 
@@ -29,9 +29,13 @@ if TYPE_CHECKING:
     from langchain.agents.middleware import AgentMiddleware
     from langchain_core.embeddings import Embeddings
     from langchain_core.language_models import BaseChatModel
+    from langchain_core.retrievers import BaseRetriever
     from langchain_core.tools import BaseTool
     from langgraph.graph.state import CompiledStateGraph
+    from langgraph.store.base import TTLConfig
     from langgraph.types import Checkpointer
+
+    from brain_graph.integrations.store import BrainStore
 
 
 class _Default(str):
@@ -190,6 +194,27 @@ class Brain:
         from brain_graph.integrations.middleware import MemoryMiddleware
 
         return MemoryMiddleware(self._open)
+
+    def store(
+        self, *, fields: Sequence[str] | None = None, ttl: "TTLConfig | None" = None
+    ) -> "BrainStore":
+        """A LangGraph `BaseStore` in the vault. `fields` are the parts of a value to search."""
+        from brain_graph.integrations.store import BrainStore
+
+        return BrainStore(self._open, fields=fields, ttl=ttl)
+
+    def retriever(
+        self,
+        *,
+        k: int = 10,
+        path: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+    ) -> "BaseRetriever":
+        """`search` as a LangChain retriever."""
+        from brain_graph.integrations.retriever import BrainRetriever
+
+        return BrainRetriever(search=self.search, k=k, path=path, since=since, until=until)
 
     def graph(
         self, name: str, *, checkpointer: "Checkpointer" = None

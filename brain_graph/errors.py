@@ -58,6 +58,12 @@ class VaultError(BrainError):
     code = "vault_error"
 
 
+class NoUserError(BrainError):
+    """A deployment with a vault for each user was called without a user."""
+
+    code = "no_user"
+
+
 def describe_invalid(error: "ValidationError") -> str:
     """One line that names each bad field, without echoing its value."""
     problems = []

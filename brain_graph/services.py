@@ -31,6 +31,7 @@ from brain_graph.search.message_source import message_source
 from brain_graph.search.note_source import NoteReader
 from brain_graph.search.providers import Provider
 from brain_graph.settings import load_settings
+from brain_graph.store.items import Items
 from brain_graph.thalamus.thalamus import Thalamus
 from brain_graph.vault import layout
 from brain_graph.vault.paths import find_vault, watched_files
@@ -62,6 +63,7 @@ class Services:
         self.working = WorkingMemory(core, self.records.decisions)
         self.consolidator = Consolidator(core, self.model, self.records, self.working)
         self.proactive = Proactive(core, self.model, self.records)
+        self.items = Items(core)
         self.thalamus = Thalamus(core, UserEdits(core, self.records).take_in)
         self.recall = Recall(core.vault, core.clock, core.events, core.conversations)
         self.read = Reader(core, self.working, self.recall, self.consolidator, [self.records.find])
@@ -92,6 +94,7 @@ class Services:
     def close(self) -> None:
         self.consolidator.close()
         self.thalamus.close()
+        self.items.close()
         self.core.search.close()
 
 

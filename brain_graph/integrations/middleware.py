@@ -12,6 +12,7 @@ from langchain_core.runnables import ensure_config
 from langgraph.runtime import Runtime
 
 from brain_graph.akashic.messages import SUMMARIZATION, text_of
+from brain_graph.errors import NoUserError
 from brain_graph.heartbeat.sections import Turn
 from brain_graph.services import Services
 from brain_graph.tools.langchain import thread_of
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
     """Messages are captured as soon as they exist, so no summariser can drop one first.
 
-    A fault in the memory is logged, and the agent goes on without it.
+    A memory fault is logged, and the agent goes on without it. Only a missing user stops it.
     """
 
     def __init__(self, services: Callable[[], Services]) -> None:
@@ -108,6 +109,8 @@ def with_system_text(request: ModelRequest[Any], text: str) -> ModelRequest[Any]
 def _logging_faults(consequence: str) -> Iterator[None]:
     try:
         yield
+    except NoUserError:
+        raise
     except Exception:
         log.exception("%s", consequence)
 
