@@ -6,8 +6,7 @@ import typer
 
 from brain_graph.cli.shell import JsonOption, VaultOption, opened, say, show, table, warn
 from brain_graph.consolidation.audit import Audit
-from brain_graph.consolidation.report import SCOPE_HELP, Report
-from brain_graph.llm.answers import NO_MODEL
+from brain_graph.consolidation.report import SCOPE_HELP, Report, model_faults
 from brain_graph.tools.results import plain
 
 commands = typer.Typer()
@@ -55,7 +54,7 @@ def print_report(report: Report) -> None:
             f"Mode: {report['mode']}. Model calls: {calls}. Tokens: {tokens['input']} in,"
             f" {tokens['output']} out. New facts: {len(report['facts'])}."
         )
-    warn(reason for reason in report["fallback_reasons"] if reason != NO_MODEL)
+    warn(model_faults(report))
 
 
 def print_audit(result: Audit) -> None:
@@ -66,7 +65,7 @@ def print_audit(result: Audit) -> None:
         "",
     )
     for line in result.decisions:
-        say(f"\n{line.day} {line.text}", "bold")
+        say(f"\n{line.day} {line.headline}", "bold")
         if line.detail:
             say(f"  why: {line.detail}")
         say(f"  sources: {', '.join(line.sources)}")

@@ -1,5 +1,7 @@
 """Summarises finished days, weeks and months in a thread, so that no agent turn waits."""
 
+# LangChain needs this, and Python refuses to import it once the main thread has ended.
+import concurrent.futures.thread  # noqa: F401
 import logging
 import threading
 import time
@@ -11,11 +13,10 @@ from functools import partial
 from brain_graph.akashic.events import day_path
 from brain_graph.consolidation.planning import Plan, Planner, period_of
 from brain_graph.consolidation.progress import Progress, load_progress, save_progress, survey
-from brain_graph.consolidation.report import report_of
+from brain_graph.consolidation.report import model_faults, report_of
 from brain_graph.consolidation.summarizer import Outcome
 from brain_graph.core import Core
 from brain_graph.dates.clock import timestamp
-from brain_graph.llm.answers import NO_MODEL
 from brain_graph.llm.failures import describe
 from brain_graph.vault import layout
 
@@ -102,11 +103,10 @@ class Background:
                 with _noting(errors, key):
                     outcomes.append(step())
             is_done = not any(plan.values()) or not any(self._planner.automatic(days).values())
-        reasons = report_of("full", outcomes)["fallback_reasons"]
         result = {
             "last_run": timestamp(self._core.clock.now()),
             "error": errors[0] if errors else None,
-            "fallback_reasons": [reason for reason in reasons if reason != NO_MODEL],
+            "fallback_reasons": model_faults(report_of("full", outcomes)),
         }
         if errors:
             # The next turn tries again; a failure that lasts is not retried on every turn.

@@ -1,5 +1,6 @@
 """Puts a summary together. Records are listed as they stand; only the prose is the model's."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
@@ -17,10 +18,10 @@ from brain_graph.consolidation.periods import Period, PeriodType
 from brain_graph.consolidation.quotes import most_telling, prose_of
 from brain_graph.consolidation.summary import Line, Section, Summary
 from brain_graph.text.language import Language, language_of, say
-from brain_graph.text.topics import top_topics
+from brain_graph.text.topics import content_words, top_topics
 from brain_graph.vault import layout
 
-_MAX_TOPICS = 8
+_MIN_TOPICS, _MAX_TOPICS = 3, 8
 _MAX_LISTED = 30
 _WORKING_ITEMS = 80
 _PROSE_SECTIONS = ("highlight", "question", "next", "decision", "meeting", "task")
@@ -101,18 +102,20 @@ def _assemble(
 
 def language_of_items(items: Sequence[Item]) -> Language:
     """Each item has one vote, so that a long pasted text does not outvote the user."""
-    own = [item for item in items if item.role not in ("assistant", "tool")]
-    voters = [item for item in own if item.kind not in ("file", "other")] or own or items
+    own = _users_own(items)
+    voters = [item for item in own if item.kind != "file"] or own
     votes = [language_of(_subject(item)[:_SAMPLE_CHARS]) for item in voters]
     return "ko" if votes and 2 * votes.count("ko") >= len(votes) else "en"
 
 
 def topics_of(items: Sequence[Item]) -> list[str]:
     names = {name for item in items for name in item.people}
-    own = [item for item in items if item.role not in ("assistant", "tool")]
     # A note that was saved fifty times is one mention.
-    texts = dict.fromkeys(_subject(item)[:_SAMPLE_CHARS] for item in own)
-    return top_topics(texts, _MAX_TOPICS, ignore=names)
+    texts = dict.fromkeys(_subject(item)[:_SAMPLE_CHARS] for item in _users_own(items))
+    ranked = top_topics(texts, _MAX_TOPICS, ignore=names)
+    uses = Counter(word.key for text in texts for word in content_words(text))
+    recurring = [t for t in ranked if any(uses[word.key] > 1 for word in content_words(t))]
+    return list(dict.fromkeys(recurring + ranked))[: max(len(recurring), _MIN_TOPICS)]
 
 
 def listed(items: Sequence[Item], topics: Sequence[str]) -> list[Line]:
@@ -153,6 +156,7 @@ def _line(section: Section, items: Sequence[Item], detail: str, tokens: int = LI
     return Line(
         section=section,
         text=brief(last.text, tokens),
+        title=brief(last.title, 40),
         detail=detail,
         sources=tuple(dict.fromkeys(source for item in items for source in item.sources)),
         day=last.at.date(),
@@ -174,15 +178,20 @@ def _overview(
         return overview
     # With nothing said to quote, the records themselves tell the story.
     leading = [line for line in lines if line.section == lines[0].section]
-    named = "; ".join(line.text.rstrip(".") for line in most_telling(leading, topics, 3))
+    named = "; ".join(line.headline.rstrip(".") for line in most_telling(leading, topics, 3))
     return f"{overview} {say(language, 'Chiefly', '주요 내용')}: {named}."
+
+
+def _users_own(items: Sequence[Item]) -> Sequence[Item]:
+    """What the user said and did; failing that, whatever there is."""
+    return [i for i in items if i.role not in ("assistant", "tool") and i.kind != "other"] or items
 
 
 def _subject(item: Item) -> str:
     """The text of an item without our own labels, and a file's name without its folders."""
     if item.kind == "file":
         return PurePosixPath(item.text).stem.replace("_", " ")
-    return item.text if item.kind == "commitment" else f"{item.text}\n{item.detail}"
+    return item.text if item.kind == "commitment" else f"{item.title}\n{item.text}\n{item.detail}"
 
 
 def _of_kind(items: Iterable[Item], kind: Kind) -> list[Item]:

@@ -9,6 +9,7 @@ from brain_graph.consolidation.items import Item
 from brain_graph.core import Core
 from brain_graph.text.encodings import normalize
 from brain_graph.text.language import Language, say
+from brain_graph.text.length import one_line
 
 # Looking at memory, or being told about it, is not something that happened to the user.
 _BOOKKEEPING = ("search.", "memory.consolidated", "session.", "alert.", "proactive.", "heartbeat.")
@@ -41,7 +42,7 @@ def item_of(event: Event, core: Core) -> Item | None:
     )
     subject = event.type.partition(".")[0]
     if event.type == "decision.made" and (decision := _text(data, "decision") or title):
-        return replace(item, kind="decision", text=decision, detail=_text(data, "reasoning"))
+        return as_decision(item, title, decision, _text(data, "reasoning"))
     if event.type == "meeting.recorded" and title:
         return replace(item, kind="meeting", text=title)
     if subject == "commitment" and description:
@@ -59,6 +60,13 @@ def item_of(event: Event, core: Core) -> Item | None:
     if subject == "person":
         return replace(item, text="", people=_names(title))
     return item
+
+
+def as_decision(item: Item, title: str, decision: str, reasoning: str) -> Item:
+    is_echo = one_line(decision).startswith(title.rstrip(".…"))
+    return replace(
+        item, kind="decision", title="" if is_echo else title, text=decision, detail=reasoning
+    )
 
 
 def commitment_state(status: str, due: str, language: Language) -> str:

@@ -32,6 +32,8 @@ class Item:
     # The file that holds all of it.
     where: str
     detail: str = ""
+    # A decision's title, which may be all that names its subject.
+    title: str = ""
     # A note to link to.
     path: str = ""
     people: tuple[str, ...] = ()
@@ -46,7 +48,9 @@ class Item:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.kind, self.text, self.detail, timestamp(self.at), *self.sources)
+        return digest(
+            self.kind, self.title, self.text, self.detail, timestamp(self.at), *self.sources
+        )
 
     def quote(self, section: Section, text: str) -> Line:
         return Line(section=section, text=brief(text), sources=self.sources, day=self.at.date())

@@ -85,10 +85,12 @@ def document(
 
 
 def bullet(line: Line, is_dated: bool = False) -> str:
-    text = plain(line.text)
-    if line.path.endswith(".md") and not set(line.path) & set("[]|#^\n"):
-        text = wikilink(line.path, line.text) if len(line.text) < 200 else text
-        text = escape_tags(text)
+    name = line.title or line.text
+    is_linkable = line.path.endswith(".md") and not set(line.path) & set("[]|#^\n")
+    text = (
+        escape_tags(wikilink(line.path, name)) if is_linkable and len(name) < 200 else plain(name)
+    )
+    text += f": {plain(line.text)}" if line.title else ""
     day = f"{line.day}: " if is_dated else ""
     people = f" ({plain(', '.join(line.people))})" if line.people else ""
     detail = f" — {plain(line.detail)}" if line.detail else ""

@@ -121,7 +121,7 @@ def _supported(draft: Draft, page: Page[Source]) -> list[Line]:
 
 
 def _shown(source: Item | Line) -> str:
-    text = " — ".join(filter(None, (source.text, source.detail)))
+    text = " — ".join(filter(None, (source.title, source.text, source.detail)))
     if isinstance(source, Line):
         return f"{source.day} {source.section}: {text}"
     if source.role in ("assistant", "tool"):

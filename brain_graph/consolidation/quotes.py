@@ -8,7 +8,7 @@ from typing import NamedTuple
 from brain_graph.consolidation.items import Item
 from brain_graph.consolidation.summary import Line, Section
 from brain_graph.text.bm25 import bm25_scores
-from brain_graph.text.length import sentences
+from brain_graph.text.length import estimate_tokens, sentences
 from brain_graph.text.terms import terms
 from brain_graph.text.topics import content_words
 from brain_graph.vault.notes import without_links
@@ -32,10 +32,11 @@ _UNSETTLED = re.compile(
     r"|미정|모르겠|불확실|정하지 (?:못|않)|못 정",
     re.IGNORECASE,
 )
-_QUESTION = re.compile(r"(?:[?？]|[을할될일]까요?\.?)[\"'”)]?$")
+_QUESTION = re.compile(r"(?:[?？]|[을할될일]까요?\.?)[\"'”)]?(?:\s|$)")
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _LIST_MARK = re.compile(r"^(?:[-*+>]|#{1,6}|\d+[.)])\s+(?:\[.\]\s+)?")
 _MAX_SENTENCES = 200
+_SHORT_NOTE_TOKENS = 40
 # An assistant says much, and most of it follows from what the user said.
 _ASSISTANT_WEIGHT = 0.5
 _SAME_SHARE = 0.8
@@ -116,7 +117,10 @@ def _repeats(words: set[str], earlier: set[str]) -> bool:
 def _sentences_of(item: Item) -> list[str]:
     if item.role == "tool" or item.kind in ("decision", "commitment", "task", "file"):
         return []
-    if item.kind == "context":
+    is_short_note = item.kind == "note" and estimate_tokens(item.text) <= _SHORT_NOTE_TOKENS
+    if item.kind == "context" or (
+        is_short_note and item.text.count("?") < 2 and "\n" not in item.text
+    ):
         return [item.text]
     return prose_of(item.detail if item.kind == "meeting" else item.text)
 
@@ -141,9 +145,10 @@ def _next_steps(said: Sequence[_Sentence]) -> list[Line]:
     statements = [s for s in said if not _QUESTION.search(s.text)]
     marked = [s for s in statements if _NEXT_STEP.search(s.text) and s.item.kind != "context"]
     own = [s for s in marked if s.item.role != "assistant"]
+    offered = [s for s in marked if s.item.role == "assistant"][-1:]
     contexts = {s.item.thread: s for s in said if s.item.kind == "context"}
     last = [s for s in statements if s.item.is_from_user or s.item.kind == "note"][-1:]
-    chosen = [*(own or marked[-2:]), *contexts.values()] or last
+    chosen = [*offered, *own, *contexts.values()] if own or contexts else [*offered, *last]
     return [item.quote("next", text) for text, item in chosen]
 
 

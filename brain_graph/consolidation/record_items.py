@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from functools import lru_cache
 
-from brain_graph.consolidation.event_items import commitment_state
+from brain_graph.consolidation.event_items import as_decision, commitment_state
 from brain_graph.consolidation.items import Item
 from brain_graph.core import Core
 from brain_graph.records.models import Commitment, Decision, Meeting
@@ -63,10 +63,7 @@ class RecordItems:
             yield item, meeting.noted_decisions
         for decision in self._decisions_on.find(key):
             item = self._item(decision, self._decisions.path, decision.participants)
-            yield (
-                replace(item, kind="decision", text=decision.decision, detail=decision.reasoning),
-                (),
-            )
+            yield as_decision(item, decision.title, decision.decision, decision.reasoning), ()
         for owed in self._commitments_on.find(key):
             item = self._item(owed, self._commitments.path, [owed.assigned_to])
             due = commitment_state(

@@ -7,10 +7,12 @@ from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from brain_graph.consolidation.summarizer import Outcome
-from brain_graph.llm.answers import Mode, Tokens, combine
+from brain_graph.llm.answers import NO_MODEL, Mode, Tokens, combine
 from brain_graph.text.fields import IgnoreCase
 
 Scope = Literal["working", "daily", "full"]
+
+NOTHING_DUE = "nothing was due"
 
 SCOPE_HELP = (
     "working: this conversation's working memory. daily: today and the last active day."
@@ -40,11 +42,19 @@ class Report(TypedDict):
     tokens: Annotated[Tokens, Field(description="Tokens used, as the model reports them")]
 
 
+def model_faults(report: Report) -> list[str]:
+    """The reasons for a fallback that a user would want to hear of."""
+    return [why for why in report["fallback_reasons"] if why not in (NO_MODEL, NOTHING_DUE)]
+
+
 def report_of(scope: Scope, outcomes: Sequence[Outcome]) -> Report:
+    usage = combine(each["usage"] for each in outcomes if "usage" in each)
+    if usage["mode"] == "fallback" and not usage["fallback_reasons"]:
+        usage["fallback_reasons"] = [NOTHING_DUE]
     return Report(
         scope=scope,
         written=list(dict.fromkeys(p for each in outcomes for p in each.get("written", ()))),
         removed=[path for each in outcomes for path in each.get("removed", ())],
         facts=[fact for each in outcomes for fact in each.get("facts", ())],
-        **combine(each["usage"] for each in outcomes if "usage" in each),
+        **usage,
     )

@@ -32,9 +32,14 @@ class Line(BaseModel):
     text: str
     sources: tuple[str, ...]
     day: date
+    title: str = ""
     detail: str = ""
     path: str = ""
     people: tuple[str, ...] = ()
+
+    @property
+    def headline(self) -> str:
+        return f"{self.title}: {self.text}" if self.title else self.text
 
 
 class LossNote(BaseModel):
@@ -81,6 +86,7 @@ class Summary(BaseModel):
         def rows(name: Section, text: str, detail: str) -> list[dict[str, Any]]:
             return [
                 {text: line.text, detail: line.detail, "date": line.day.isoformat()}
+                | ({"title": line.title} if line.title else {})
                 | ({"participants": list(line.people)} if line.people else {})
                 | ({"vault_path": line.path} if line.path else {})
                 | {"sources": list(line.sources)}

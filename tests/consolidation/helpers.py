@@ -1,0 +1,53 @@
+import json
+import re
+
+from tests.support.models import by_prompt, scripted
+
+
+def say(brain, *texts, thread="t1", at=None, role="user"):
+    """Ids are the texts' own, so that saying more to a thread adds to it."""
+    messages = [{"role": role, "content": text, "id": f"{role}-{at}-{text[:40]}"} for text in texts]
+    return brain.add_messages(messages, thread_id=thread, at=at)
+
+
+def path_of(key):
+    folder = "archive/weekly" if "W" in key else "archive/monthly"
+    return f"_brain/{'memory/daily' if len(key) == 10 else folder}/{key}"
+
+
+def summary(vault, key):
+    return json.loads((vault / f"{path_of(key)}.json").read_text())
+
+
+def note(vault, key):
+    return (vault / f"{path_of(key)}.md").read_text()
+
+
+def logged_events(vault):
+    files = sorted((vault / "_brain/akashic/daily").glob("*.jsonl"))
+    return [json.loads(line) for file in files for line in file.read_text().splitlines()]
+
+
+def consolidator(brain):
+    return brain._open().consolidator
+
+
+def shown(call, tag="sources"):
+    """Each label in a prompt, with its text."""
+    return dict(re.findall(r"^\[(\w+)\] [^:]*: (.*)$", call.block(tag), re.MULTILINE))
+
+
+def echo(call):
+    """A faithful summary: the first two sources, as they stand."""
+    sources = list(shown(call).items())[:2]
+    return {"highlights": [{"text": text[:80], "sources": [label]} for label, text in sources]}
+
+
+def faithful(call, facts=None):
+    if call.prompt != "consolidation-facts":
+        return echo(call)
+    return by_prompt({call.prompt: facts or {"facts": []}})(call)
+
+
+def faithful_model(facts=None):
+    return scripted(lambda call: faithful(call, facts))
