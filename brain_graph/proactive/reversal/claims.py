@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from brain_graph.proactive.reversal.lexicon import Family
@@ -43,6 +44,16 @@ class Clause:
     replaced: list[Term] = field(default_factory=list)
     # The classes in words.toml of all its words, and "definite" if it speaks of a known thing.
     cues: set[str] = field(default_factory=set)
+    # Each noun with the word before it, even where either says too little to be a term:
+    # "the platform team" is not "the support team".
+    compounds: set[tuple[str, str]] = field(default_factory=set)
+
+    def take_cues(self, tokens: list[Token], action: Token | None) -> None:
+        self.cues.update(*(token.classes for token in tokens))
+        # As nouns, "a shift" and "a partner" say nothing of the kind.
+        self.cues -= {"many", "change"} - action.classes if action else set()
+        if "afresh" in self.cues:
+            self.cues.add("change")
 
     def add_phrase(
         self,
@@ -53,9 +64,15 @@ class Clause:
         names: frozenset[str] = frozenset(),
         replaced: bool = False,
     ) -> None:
-        kept = [token for token in tokens if _has_content(token, names)]
+        kept = [token for token in tokens if _has_content(token)]
         words = [token for token in kept if not token.quantity]
         phrase = len(self.terms) + len(self.replaced)
+        self.compounds.update(
+            (word.key, noun.key)
+            for word, noun in pairwise(tokens)
+            if not (replaced or noun.quantity or word.is_a("vague", "sole", "change"))
+            and (not word.quantity or word.quantity.family == "daypart")
+        )
         for token in kept:
             is_head = token is (tokens[-1] if token.quantity else words[-1])
             (self.replaced if replaced else self.terms).append(
@@ -130,9 +147,10 @@ def is_same(one: Term, other: Term) -> bool:
     return one.key == other.key
 
 
-def _has_content(token: Token, names: frozenset[str]) -> bool:
+def _has_content(token: Token) -> bool:
     if token.quantity or token.family or token.is_a("generic"):
         return True
     return (
-        not token.is_a("light", "sole", "extra", "change", "delay", "stopped") and token.key != ""
+        not token.is_a("light", "vague", "sole", "extra", "change", "afresh", "delay", "stopped")
+        and token.key != ""
     )

@@ -1,6 +1,7 @@
 """Decides, without a model, whether a newer decision and an older one can both hold."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Literal
 
@@ -49,6 +50,8 @@ def find_conflict(old: Claim, new: Claim) -> Reason | None:
     for earlier, later in product(old.clauses[:leading], new.clauses[:leading]):
         if reason := _between(Side(old, earlier), Side(new, later)):
             return reason
+    if _titles_choose_otherwise(old, new):
+        return "changed"
     if discards_subject(old, new):
         return "withdrawn"
     return "revisited" if revisits(old, new) else None
@@ -64,6 +67,24 @@ def _between(old: Side, new: Side) -> Reason | None:
     if withdraws(old, new, is_later=False) or unsettles(old, new):
         return "revived"
     return None
+
+
+def _titles_choose_otherwise(old: Claim, new: Claim) -> bool:
+    """A title such as "Use Redis for sessions" may put the decision more plainly than its text."""
+    if not (old.heading and new.heading and old.clauses and new.clauses):
+        return False
+    titles = old.title_keys | new.title_keys
+    if any(term.quantity for term in (*old.title_terms, *new.title_terms)):
+        return False
+    texts = Side(old, old.clauses[0]), Side(new, new.clauses[0])
+    is_elsewhere = any(term.key not in titles for term in texts[1].narrowing(texts[0]))
+    is_elsewhere &= not (is_long(old) or is_long(new))
+    # Only what the titles are for counts, since a text also names what was turned down.
+    before, after = (replace(claim, clauses=claim.heading) for claim in (old, new))
+    is_kept = all(map(new.upholds, old.title_terms)) and not is_long(new)
+    return not (is_elsewhere or is_kept) and have_rivals(
+        before, old.heading[0], after, new.heading[0]
+    )
 
 
 def _clauses(text: str, year: int) -> Iterator[Clause]:

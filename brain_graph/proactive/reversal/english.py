@@ -16,14 +16,16 @@ _COPULAS = _words("is are was were be been being becomes become")
 _MODALS = _words("will shall should must would can may do does did")
 _NEGATIONS = _words("not no never neither nor nobody none against")
 _ARTICLES = _words("a an the our my its their this that these those all any each every")
-_MEANS = _words("on in with via through from under at by to into onto using as")
-_PREPOSITIONS = _MEANS | _words("for of during across within over about between per until till")
+_MEANS = _words("on in with via through from under at by to into onto using as over")
+_PREPOSITIONS = _MEANS | _words("for of during across within about between per until till")
 _ASIDES = _words("because since so after before when while which given due despite although once")
 _CONDITIONS = _words("unless without except if")
 _LEAD_INS = _words(
     "we i will shall should must would do does to are am is have has going decided decide agreed "
     "plan now also please just officially immediately then not never longer no finally permanently"
 )
+_OURS = ("our", "my")
+_TAKING_CHARGE = ("lead", "handl", "manag", "take over", "run", "do", "present", "host")
 _VERBS = ("light", "stop", "delay", "change", "pick", "use", "many", "verb")
 _NOUN_LIKE = _words("product service team project company feature plan date time tool new current")
 
@@ -34,13 +36,14 @@ def read_english(tokens: list[Token]) -> Iterator[Clause]:
         main, replaced = _without_replaced(part)
         verb = _verb_position(main)
         clause = Clause(_stance(main, verb))
-        clause.cues.update(*(token.classes for token in part))
+        clause.take_cues(part, None if verb is None else main[verb])
         if not any(token.word in ("a", "an") for token in main):
             clause.cues.add("definite")
         if any(token.word in _CONDITIONS for token in main):
-            if clause.stance != "affirmed":
+            if clause.stance != "affirmed" or any(token.word == "if" for token in main):
                 continue
             main = list(takewhile(lambda token: token.word not in _CONDITIONS, main))
+            verb = _verb_position(main)
         _add_phrases(clause, main, verb, names)
         for _, _, words in _phrases(replaced, None):
             clause.add_phrase(words, "object", names=names, replaced=True)
@@ -112,7 +115,7 @@ def _without_replaced(part: list[Token]) -> tuple[list[Token], list[Token]]:
             end = _next_of(words, start + 1, ("with", "for", "by", "as"))
             return part[: start + 1] + part[end:], part[start + 1 : end]
         is_moving = any(token.is_a("change", "delay") for token in part[:start])
-        if word == "from" and is_moving:
+        if word == "from" and is_moving and not {"to", "into"}.isdisjoint(words[start:]):
             end = _next_of(words, start + 1, ("to", "into"))
             return part[:start] + part[end:], part[start + 1 : end]
         if word == "over" and start and part[0].is_a("pick"):
@@ -143,6 +146,7 @@ def _verb_position(part: list[Token]) -> int | None:
             verb = next((i for i in rest if part[i].word not in _LEAD_INS | _COPULAS | _MODALS), 0)
             is_verb = part[verb - 1].word not in _COPULAS or part[verb].word.endswith(("ed", "en"))
             is_verb = is_verb and part[verb].word not in _ARTICLES | _PREPOSITIONS
+            is_verb = is_verb and part[verb - 1].word != "no"
             return verb if verb and is_verb and not part[verb].quantity else max(verb - 1, position)
     after = part[first + 1 : first + 2]
     if _may_be_verb(part[first]) or any(token.word in _ARTICLES for token in after):
@@ -171,7 +175,8 @@ def _stance(part: list[Token], verb: int | None) -> Stance:
     )
     is_resized = is_resized and bool(action and action.is_a("change"))
     is_stopped = action and is_ours and action.is_a("stop") and not is_resized
-    if is_stopped or any(token.is_a("stopped") for token in part):
+    is_off = len(words) > 2 and words[-1] == "off" and words[-2] in _COPULAS
+    if is_stopped or is_off or any(token.is_a("stopped") for token in part):
         return "affirmed" if is_denied else "stopped"
     if action and action.is_a("delay"):
         return "affirmed" if is_denied else "delayed"
@@ -187,7 +192,9 @@ def _phrases(part: list[Token], verb: int | None) -> Iterator[tuple[int, str, li
         if position == verb or is_function_word or token.is_punctuation or token.word == "'s":
             yield from [(position, "'s" if token.word == "'s" else marker, words)] if words else []
             words = []
-            if token.word in _PREPOSITIONS or position == verb:
+            # The second preposition of "for on-call alerts" is part of a word.
+            is_second = position > 0 and part[position - 1].word == "for"
+            if (token.word in _PREPOSITIONS and not is_second) or position == verb:
                 marker = token.word if position != verb else ""
         elif token.word not in ("longer", "going"):
             words.append(token)
@@ -197,44 +204,51 @@ def _phrases(part: list[Token], verb: int | None) -> Iterator[tuple[int, str, li
 def _add_phrases(
     clause: Clause, part: list[Token], verb: int | None, names: frozenset[str]
 ) -> None:
-    action = part[verb] if verb is not None and verb < len(part) else None
-    if (
-        action
-        and action.word not in STOP_WORDS
-        and not (action.is_a("stop") and clause.stance != "affirmed")
-    ):
+    action = None if verb is None else part[verb]
+    is_stance = action and action.is_a("stop") and clause.stance != "affirmed"
+    if action and not is_stance and action.word not in STOP_WORDS:
         clause.add_phrase([action], "action")
-    if action and action.key == "keep":
-        clause.cues.add("keep")
-    has_role = any(
-        (a.word == "as" and b.word not in ("a", "an", "well"))
-        or (a.word in ("our", "my") and b.is_a("sole"))
-        for a, b in pairwise(part)
-    )
     for end, marker, words in _phrases(part, verb):
         is_before = verb is not None and end <= verb
-        slot = _slot(marker, action, is_before, has_role or words[-1].word == "first")
-        if (
-            not marker
-            and not is_before
-            and part[end - len(words) - 1].word in ("our", "my")
-            and has_role
-        ):
-            slot = "topic"
-        is_agent = is_before and len(words) <= 2 and action and _names_its_agent(part, action)
-        if is_agent and words[0].text[0].isupper() and not words[0].classes:
+        is_owned = end > len(words) and part[end - len(words) - 1].word in _OURS
+        slot = _slot(marker, action, is_before)
+        if verb is not None and is_before and _is_chosen_agent(words, part[verb:]):
             slot, names = "pick", names | {words[0].text}
+        elif not marker and not is_before and _fills_a_role(part, action):
+            slot = "topic" if is_owned else "pick"
         clause.add_phrase(words, slot, marker, names=names)
 
 
-def _names_its_agent(part: list[Token], action: Token) -> bool:
-    """Whether the subject is who or what was chosen: "Dana leads", "Tom will be the CTO"."""
-    following = part[part.index(action) + 1 :][:1]
-    is_role = action.word in _COPULAS and any(t.word in ("the", "our", "my") for t in following)
-    return is_role or action.key in ("lead", "handl", "manag", "take over")
+def _is_chosen_agent(subject: list[Token], rest: list[Token]) -> bool:
+    """Whether the subject is who or what was chosen: "Dana leads X", "Tom will be the CTO"."""
+    first = subject[0]
+    if len(subject) > 2 or len(rest) < 2 or not first.text[0].isupper() or first.classes:
+        return False
+    if rest[0].word in _COPULAS:
+        return rest[1].word in ("the", *_OURS)
+    return rest[0].key in _TAKING_CHARGE and rest[1].word not in _MEANS
 
 
-def _slot(marker: str, action: Token | None, is_before: bool, is_assigned: bool) -> Slot:
+def _fills_a_role(part: list[Token], action: Token | None) -> bool:
+    """As in "use X as our bank", "make X our main channel", "our metric is X" and "X first"."""
+    is_definition = part[0].word in _OURS and action is not None and action.word in _COPULAS
+    return (
+        is_definition
+        or part[-1].word == "first"
+        or any(
+            (word.word == "as" and following.word not in ("a", "an", "well"))
+            or (
+                word.word in (*_OURS, "the")
+                and following.is_a("sole")
+                and action
+                and action.key == "make"
+            )
+            for word, following in pairwise(part)
+        )
+    )
+
+
+def _slot(marker: str, action: Token | None, is_before: bool) -> Slot:
     if marker in ("for", "'s", "during", "across"):
         return "scope"
     if is_before or marker == "as":
@@ -245,7 +259,4 @@ def _slot(marker: str, action: Token | None, is_before: bool, is_assigned: bool)
         return "pick"
     if marker:
         return "means" if marker in _MEANS else "object"
-    if is_assigned:
-        return "pick"
-    is_means = action and (action.is_a("use") or action.word in _COPULAS)
-    return "means" if is_means else "object"
+    return "means" if action and (action.is_a("use") or action.word in _COPULAS) else "object"

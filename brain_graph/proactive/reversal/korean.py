@@ -21,6 +21,19 @@ _NEGATIONS = (
 )
 _INSTEAD = ("대신", "대신에", "말고", "아니라", "아닌")
 _REASONS = ("때문에", "위해", "위해서", "위하여", "므로", "니까", "인해", "려고")
+_ASSIGNING = (
+    "정하다",
+    "가다",
+    "잡다",
+    "삼다",
+    "두다",
+    "통일",
+    "지정",
+    "설정",
+    "확정",
+    "결정",
+    "price",
+)
 _SCOPE_PARTICLES = ("의", "에게", "한테", "와", "과", "에는", "에서는")
 
 
@@ -32,9 +45,11 @@ def read_korean(tokens: list[Token]) -> Iterator[Clause]:
         # A topic carries over to the next clause: 배포는 금요일에 하지 않고 화요일에 한다.
         if stated is None and topic and not any(t.ending in ("을", "를") for t in part):
             phrases.insert(0, topic)
-        topic = stated or topic
+        clause = _clause(part, phrases)
+        is_given_up = clause.stance != "affirmed" and all(t.slot == "topic" for t in clause.terms)
+        topic = [] if is_given_up else stated or topic
         if not any(token.text == "없이는" for token in part):
-            yield _clause(part, phrases)
+            yield clause
 
 
 def _split(tokens: list[Token]) -> Iterator[list[Token]]:
@@ -78,14 +93,12 @@ def _phrases(part: list[Token]) -> Iterator[list[Token]]:
 def _clause(part: list[Token], phrases: list[list[Token]]) -> Clause:
     action = _main_verb(part)
     clause = Clause(_stance(part, action))
-    clause.cues.update(*(token.classes for token in part))
+    clause.take_cues(part, action)
     endings = {token.ending for words in phrases for token in words if not token.is_korean_verb}
     for cue, particles in (("definite", ("은", "는")), ("sole", ("만",)), ("extra", ("도",))):
         if any(ending.endswith(particles) for ending in endings):
             clause.cues.add(cue)
-    if action and (action.key == "keep" or action.text.startswith("동결")):
-        clause.cues.add("keep")
-    for words, following in zip(phrases, [*phrases[1:], []], strict=True):
+    for words, following in zip(phrases, [*phrases[1:], []], strict=False):
         if words[0].text in _INSTEAD:
             clause.cues.add("change")
             continue
@@ -94,13 +107,16 @@ def _clause(part: list[Token], phrases: list[list[Token]]) -> Clause:
         is_replaced |= particle == "에서" and "change" in clause.cues and "로" in "".join(endings)
         slot = _slot(words[-1], action, is_last=not following)
         # Hangul has no capitals, so what is used or picked is taken to be a name.
-        is_choice = slot in ("means", "pick")
+        is_choice = slot == "pick" or (slot == "means" and not particle.endswith("로"))
         names = frozenset(
             t.text for t in words if (is_choice and t is words[-1]) or t.text.isascii()
         )
+        if words[-1].key == "개발" and (slot == "action" or len(words) > 1):
+            # Before a noun it names a team or a budget, but here it is merely "to make".
+            words = words[:-1]
         if clause.stance != "affirmed":
             words = [token for token in words if not (token is action and token.is_a("stop"))]
-        marker = particle.removeprefix("으").removesuffix("만")
+        marker = particle.removeprefix("으").removesuffix("만").replace("를", "을")
         clause.add_phrase(words, slot, marker, names=names, replaced=is_replaced)
     return clause
 
@@ -116,6 +132,8 @@ def _main_verb(part: list[Token]) -> Token | None:
 
 def _stance(part: list[Token], action: Token | None) -> Stance:
     is_denied = any(map(_is_negation, part))
+    if any(token.is_a("stopped") for token in part):
+        return "stopped"
     if action and action.is_a("stop") and not any(t.key.startswith("clock") for t in part):
         return "affirmed" if is_denied else "stopped"
     if action and action.is_a("delay"):
@@ -127,6 +145,12 @@ def _slot(last: Token, action: Token | None, *, is_last: bool) -> Slot:
     particle = last.ending.removesuffix("만") or ("을" if last.ending else "")
     if last.is_korean_verb:
         return "action"
+    if (
+        particle.endswith("로")
+        and action
+        and not (action.key in _ASSIGNING or action.is_a("change", "pick"))
+    ):
+        return "means"
     if particle.endswith("로") or (is_last and particle in ("이다", "다", "입니다")):
         return "pick"
     if particle in ("이", "가") and action and action.key == "lead":

@@ -41,17 +41,19 @@ def revisits(old: Claim, new: Claim) -> bool:
 
 
 def _chooses_otherwise(old: Claim, new: Claim) -> bool:
-    """ "Use X to fetch prices", then "Use Y to fetch prices"."""
-    purposes = [
-        {term.key for term in claim.title_terms if term.slot not in ("means", "pick", "action")}
+    """As with the titles "Use X to fetch prices" and "Use Y to fetch prices"."""
+    choices = [
+        {
+            term.key
+            for term in claim.title_terms
+            if term.slot in ("means", "pick") and not term.marker
+        }
         for claim in (old, new)
     ]
-    choices = [
-        [t for t in claim.title_terms if t.slot in ("means", "pick")] for claim in (old, new)
-    ]
-    is_dropped = any(t.key not in new.title_keys and not new.upholds(t) for t in choices[0])
-    shared = purposes[0] & purposes[1]
-    is_one_purpose = 2 * len(shared) >= len(purposes[0] | purposes[1]) > 0
+    purposes = [claim.title_keys - keys for claim, keys in zip((old, new), choices, strict=True)]
+    kept = {term.key for term in new.upheld if term.slot in ("means", "pick") and term.is_head}
+    is_dropped = bool(choices[0] - new.title_keys - kept)
+    is_one_purpose = 2 * len(purposes[0] & purposes[1]) >= len(purposes[0] | purposes[1]) > 0
     return is_dropped and bool(choices[1]) and is_one_purpose
 
 

@@ -235,11 +235,11 @@ _READERS: tuple[tuple[str, _Reader], ...] = (
         _rhythm,
     ),
     (
-        rf"(?<![가-힣])(?P<unit>주|월|연|하루|매주|매월|분기) ?(?P<times>{_KN}) ?(?:일|회|번)",
+        rf"(?<![가-힣])(?P<unit>주|월|연|하루|매주|매월|분기) ?(?P<times>{_KN}) ?(?:일제|일|회|번)",
         _rhythm,
     ),
     (rf"(?:(?P<n>{_KN}) ?)?(?P<unit>{_KUNIT}|분기)(?:마다|별)", _rhythm),
-    (rf"(?:\bper |/ ?|(?<!for )(?<!in )\ban? (?!second))(?P<unit>{_UNIT})\b", _rhythm),
+    (rf"(?:\bper |/ ?|(?<!for )(?<!in )\ban? (?!second))(?P<unit>{_UNIT})\b(?!-end)", _rhythm),
     (
         r"\b(?P<unit>(?:hour|dai|night|(?:bi-?)?week|fortnight|month|quarter|year|annual)ly|annual)\b",
         _rhythm,
@@ -249,10 +249,14 @@ _READERS: tuple[tuple[str, _Reader], ...] = (
         _rhythm,
     ),
     (
-        rf"(?P<n>{_N}|\ban?(?= (?!second)))[ -]?(?:business |working )?(?P<unit>{_UNIT})s?\b",
+        rf"(?P<n>{_N}|\ban?(?= (?!second)))[ -]?(?:business |working |more )?"
+        rf"(?P<unit>{_UNIT})s?\b(?!-end)",
         lambda m: _amount("length", _days(m)),
     ),
-    (rf"(?P<n>{_KN}|일(?=주일)) ?(?P<unit>{_KUNIT})간?", lambda m: _amount("length", _days(m))),
+    (
+        rf"(?P<n>{_KN}|일(?=주일)) ?(?P<unit>{_KUNIT})(?:간| 안(?=에))?",
+        lambda m: _amount("length", _days(m)),
+    ),
     (r"\bunlimited\b|무제한", lambda m: Quantity("unlimited", ("unlimited",))),
     (
         r"(?:\bv|\bversion |버전 ?)(\d+(?:\.\d+)*)|\b(\d+(?:\.\d+)+)\b",

@@ -2,6 +2,7 @@
 
 from brain_graph.proactive.reversal.claims import Claim, Clause, Term
 from brain_graph.proactive.reversal.subject import (
+    TIMES,
     Side,
     have_same_subject,
     have_same_title,
@@ -36,8 +37,8 @@ def have_rivals(old: Claim, earlier: Clause, new: Claim, later: Clause) -> bool:
     before = Side(old, earlier, tuple(one for one, _ in pairs))
     after = Side(new, later, tuple(other for _, other in pairs))
     is_recalled = any(term.text.casefold() in new.reasoning for term in before.disputed)
-    is_supported = is_recalled or later.stance == "delayed" or "change" in later.cues
-    return have_same_subject(before, after, is_supported=is_supported)
+    is_announced = is_recalled or later.stance == "delayed" or "change" in later.cues
+    return have_same_subject(before, after, is_announced=is_announced)
 
 
 def _are_rivals(one: Term, earlier: Clause, other: Term, later: Clause) -> bool:
@@ -47,22 +48,44 @@ def _are_rivals(one: Term, earlier: Clause, other: Term, later: Clause) -> bool:
         return False
     if one.family and other.family and one.family != other.family:
         return False
+    if _is_made_or_bought(one, other) or _is_made_or_bought(other, one):
+        return True
     if one.shelf == other.shelf == "ways":
         return one.family is None or one.family.name != "direction" or not _has_amount(later)
     is_picked = one.slot == other.slot == "pick" and one.is_head and other.is_head
     if "many" in earlier.cues & later.cues and not is_picked and "change" not in later.cues:
         return False
-    if one.shelf == other.shelf == "products":
-        return True
+    if one.family and one.shelf == other.shelf == "products":
+        # A Slack integration leaves room for a Teams integration.
+        return _head(other, later) in (other.key, *one.family.implies) or "change" in later.cues
+    if not (one.is_head or other.is_head):
+        # "The fox logo" and "the owl logo", or "at Riverside School" and "at Hillcrest School".
+        is_one_noun = _head(one, earlier) == _head(other, later) and not (
+            one.family or other.family
+        )
+        is_named = one.is_name and other.is_name and {one.slot, other.slot} <= {*_CHOICE_SLOTS}
+        return is_one_noun and (one.slot == other.slot == "pick" or is_named)
     return one.is_head and other.is_head and _are_rival_choices(one, earlier, other, later)
+
+
+def _is_made_or_bought(own: Term, vendor: Term) -> bool:
+    is_vendor = (vendor.is_name or vendor.shelf == "products") and vendor.slot in _CHOICE_SLOTS
+    # "Build it ourselves with Rust" names a tool, not a vendor.
+    return (
+        own.key == "in hous" and is_vendor and vendor.marker in ("", "through", "to", "from", "에")
+    )
 
 
 def _are_rival_choices(one: Term, earlier: Clause, other: Term, later: Clause) -> bool:
     if one.slot not in _CHOICE_SLOTS or other.slot not in _CHOICE_SLOTS:
         return False
     is_changed = "change" in later.cues and other.slot == "pick"
+    kinds = [term.family.name for term in (one, other) if term.shelf == "segments" and term.family]
+    if len(kinds) == 1 and kinds[0] == "tongue":
+        return False
     if is_changed or one.slot == other.slot == "pick" or "sole" in earlier.cues & later.cues:
-        return (_is_named(one) == _is_named(other)) or is_changed
+        is_one_role = any(t.marker == "as" and t.key in later.keys for t in earlier.terms)
+        return _is_named(one) == _is_named(other) or is_changed or is_one_role
     if not (_is_named(one) and _is_named(other)):
         return False
     is_alike = one.marker == other.marker or "pick" in (one.slot, other.slot)
@@ -87,9 +110,9 @@ def _are_rival_quantities(one: Term, earlier: Clause, other: Term, later: Clause
         is_label |= "topic" in (one.slot, other.slot) and not one.marker.isascii()
         is_moved = later.stance == "delayed" or "change" in later.cues
         return not is_label and (is_moved or not (_has_amount(earlier) and _has_amount(later)))
-    if families == {"count"}:
-        return _counted(one, earlier) == _counted(other, later) or not (
-            _counted(one, earlier) and _counted(other, later)
+    if families == {"count"} and one.text.isascii():
+        return _head(one, earlier) == _head(other, later) or not (
+            _head(one, earlier) and _head(other, later)
         )
     return True
 
@@ -112,27 +135,25 @@ def _differ_in_two_ways(pairs: list[Pair], later: Clause) -> bool:
     kinds = {one.quantity.family if one.quantity else "choice" for one, _ in pairs}
     if "change" in later.cues:
         return False
+    choices = {one.phrase for one, _ in pairs if not one.quantity}
     has_period = any(is_period(one) for one, _ in pairs)
-    is_labelled = any(not one.quantity and not one.is_head for one, _ in pairs)
-    is_segment = any(one.shelf == "segments" or one.is_name for one, _ in pairs)
-    has_amount = not kinds.isdisjoint(_AMOUNTS)
     return (
         {"money", "rhythm"} <= kinds
-        or (has_period and not kinds <= {"date", "season", "soon", "clock", "weekday", "daypart"})
-        or (has_amount and "choice" in kinds and (is_labelled or is_segment))
-        or (is_labelled and len(kinds) > 1)
+        or (has_period and not kinds <= {*TIMES})
+        or len(choices) > 1
+        or (bool(choices) and len(kinds) > 1)
     )
 
 
 def _is_named(term: Term) -> bool:
-    return term.is_name or term.family is not None
+    return term.is_name or term.shelf in ("products", "segments")
 
 
 def _has_amount(clause: Clause) -> bool:
     return any(term.key.startswith(("money", "percent")) for term in clause.terms)
 
 
-def _counted(number: Term, clause: Clause) -> str | None:
-    """The noun that a number counts."""
-    nouns = (t for t in clause.terms if t.phrase == number.phrase and t.is_head and not t.quantity)
-    return next((term.key for term in nouns), None)
+def _head(term: Term, clause: Clause) -> str | None:
+    """The noun that a number counts, or that a word describes."""
+    nouns = (t for t in clause.terms if t.phrase == term.phrase and t.is_head and not t.quantity)
+    return next((noun.key for noun in nouns), None)

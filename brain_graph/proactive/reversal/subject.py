@@ -8,7 +8,7 @@ from itertools import pairwise
 from brain_graph.proactive.reversal.claims import Claim, Clause, Term, is_same
 
 _PERIODS = ("date", "season", "soon")
-_TIMES = (*_PERIODS, "clock", "weekday", "daypart", "rhythm")
+TIMES = (*_PERIODS, "clock", "weekday", "daypart", "rhythm")
 
 
 @dataclass(frozen=True)
@@ -45,23 +45,29 @@ class Side:
         families = (term.family for term in self.clause.terms if term.family)
         return self.claim.keys.union(*(family.implies for family in families))
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether all that is in dispute is when."""
+        return all(term.quantity and term.quantity.family in TIMES for term in self.disputed)
+
     def foreign_to(self, other: "Side") -> list[Term]:
         return [term for term in self.words if term.key not in other.known]
 
     def narrowing(self, other: "Side") -> list[Term]:
-        """The words that confine this clause to a case which the other does not name."""
+        """The terms that confine this clause to a case which the other does not name."""
         shared = {term.phrase for term in self.words if term.key in other.known}
-        return [
+        # In "a $50 setup fee", the words say what the amount is.
+        shared |= {term.phrase for term in self.disputed if term.quantity and not term.is_head}
+        words = [
             term
-            for term in self.foreign_to(other)
+            for term in specific(self.foreign_to(other))
             if term.slot != "action"
-            and (
-                term.phrase in shared
-                or term.slot in ("scope", "topic")
-                or term.shelf == "segments"
-                or term.is_name
-            )
+            and (term.phrase in shared or term.slot in ("scope", "topic") or is_proper(term))
         ]
+        labels = [t for t in self.terms if _is_label(t) and not _has(other.with_title, t)]
+        # "Set it at $10k" leaves it to the title to say which budget.
+        titled = [] if specific(self.words) else _leading_words(self.claim.title_terms, other)
+        return [*words, *labels, *specific(titled)]
 
 
 def have_same_title(old: Claim, new: Claim) -> bool:
@@ -70,72 +76,102 @@ def have_same_title(old: Claim, new: Claim) -> bool:
 
 def are_different_cases(old: Side, new: Side) -> bool:
     """Whether each names a case of its own: another plan, quarter, customer, place or role."""
-    if _specific(old.narrowing(new)) and _specific(new.narrowing(old)):
-        return True
-    ours, theirs = old.with_title, new.with_title
     return (
-        _differ_in_kind(ours, theirs)
-        or _differ_in_period(ours, theirs)
-        or _differ_in_modifier(ours, theirs, old, new)
+        bool(old.narrowing(new) and new.narrowing(old))
+        or _differ_in_kind(old.with_title, new.with_title)
+        or _differ_in_period(old.with_title, new.with_title)
+        or not _narrowed_nouns(old, new).isdisjoint(_narrowed_nouns(new, old))
     )
 
 
-def have_same_subject(old: Side, new: Side, *, is_supported: bool) -> bool:
-    """`is_supported` says that something else, such as "switch to", already links the two."""
-    if are_different_cases(old, new) or _specific(new.narrowing(old)):
+def have_same_subject(old: Side, new: Side, *, is_announced: bool) -> bool:
+    """`is_announced` says that the newer one speaks of a change, as in "switch to"."""
+    if are_different_cases(old, new) or new.narrowing(old) or _do_different_things(old, new):
         return False
-    is_supported |= have_same_title(old.claim, new.claim)
-    # A later decision may refer back more briefly: "the marketing budget", then "the budget".
-    if (omitted := _specific(old.narrowing(new))) and (
-        not is_supported or any(_is_head_of_shared(term, old, new) for term in omitted)
-    ):
-        return False
-    foreign = [_specific(old.foreign_to(new)), _specific(new.foreign_to(old))]
-    shared = {t.key for t in old.words if t.key in new.known}
-    shared |= {t.key for t in new.words if t.key in old.known}
-    shared |= old.claim.title_keys & new.claim.title_keys
-    if not shared:
-        is_one_kind = any(term.family for term in old.disputed)
-        return is_one_kind and not foreign[1] and (is_supported or not foreign[0])
-    if _do_different_things(old, new):
-        return False
-    fewest = min(map(len, foreign))
-    return fewest == 0 or (is_supported and fewest <= len(shared))
-
-
-def _do_different_things(old: Side, new: Side) -> bool:
-    """Whether the verbs differ, or the things that they are done to."""
-    is_timed = any(term.quantity and term.key.startswith(_TIMES) for term in old.disputed)
-    verbs = [
-        [
-            t
-            for t in one.foreign_to(other)
-            if t.slot == "action" and not t.family and (is_timed or not t.is_generic)
-        ]
-        for one, other in ((old, new), (new, old))
+    is_titled_alike = have_same_title(old.claim, new.claim)
+    shared = [
+        t for one, other in ((old, new), (new, old)) for t in one.words if t.key in other.known
     ]
-    things = [
-        {term.key for term in _specific(side.words) if term.slot in ("topic", "object")}
-        for side in (old, new)
-    ]
-    is_apart = things[0].isdisjoint(new.clause.keys) and things[1].isdisjoint(old.clause.keys)
-    is_one_title = bool(things[0] <= new.known and things[1] <= old.known)
-    return all(verbs) or (all(things) and is_apart and not is_one_title)
+    shared = [term for term in shared if not (term.family and term.family.name == "direction")]
+    shared += [term for term in old.claim.title_terms if term.key in new.claim.title_keys]
+    is_anchored = is_titled_alike or any(term.slot != "action" for term in specific(shared))
+    is_linked = is_titled_alike or (is_announced and is_anchored)
+    if not all(is_linked and _may_be_left_out(term, old, new) for term in old.narrowing(new)):
+        return False
+    dropped, added = specific(old.foreign_to(new)), specific(new.foreign_to(old))
+    if not is_anchored:
+        # "Use Postgres" and "Use MySQL", or "Launch in May" and "Launch in June", and no more.
+        is_one_kind = all(term.family for term in (*old.disputed, *new.disputed))
+        is_one_act = bool(shared) and all(
+            term.slot != "pick" or term.quantity for term in old.disputed
+        )
+        return (is_one_kind or is_one_act) and not dropped and not added
+    if old.is_timed:
+        # Announcing the launch is not the launch, so its date is no rival.
+        others = [] if is_announced else [*dropped, *added]
+    else:
+        others = [] if is_linked else added
+    if any(term.slot in ("action", "object") for term in others):
+        return False
+    # A title such as "Pricing" covers many subjects, so it does not excuse other words in both.
+    return min(len(dropped), len(added)) <= is_announced
 
 
 def is_period(term: Term) -> bool:
     return term.quantity is not None and term.quantity.family in _PERIODS
 
 
-def _specific(terms: Iterable[Term]) -> list[Term]:
+def is_proper(term: Term) -> bool:
+    return term.is_name or term.shelf == "segments"
+
+
+def specific(terms: Iterable[Term]) -> list[Term]:
     return [term for term in terms if not term.is_generic]
 
 
-def _is_head_of_shared(term: Term, side: Side, other: Side) -> bool:
-    """A billing cache is not billing."""
-    return term.is_head and any(
-        t.phrase == term.phrase and t.key in other.known for t in side.words
+def _is_label(term: Term) -> bool:
+    """As in "the Q3 budget", "the budget for Q3" and "the v2 launch"."""
+    if term.key.startswith("version:"):
+        return term.slot in ("topic", "object")
+    return is_period(term) and (term.slot == "scope" or (term.slot == "topic" and not term.is_head))
+
+
+def _has(terms: list[Term], label: Term) -> bool:
+    return any(is_same(term, label) and _detail(term) == _detail(label) for term in terms)
+
+
+def _detail(term: Term) -> list[bool]:
+    """A quarter's target is not the year's."""
+    return [bool(part) for part in term.quantity.value[1:]] if term.quantity else []
+
+
+def _may_be_left_out(term: Term, old: Side, new: Side) -> bool:
+    """ "The ad budget" may later be "the budget", but a billing cache is never just billing."""
+    is_head = term.is_head and any(
+        t.phrase == term.phrase and t.key in new.known for t in old.words
     )
+    is_someone_else = term.slot == "topic" and any(t.slot == "topic" for t in new.foreign_to(old))
+    return not (is_head or is_someone_else or is_proper(term))
+
+
+def _do_different_things(old: Side, new: Side) -> bool:
+    """Whether the verbs differ, or the things that they are done to."""
+    foreign = [old.foreign_to(new), new.foreign_to(old)]
+    if not old.is_timed:
+        foreign = [
+            [t for t in specific(terms) if t.slot != "action" or not t.family] for terms in foreign
+        ]
+    places = [
+        {(t.slot, t.marker) for t in terms if t.slot == "action" or not t.is_generic}
+        for terms in foreign
+    ]
+    things = [
+        {term.key for term in specific(side.words) if term.slot in ("topic", "object")}
+        for side in (old, new)
+    ]
+    is_apart = things[0].isdisjoint(new.clause.keys) and things[1].isdisjoint(old.clause.keys)
+    is_in_titles = things[0] <= new.known and things[1] <= old.known
+    return bool(places[0] & places[1]) or (all(things) and is_apart and not is_in_titles)
 
 
 def _differ_in_kind(ours: list[Term], theirs: list[Term]) -> bool:
@@ -156,14 +192,20 @@ def _differ_in_period(ours: list[Term], theirs: list[Term]) -> bool:
     return False
 
 
-def _differ_in_modifier(ours: list[Term], theirs: list[Term], old: Side, new: Side) -> bool:
-    """Whether one noun has a different word before it in each, in the text or in the title."""
+def _narrowed_nouns(side: Side, other: Side) -> set[str]:
+    """The nouns before which `side` has a word that `other` lacks, in its text or its title."""
+    ours, theirs = (
+        {pair for clause in (each.clause, *each.claim.heading) for pair in clause.compounds}
+        for each in (side, other)
+    )
+    chosen = {term.key for term in side.disputed}
+    settled = other.known | chosen | {word for word, _ in theirs}
+    return {noun for word, noun in ours if word not in settled and noun not in chosen}
 
-    def modified(terms: list[Term], other: Side) -> set[str]:
-        return {
-            head.key
-            for word, head in pairwise(terms)
-            if word.phrase == head.phrase and not word.quantity and word.key not in other.known
-        }
 
-    return bool(modified(ours, new) & modified(theirs, old))
+def _leading_words(terms: tuple[Term, ...], other: Side) -> list[Term]:
+    return [
+        word
+        for word, noun in pairwise(terms)
+        if word.phrase == noun.phrase and noun.key in other.known and word.key not in other.known
+    ]

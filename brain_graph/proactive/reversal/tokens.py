@@ -20,7 +20,7 @@ _PIECE = re.compile(
     r"[가-힣]+|'s\b|[^\W_가-힣]+(?:\.[a-z]+)*(?:\+\+|#)?|[,;:()\n]|[.!?](?!\w)|\s[-–—]\s|—|→|->"
 )
 # 예산안, 출시일 and 배송비 are about the same thing as 예산, 출시 and 배송.
-_KOREAN_SUFFIX = re.compile(r"(?<=..)[안일료비제율]$")
+_KOREAN_SUFFIX = re.compile(r"(?<=..)[안일료비제율자]$")
 # A decision's verb ends in ㄴ다 or 었다, so 다 after a vowel says "it is": 담당자는 김민수다.
 _NOUN_AND_COPULA = re.compile(r".{4,}[\u1161-\u1175](?<!\u1102\u1175)\u1103\u1161")
 
@@ -71,7 +71,7 @@ def _add_words(tokens: list[Token], text: str) -> None:
         last_end = match.end()
         if not "가" <= piece[0] <= "힣":
             tokens.append(Token(piece, spelling(piece)))
-        elif is_attached and (is_particle(piece) or piece in ("다", "짜리")):
+        elif is_attached and (is_particle(piece) or piece in ("다", "짜리", "이다", "입니다")):
             tokens[-1] = replace(tokens[-1], ending=piece)
         else:
             tokens.append(_korean_word(piece))

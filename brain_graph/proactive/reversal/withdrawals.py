@@ -1,8 +1,9 @@
 """Conflicts in which one decision denies, cancels or replaces what the other is for."""
 
 from brain_graph.proactive.reversal.claims import Term, is_same
-from brain_graph.proactive.reversal.subject import Side, are_different_cases, is_period
+from brain_graph.proactive.reversal.subject import Side, are_different_cases, is_period, specific
 
+_TAKING_UP = ("launch", "hire", "sign", "drink", "eat", "attend")
 _CHANGES_OF_STATE = ("increas", "decreas", "sell")
 
 
@@ -22,12 +23,12 @@ def withdraws(against: Side, upheld: Side, *, is_later: bool) -> bool:
         return False
     if not all(_applies(term, against, upheld, is_later) for term in clause.terms if term.quantity):
         return False
-    if not is_later and any(_is_other_action(term, against) for term in upheld.words):
+    if not is_later and any(_is_other_business(term, against) for term in upheld.words):
         return False
     if against.terms and all(map(against.claim.upholds, against.terms)):
         return False
     dates = tuple(filter(is_period, clause.terms)) if clause.stance != "denied" else ()
-    return _is_main_point(words, upheld) and not are_different_cases(
+    return _is_main_point(words, against, upheld) and not are_different_cases(
         Side(against.claim, clause, dates), upheld
     )
 
@@ -70,12 +71,15 @@ def _is_put_off(against: Side, upheld: Side, is_later: bool) -> bool:
 
 
 def _is_dispensable(term: Term, upheld: Side) -> bool:
-    return term.is_generic and term.key not in upheld.known
+    is_the_point = term.key in (*_CHANGES_OF_STATE, "price")
+    return term.is_generic and term.key not in upheld.known and not is_the_point
 
 
 def _is_covered(term: Term, upheld: Side) -> bool:
-    is_rejected_too = term.key in upheld.claim.keys - upheld.claim.title_keys and not (
-        upheld.claim.upholds(term) or term.key in upheld.clause.keys
+    is_rejected_too = term.key not in upheld.clause.keys and any(
+        is_same(term, own)
+        for clause in upheld.claim.clauses
+        for own in (*clause.replaced, *(clause.terms if clause.stance != "affirmed" else ()))
     )
     return term.key in upheld.known and not is_rejected_too
 
@@ -92,22 +96,27 @@ def _applies(term: Term, against: Side, upheld: Side, is_later: bool) -> bool:
     return (is_later or is_whole_year) and not any(map(is_period, upheld.terms))
 
 
-def _is_other_action(term: Term, against: Side) -> bool:
-    """After "no podcast", "archive the podcast" is no revival."""
-    return (
-        term.slot == "action"
-        and term.key not in against.known
-        and not (
-            term.is_generic
-            or term.key in ("launch", "open", "hire", "sign", "drink", "eat", "attend")
-        )
-    )
+def _is_other_business(term: Term, against: Side) -> bool:
+    """After "no podcast", neither "archive the podcast" nor "podcast royalties" revives it."""
+    if term.key in against.known or term.is_generic or not term.is_head:
+        return False
+    return term.slot in ("action", "object", "topic") and term.key not in _TAKING_UP
 
 
-def _is_main_point(words: list[Term], upheld: Side) -> bool:
+def _is_main_point(words: list[Term], against: Side, upheld: Side) -> bool:
     """Whether the words name the thing decided, not merely a word of its name."""
     keys = {term.key for term in words}
     named = [term for term in upheld.words if term.key in keys]
-    if named:
-        return any(term.is_head or term.family or term.is_name for term in named)
-    return upheld.clause is upheld.claim.clauses[0] and keys >= upheld.claim.title_keys > set()
+    if not named:
+        return upheld.clause is upheld.claim.clauses[0] and keys >= upheld.claim.title_keys > set()
+    # "The Tokyo trip" and "the free plan" leave too little to go by, if the other says more.
+    nouns = {word for word, noun in against.clause.compounds if noun not in keys}
+    is_slight = all(
+        t.is_generic or (t.key in nouns and t.shelf in ("segments", "ways")) for t in words
+    )
+    is_about_more = any(
+        term.key not in against.known and term.slot != "scope" for term in specific(upheld.words)
+    )
+    if is_slight and is_about_more and not keys & upheld.clause.keys & {*_CHANGES_OF_STATE}:
+        return False
+    return any(term.is_head or (term.is_name and term.slot != "object") for term in named)

@@ -1,0 +1,1 @@
+"""How often alerts are right, and how fast they are found."""
