@@ -24,6 +24,7 @@ from brain_graph.search.scope import Scope
 from brain_graph.services import Options, Services
 from brain_graph.settings import check_settings
 from brain_graph.thalamus.thalamus import SyncReport
+from brain_graph.working.tasks.tasks import Tasks
 
 if TYPE_CHECKING:
     from langchain.agents.middleware import AgentMiddleware
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from langgraph.types import Checkpointer
 
     from brain_graph.integrations.store import BrainStore
+    from brain_graph.integrations.task_nodes import Resume, TaskNodes
 
 
 class _Default(str):
@@ -148,9 +150,11 @@ class Brain:
         """Events in time order, by default those of the last seven days."""
         return self._fresh().recall(query, since=since, until=until, limit=limit)
 
-    def heartbeat(self, query: str | None = None, *, thread_id: str | None = None) -> str:
+    def heartbeat(
+        self, query: str | None = None, *, thread_id: str | None = None, agent: str | None = None
+    ) -> str:
         """What the middleware puts into the prompt, for a hand-built graph."""
-        return self._fresh().heartbeat(Turn(query, thread_id))
+        return self._fresh().heartbeat(Turn(query, thread_id, agent))
 
     def consolidate(self, scope: str = "working", *, thread_id: str | None = None) -> Report:
         """Write the `working`, `daily` or `full` summaries that are missing or out of date."""
@@ -180,6 +184,10 @@ class Brain:
     def commitments(self) -> Commitments:
         return self._fresh().records.commitments
 
+    @property
+    def tasks(self) -> Tasks:
+        return self._fresh().tasks
+
     def relationship_map(self, person_name: str, depth: int = 1) -> RelationshipMap:
         return self._fresh().records.relationships.map(person_name, depth)
 
@@ -194,6 +202,36 @@ class Brain:
         from brain_graph.integrations.middleware import MemoryMiddleware
 
         return MemoryMiddleware(self._open)
+
+    def task_nodes(
+        self,
+        agent: str,
+        *,
+        task_id: str | None = None,
+        steps: Sequence[str] = (),
+        resume: "Resume" = "ask",
+        hand_to: str | None = None,
+    ) -> "TaskNodes":
+        """One agent's task workflow, as nodes for a hand-built graph."""
+        from brain_graph.integrations.task_nodes import TaskNodes
+
+        return TaskNodes(self._fresh, agent, task_id, steps, resume, hand_to)
+
+    def task_middleware(
+        self,
+        agent: str,
+        *,
+        task_id: str | None = None,
+        steps: Sequence[str] = (),
+        resume: "Resume" = "ask",
+        hand_to: str | None = None,
+    ) -> "AgentMiddleware[Any, Any]":
+        """The same workflow for `create_agent`, with the task tools."""
+        from brain_graph.integrations.task_middleware import TaskMiddleware
+
+        return TaskMiddleware(
+            self.task_nodes(agent, task_id=task_id, steps=steps, resume=resume, hand_to=hand_to)
+        )
 
     def store(
         self, *, fields: Sequence[str] | None = None, ttl: "TTLConfig | None" = None

@@ -18,6 +18,7 @@ from brain_graph.heartbeat.context import soul, working_context
 from brain_graph.heartbeat.heartbeat import Heartbeat
 from brain_graph.heartbeat.memories import relevant_memories
 from brain_graph.heartbeat.records import due_and_decided
+from brain_graph.heartbeat.tasks import current_tasks
 from brain_graph.heartbeat.yesterday import last_active_day
 from brain_graph.llm.model import Model
 from brain_graph.proactive.engine import Proactive
@@ -37,6 +38,7 @@ from brain_graph.vault import layout
 from brain_graph.vault.paths import find_vault, watched_files
 from brain_graph.vault.scaffold import read_format_version
 from brain_graph.vault.vault import Vault
+from brain_graph.working.tasks.tasks import Tasks
 from brain_graph.working.threads import WorkingMemory
 
 if TYPE_CHECKING:
@@ -61,17 +63,21 @@ class Services:
         self.model = Model(options.chat, core.settings, core.vault)
         self.records = Records(core)
         self.working = WorkingMemory(core, self.records.decisions)
+        self.tasks = Tasks(core, self.model, self.records.decisions)
         self.consolidator = Consolidator(core, self.model, self.records, self.working)
         self.proactive = Proactive(core, self.model, self.records)
         self.items = Items(core)
         self.thalamus = Thalamus(core, UserEdits(core, self.records).take_in)
         self.recall = Recall(core.vault, core.clock, core.events, core.conversations)
-        self.read = Reader(core, self.working, self.recall, self.consolidator, [self.records.find])
+        self.read = Reader(
+            core, self.working, self.recall, self.consolidator, [self.records.find, self.tasks.find]
+        )
         self.heartbeat = Heartbeat(
             core,
             stable=[
                 partial(soul, core),
                 partial(working_context, core, self.working),
+                partial(current_tasks, self.tasks),
                 partial(last_active_day, self.consolidator),
                 partial(due_and_decided, core, self.records),
             ],
@@ -83,6 +89,7 @@ class Services:
             *self.working.sources,
             *record_sources(self.records),
             *self.consolidator.sources,
+            *self.tasks.sources,
             note_source(self.records, NoteReader(core.vault, core.clock), _is_note(core)),
         )
 

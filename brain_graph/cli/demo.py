@@ -106,6 +106,11 @@ def _first_day(services: Services) -> None:
         "Ilse Marrow", role="Partner", company="Fernhollow Capital", relationship="investor"
     )
     say(f"A meeting is logged, with its people, decision and action items:\n  {meeting.vault_path}")
+    tasks = services.tasks
+    tasks.begin("waiting-list", "coder", ["Add the waiting list", "Test it with a full class"])
+    tasks.update(status="completed", files_modified=["booking/waiting_list.py"])
+    tasks.write_handoff("tester", "The list works; cancellations are untested.")
+    say(f"A coding agent hands its task over:\n  {tasks.describe(tasks.end('handoff').task)}")
     services.thalamus.sync()
 
 

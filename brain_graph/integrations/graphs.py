@@ -8,7 +8,7 @@ from langgraph.types import Checkpointer
 
 from brain_graph.consolidation import graph as consolidation
 from brain_graph.errors import InvalidInputError
-from brain_graph.integrations import agent
+from brain_graph.integrations import agent, handoff
 from brain_graph.proactive import graph as proactive
 from brain_graph.services import Services
 
@@ -20,6 +20,7 @@ BUILDERS: dict[str, Callable[[Callable[[], Services], Checkpointer], Graph]] = {
         lambda: get().consolidator, saver
     ),
     "proactive": lambda get, saver: proactive.build_graph(lambda: get().proactive, saver),
+    "handoff": handoff.build_graph,
 }
 
 

@@ -12,6 +12,7 @@ from brain_graph.tools import (
     memory,
     people,
     proactive,
+    tasks,
 )
 from brain_graph.tools.spec import Tool
 
@@ -19,6 +20,7 @@ GROUPS: dict[str, list[Tool[Any]]] = {
     "memory": [*memory.TOOLS, *consolidation.TOOLS],
     "ceo": [*meetings.TOOLS, *decisions.TOOLS, *people.TOOLS, *commitments.TOOLS],
     "proactive": proactive.TOOLS,
+    "task": tasks.TOOLS,
 }
 DEFAULT_GROUPS = ("memory", "ceo", "proactive")
 

@@ -70,6 +70,7 @@ class RecordLog(Generic[R]):
         self._model = model
         self._records: dict[str, R] = {}
         self._forgotten: set[str] = set()
+        self._problems: dict[str, None] = {}
         self._cursor: Cursor | None = None
         self._history: list[str] = []
         self._generation = 0
@@ -98,6 +99,12 @@ class RecordLog(Generic[R]):
         self._refresh()
         staged, stored = self.staged(), self._records
         return [record for key in ids if (record := staged.get(key) or stored.get(key))]
+
+    @property
+    def problems(self) -> list[str]:
+        """A message for each line of the file that was skipped."""
+        self._refresh()
+        return list(self._problems)
 
     def is_forgotten(self, record_id: str) -> bool:
         self._refresh()
@@ -134,6 +141,9 @@ class RecordLog(Generic[R]):
                 return
             reading = read_rows(self._file, self._cursor)
             parsed, problems = parse_records(self.path, reading, self._model)
+            self._problems = ({} if reading.from_start else self._problems) | dict.fromkeys(
+                problems
+            )
             records = {} if reading.from_start else self._records
             forgotten = set() if reading.from_start else self._forgotten
             for record_id, record in parsed:
