@@ -1,0 +1,91 @@
+"""The task workflow for `create_agent`: the same nodes, the task tools, and a briefing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain_core.messages import ToolMessage
+from langgraph.prebuilt.tool_node import ToolCallRequest
+from langgraph.runtime import Runtime
+from langgraph.types import Command
+
+from brain_graph.integrations.middleware import with_system_text
+from brain_graph.integrations.task_nodes import TaskKeys, TaskNodes, TaskState, Update
+from brain_graph.llm.prompts import load_prompt
+from brain_graph.tools.langchain import langchain_tools
+from brain_graph.tools.tasks import TOOLS
+
+ToolResult = ToolMessage | Command[Any]
+
+_TAKE_A_TASK = {tool.name for tool in TOOLS if "task_id" in tool.arguments.model_fields}
+
+
+class AgentTaskState(AgentState[Any], TaskKeys, total=False):
+    pass
+
+
+class TaskMiddleware(AgentMiddleware[AgentTaskState, Any]):
+    """A task that cannot be read stops the run: an agent without it would redo or undo work."""
+
+    state_schema = AgentTaskState
+
+    def __init__(self, nodes: TaskNodes) -> None:
+        self.tools = langchain_tools(nodes.services, ["task"])
+        self._nodes = nodes
+
+    def before_agent(self, state: AgentTaskState, runtime: Runtime[Any]) -> Update:
+        return self._nodes.look(cast(TaskState, state))
+
+    def before_model(self, state: AgentTaskState, runtime: Runtime[Any]) -> Update | None:
+        return self._nodes.start(cast(TaskState, state)) if "offered" in state["task"] else None
+
+    def after_agent(self, state: AgentTaskState, runtime: Runtime[Any]) -> Update | None:
+        # Another middleware may have ended the run before the task was started.
+        has_started = "status" in state.get("task", {})
+        return self._nodes.end(cast(TaskState, state)) if has_started else None
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        return handler(self._briefed(request))
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
+    ) -> ToolResult:
+        return handler(_on_this_task(request))
+
+    async def abefore_agent(self, state: AgentTaskState, runtime: Runtime[Any]) -> Update:
+        return await asyncio.to_thread(self.before_agent, state, runtime)
+
+    async def abefore_model(self, state: AgentTaskState, runtime: Runtime[Any]) -> Update | None:
+        return await asyncio.to_thread(self.before_model, state, runtime)
+
+    async def aafter_agent(self, state: AgentTaskState, runtime: Runtime[Any]) -> Update | None:
+        return await asyncio.to_thread(self.after_agent, state, runtime)
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ModelResponse[Any]:
+        return await handler(await asyncio.to_thread(self._briefed, request))
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
+    ) -> ToolResult:
+        return await handler(_on_this_task(request))
+
+    def _briefed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        guidance = load_prompt("task-agent", self._nodes.services().core.vault)
+        briefing = self._nodes.briefing(cast(TaskState, request.state))
+        return with_system_text(request, f"{guidance}\n\n{briefing}")
+
+
+def _on_this_task(request: ToolCallRequest) -> ToolCallRequest:
+    """A call that names no task is for this run's, even when the run has no thread."""
+    call = request.tool_call
+    if call["name"] not in _TAKE_A_TASK or call["args"].get("task_id"):
+        return request
+    arguments = {**call["args"], "task_id": request.state["task"]["task_id"]}
+    return request.override(tool_call={**call, "args": arguments})

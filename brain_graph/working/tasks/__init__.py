@@ -1,0 +1,1 @@
+"""Task memory for teams of agents: belief, working state, decisions, dialogue and handoff."""
