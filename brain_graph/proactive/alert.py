@@ -16,7 +16,7 @@ AlertKind = Literal[
     "weekly_review",
 ]
 
-_QUOTE_TOKENS = 40
+_QUOTE_TOKENS = 50
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,9 @@ def facets_of(identifier: str) -> list[str]:
 
 
 def quoted(text: str) -> str:
-    return f"“{clip(one_line(text[:1000]), _QUOTE_TOKENS)}”"
+    line = one_line(text[:1000])
+    # No character costs more than a token, and measuring hundreds of short texts adds up.
+    return f"“{line if len(line) <= _QUOTE_TOKENS else clip(line, _QUOTE_TOKENS)}”"
 
 
 def counted(number: int, noun: str) -> str:

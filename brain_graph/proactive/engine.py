@@ -19,7 +19,7 @@ from brain_graph.proactive.calendar_alerts import calendar_alerts
 from brain_graph.proactive.delivery import Delivery
 from brain_graph.proactive.receptivity import FEEDBACK, Reaction, Receptivity, snooze_end
 from brain_graph.proactive.repeated_topics import RepeatedTopics
-from brain_graph.proactive.reversal.finder import ReversalFinder
+from brain_graph.proactive.reversal.finder import Effort, ReversalFinder
 from brain_graph.records.models import Decision
 from brain_graph.records.records import Records
 from brain_graph.text.fields import choose
@@ -82,7 +82,7 @@ class Proactive:
     def possible_reversals(self, decision: Decision) -> list[dict[str, Any]]:
         """The decisions that may conflict with this one, by the rules and without delay."""
         found = []
-        for suspicion in self._reversals.suspicions(about=decision.id):
+        for suspicion in self._reversals.suspicions("all", about=decision.id):
             other = suspicion.older if suspicion.newer.id == decision.id else suspicion.newer
             alert = record_alerts.reversal_alert(self._core, suspicion)
             found.append(
@@ -102,7 +102,7 @@ class Proactive:
     def brief(self) -> dict[str, Any]:
         suspicions = [
             suspicion
-            for suspicion in self._reversals.suspicions()
+            for suspicion in self._reversals.suspicions("all")
             if self._receptivity.without_hidden(
                 [record_alerts.reversal_alert(self._core, suspicion)]
             )
@@ -136,7 +136,7 @@ class Proactive:
 
     def detect(self) -> list[Alert]:
         """What the rules find, and what the model has confirmed before."""
-        return [*self._about_records(quickly=False), *self._topics.alerts()]
+        return [*self._about_records("search"), *self._topics.alerts()]
 
     def verify(
         self, alerts: list[Alert], config: "RunnableConfig | None" = None
@@ -146,7 +146,7 @@ class Proactive:
             return alerts, []
         self._standby = None
         others = [alert for alert in alerts if alert.kind != "decision_reversal"]
-        return [*others, *self._reversal_alerts(quickly=False)], usages
+        return [*others, *self._reversal_alerts("search")], usages
 
     def score(self, alerts: list[Alert]) -> list[Alert]:
         return self._receptivity.weigh(alerts)
@@ -167,18 +167,18 @@ class Proactive:
         claimed = [alert for alert in alerts if self._delivery.claim(alert)]
         return Check(claimed, None if claimed else "Another process has just raised an alert")
 
-    def _about_records(self, *, quickly: bool) -> list[Alert]:
+    def _about_records(self, effort: Effort) -> list[Alert]:
         core, records = self._core, self._records
         reviews = record_alerts.reviews_due(core, records.decisions.all())
         return [
             *record_alerts.commitment_alerts(core, records.commitments.all()),
-            *self._reversal_alerts(quickly=quickly),
+            *self._reversal_alerts(effort),
             *record_alerts.review_alerts(core, reviews),
             *calendar_alerts(core, self._diary),
         ]
 
-    def _reversal_alerts(self, *, quickly: bool) -> list[Alert]:
-        suspicions = reversed(self._reversals.suspicions(quickly=quickly))
+    def _reversal_alerts(self, effort: Effort) -> list[Alert]:
+        suspicions = reversed(self._reversals.suspicions(effort))
         return [record_alerts.reversal_alert(self._core, suspicion) for suspicion in suspicions]
 
     def _on_standby(self) -> list[Alert]:
@@ -195,7 +195,7 @@ class Proactive:
             ):
                 standby = (
                     hour,
-                    self.score(self._about_records(quickly=True)),
+                    self.score(self._about_records("latest")),
                     self.score(self._topics.alerts()),
                 )
             elif changed:

@@ -15,7 +15,9 @@ from brain_graph.proactive.alert import Alert, alert_id
 from brain_graph.proactive.topic_words import EVERYDAY_KEYS, GIVEN_NAMES
 from brain_graph.records.people import People
 from brain_graph.text.language import say
+from brain_graph.text.length import sentences
 from brain_graph.text.topics import content_words, usual_form
+from brain_graph.vault.notes import without_code
 
 WINDOW_DAYS = 7
 MIN_DAYS = 3
@@ -31,12 +33,13 @@ _name_keys = lru_cache(maxsize=20_000)(mentions.name_keys)
 class _Word:
     # The ids of the texts that have it, by day.
     days: defaultdict[date, list[str]] = field(default_factory=lambda: defaultdict(list))
+    sentences: set[int] = field(default_factory=set)
     surfaces: Counter[str] = field(default_factory=Counter)
     followers: Counter[str] = field(default_factory=Counter)
 
     @property
-    def sources(self) -> set[str]:
-        return {source for sources in self.days.values() for source in sources}
+    def sources(self) -> frozenset[str]:
+        return frozenset().union(*self.days.values())
 
     @property
     def uses(self) -> int:
@@ -53,21 +56,27 @@ class _Tally:
     words: defaultdict[str, _Word] = field(default_factory=lambda: defaultdict(_Word))
     names: set[str] = field(default_factory=set)
     repeated: set[str] = field(default_factory=set)
+    sentence_count: int = 0
 
     def add(self, source: str, day: date, text: str) -> None:
-        text = text[:_MAX_CHARS]
+        text = without_code(text[:_MAX_CHARS])
         self.names.update(*map(_name_keys, mentions.named_in(text)))
-        words = content_words(text)
+        for key in {key for sentence in sentences(text) for key in self._add_sentence(sentence)}:
+            self.words[key].days[day].append(source)
+            if len(self.words[key].days) >= MIN_DAYS:
+                self.repeated.add(key)
+
+    def _add_sentence(self, sentence: str) -> list[str]:
+        self.sentence_count += 1
+        words = content_words(sentence)
         for word in words:
             self.words[word.key].surfaces[word.surface] += 1
+            self.words[word.key].sentences.add(self.sentence_count)
             if word.surface.istitle() and word.surface.lower() in GIVEN_NAMES:
                 self.names.add(word.key)
         for word, following in pairwise(words):
             self.words[word.key].followers[following.key] += following.joins_previous
-        for key in {word.key for word in words}:
-            self.words[key].days[day].append(source)
-            if len(self.words[key].days) >= MIN_DAYS:
-                self.repeated.add(key)
+        return [word.key for word in words]
 
 
 class RepeatedTopics:
@@ -87,7 +96,7 @@ class RepeatedTopics:
             if keys - EVERYDAY_KEYS:
                 people = (name for person in self._people.all() for name in person.names)
                 keys = keys.difference(*map(_name_keys, people))
-            groups = _grouped({key: tally.words[key] for key in keys})
+            groups = _grouped({key: word for key, word in tally.words.items() if key in keys})
             return [self._alert(group, tally) for group in groups[:_MAX_TOPICS]]
 
     def forget(self) -> None:
@@ -157,19 +166,19 @@ class RepeatedTopics:
 
 
 def _grouped(words: dict[str, _Word]) -> list[list[str]]:
-    """Words that only come up along with a stronger one belong to its topic."""
+    """Words in the very same texts are one topic, and a word that only ever trails one is none."""
     ranked = sorted(
-        words, key=lambda key: (key in EVERYDAY_KEYS, -len(words[key].days), -words[key].uses, key)
+        words, key=lambda key: (key in EVERYDAY_KEYS, -len(words[key].days), -words[key].uses)
     )
-    groups: list[tuple[set[str], list[str]]] = []
+    groups: dict[frozenset[str], list[str]] = {}
     for key in ranked[:_MAX_WORDS]:
-        sources = words[key].sources
-        home = next((group for known, group in groups if sources <= known), None)
-        if home is not None:
-            home.append(key)
-        elif key not in EVERYDAY_KEYS:
-            groups.append((sources, [key]))
-    return [group for _, group in groups]
+        word = words[key]
+        trails = any(word.sentences <= words[lead].sentences for lead, *_ in groups.values())
+        if (sources := word.sources) in groups:
+            groups[sources].append(key)
+        elif not trails and key not in EVERYDAY_KEYS:
+            groups[sources] = [key]
+    return list(groups.values())
 
 
 def _phrases(group: list[str], tally: _Tally) -> list[tuple[str, ...]]:

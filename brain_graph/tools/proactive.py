@@ -14,7 +14,7 @@ NotNeeded = Annotated[str | None, Field(description="Not needed")]
 
 
 class CheckArguments(Arguments):
-    limit: Limit = 50
+    limit: Limit = 25
     offset: Offset = 0
     session_id: NotNeeded = None
     current_hour: int | None = Field(None, ge=0, le=24, description="Not needed")

@@ -15,6 +15,8 @@ Slot = Literal["topic", "action", "object", "means", "pick", "scope"]
 # Denied: "do not X". Stopped: "cancel X". Delayed: "postpone X".
 Stance = Literal["affirmed", "denied", "stopped", "delayed"]
 
+PERIODS = ("date", "season", "soon")
+
 
 @dataclass(frozen=True)
 class Term:
@@ -34,6 +36,10 @@ class Term:
     @property
     def shelf(self) -> str:
         return self.family.shelf if self.family else ""
+
+    @property
+    def is_period(self) -> bool:
+        return self.quantity is not None and self.quantity.family in PERIODS
 
 
 @dataclass
@@ -134,7 +140,7 @@ class Claim:
             term
             for clause in self.clauses
             for term in clause.terms
-            if clause.stance == "affirmed" or (term.quantity and clause.stance != "denied")
+            if clause.stance == "affirmed" or (term.is_period and clause.stance != "denied")
         )
 
     def upholds(self, term: Term) -> bool:

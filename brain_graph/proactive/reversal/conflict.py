@@ -15,7 +15,7 @@ from brain_graph.proactive.reversal.long_records import (
     revisits,
 )
 from brain_graph.proactive.reversal.rivals import have_rivals
-from brain_graph.proactive.reversal.subject import Side
+from brain_graph.proactive.reversal.subject import Side, are_different_cases
 from brain_graph.proactive.reversal.tokens import tokenize
 from brain_graph.proactive.reversal.withdrawals import replaces, unsettles, withdraws
 from brain_graph.text.language import language_of
@@ -37,7 +37,9 @@ def read_claim(title: str, decision: str, reasoning: str, year: int) -> Claim:
     if " " not in title.strip():
         title = title.replace("-", " ")
     return Claim(
-        heading=() if is_repeat or fold(title) == fold(decision) else tuple(_clauses(title, year)),
+        heading=()
+        if is_repeat or fold(title) == fold(decision)
+        else tuple(_clauses(title, year, is_title=True)),
         clauses=tuple(_clauses(decision, year)),
         reasoning=fold(reasoning[:_MAX_CHARS]),
         word_count=len(decision.split()),
@@ -50,6 +52,8 @@ def find_conflict(old: Claim, new: Claim) -> Reason | None:
     for earlier, later in product(old.clauses[:leading], new.clauses[:leading]):
         if reason := _between(Side(old, earlier), Side(new, later)):
             return reason
+    if _title_withdraws(old, new):
+        return "withdrawn"
     if _titles_choose_otherwise(old, new):
         return "changed"
     if discards_subject(old, new):
@@ -67,6 +71,18 @@ def _between(old: Side, new: Side) -> Reason | None:
     if withdraws(old, new, is_later=False) or unsettles(old, new):
         return "revived"
     return None
+
+
+def _title_withdraws(old: Claim, new: Claim) -> bool:
+    """As with "Office move cancelled", whatever the text goes on to say."""
+    if not (new.heading and new.clauses and old.clauses) or new.heading[0].stance != "stopped":
+        return False
+    if any(clause.stance != "affirmed" for clause in old.heading):
+        return False
+    title, earlier = Side(new, new.heading[0]), Side(old, old.clauses[0])
+    # "Drop the Tokyo office" may turn out, in its text, to be about one floor of it.
+    is_narrower = are_different_cases(earlier, Side(new, new.clauses[0]))
+    return not is_narrower and withdraws(title, earlier, is_later=True)
 
 
 def _titles_choose_otherwise(old: Claim, new: Claim) -> bool:
@@ -87,8 +103,10 @@ def _titles_choose_otherwise(old: Claim, new: Claim) -> bool:
     )
 
 
-def _clauses(text: str, year: int) -> Iterator[Clause]:
+def _clauses(text: str, year: int, *, is_title: bool = False) -> Iterator[Clause]:
     for sentence in sentences(text):
-        read = read_korean if language_of(sentence) == "ko" else read_english
-        if tokens := tokenize(sentence, year):
-            yield from read(tokens)
+        tokens = tokenize(sentence, year)
+        if language_of(sentence) == "ko":
+            yield from read_korean(tokens)
+        elif tokens:
+            yield from read_english(tokens, is_title=is_title)

@@ -18,7 +18,7 @@ _NEGATIONS = _words("not no never neither nor nobody none against")
 _ARTICLES = _words("a an the our my its their this that these those all any each every")
 _MEANS = _words("on in with via through from under at by to into onto using as over")
 _PREPOSITIONS = _MEANS | _words("for of during across within about between per until till")
-_ASIDES = _words("because since so after before when while which given due despite although once")
+_ASIDES = _words("because since after before when while which given due despite although once")
 _CONDITIONS = _words("unless without except if")
 _LEAD_INS = _words(
     "we i will shall should must would do does to are am is have has going decided decide agreed "
@@ -30,11 +30,23 @@ _VERBS = ("light", "stop", "delay", "change", "pick", "use", "many", "verb")
 _NOUN_LIKE = _words("product service team project company feature plan date time tool new current")
 
 
-def read_english(tokens: list[Token]) -> Iterator[Clause]:
+def read_english(tokens: list[Token], *, is_title: bool) -> Iterator[Clause]:
     names = _names(tokens)
     for part in _split(tokens):
         main, replaced = _without_replaced(part)
         verb = _verb_position(main)
+        if is_title and verb and not any(token.word in _LEAD_INS for token in main[:verb]):
+            # "Travel budget" has no verb, but "Office move cancelled" has.
+            verb = None
+        if is_title and verb == 0 and len(main) == 2 and main[0].classes == {"verb"}:
+            verb = None
+        if (
+            verb is None
+            and len(main) > 1
+            and main[-1].is_a("stop")
+            and main[-1].word.endswith("ed")
+        ):
+            verb = len(main) - 1
         clause = Clause(_stance(main, verb))
         clause.take_cues(part, None if verb is None else main[verb])
         if not any(token.word in ("a", "an") for token in main):
@@ -77,11 +89,18 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
     for token, following in zip(tokens, [*tokens[1:], None], strict=True):
         if in_brackets or token.text == "(":
             in_brackets = token.text != ")"
-        elif _is_boundary(token, following):
+        elif _is_boundary(token, following) or (token.text == "," and in_aside and not part):
             yield from [part] if part else []
             part, in_aside = [], False
-        elif token.word in _ASIDES and part and token.word not in ("due", "given"):
-            in_aside = in_aside or not (following and following.quantity)
+        elif (
+            token.word in ("we", "i")
+            and in_aside
+            and not part
+            and not _is_before_comma(tokens, token)
+        ):
+            part, in_aside = [token], False
+        elif token.word in _ASIDES and (not part or token.word not in ("due", "given")):
+            in_aside = in_aside or not (part and following and following.quantity)
         elif following and _opens_purpose(token, following, part):
             in_aside = True
         elif not in_aside:
@@ -89,9 +108,13 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
     yield from [part] if part else []
 
 
+def _is_before_comma(tokens: list[Token], token: Token) -> bool:
+    return any(later.text == "," for later in tokens[tokens.index(token) :])
+
+
 def _is_boundary(token: Token, following: Token | None) -> bool:
     if token.word in ("and", ",") and following:
-        starts_clause = following.word in _NEGATIONS | {"we", "i", "so", "but"}
+        starts_clause = following.word in _NEGATIONS | {"we", "i", "but", "with"}
         return starts_clause or (_may_be_verb(following) and following.text.islower())
     return token.word == "but" or (token.is_punctuation and token.text not in ("→", "->"))
 
@@ -99,6 +122,8 @@ def _is_boundary(token: Token, following: Token | None) -> bool:
 def _opens_purpose(token: Token, following: Token, part: list[Token]) -> bool:
     if token.word == "due":
         return following.word == "to"
+    if token.word == "so":
+        return bool(part)
     has_object = any(not t.classes and t.word not in STOP_WORDS | _LEAD_INS for t in part[1:])
     is_verb = _may_be_verb(following) and following.text.islower() and not following.family
     return token.word == "to" and has_object and is_verb and following.word not in _PREPOSITIONS
@@ -154,7 +179,7 @@ def _verb_position(part: list[Token]) -> int | None:
     return next(
         (
             position
-            for position in range(first + 1, len(part))
+            for position in range(first + 1, len(part) - 1)
             if _may_be_verb(part[position])
             and part[position - 1].word not in _ARTICLES | _PREPOSITIONS
             and part[position].word not in _PREPOSITIONS
@@ -210,7 +235,8 @@ def _add_phrases(
         clause.add_phrase([action], "action")
     for end, marker, words in _phrases(part, verb):
         is_before = verb is not None and end <= verb
-        is_owned = end > len(words) and part[end - len(words) - 1].word in _OURS
+        is_owned = end > len(words) and part[end - len(words) - 1].word in (*_OURS, "the")
+        is_owned &= action is not None and action.word not in _COPULAS and end - len(words) > 2
         slot = _slot(marker, action, is_before)
         if verb is not None and is_before and _is_chosen_agent(words, part[verb:]):
             slot, names = "pick", names | {words[0].text}
@@ -231,21 +257,14 @@ def _is_chosen_agent(subject: list[Token], rest: list[Token]) -> bool:
 
 def _fills_a_role(part: list[Token], action: Token | None) -> bool:
     """As in "use X as our bank", "make X our main channel", "our metric is X" and "X first"."""
+    if action and action.key == "make" and any(t.word in (*_OURS, "the") for t in part[2:]):
+        return True
     is_definition = part[0].word in _OURS and action is not None and action.word in _COPULAS
-    return (
-        is_definition
-        or part[-1].word == "first"
-        or any(
-            (word.word == "as" and following.word not in ("a", "an", "well"))
-            or (
-                word.word in (*_OURS, "the")
-                and following.is_a("sole")
-                and action
-                and action.key == "make"
-            )
-            for word, following in pairwise(part)
-        )
+    pairs = pairwise(token.word for token in part)
+    is_role = any(
+        word == "as" and following not in ("a", "an", "well") for word, following in pairs
     )
+    return is_definition or is_role or part[-1].word == "first"
 
 
 def _slot(marker: str, action: Token | None, is_before: bool) -> Slot:

@@ -3,8 +3,10 @@
 import threading
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, Literal
 
 from brain_graph.core import Core
 from brain_graph.llm.answers import Usage
@@ -22,15 +24,18 @@ if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
 
 _BY_WORDS = 12
-_BY_SEARCH = 6
-# Of a backlog, such as an imported vault, only the latest decisions get a hybrid search too.
-_SEARCHES_AT_ONCE = 20
+_BY_SEARCH = 8
+_LATEST = 20
 _QUERY_CHARS = 500
 _CLOSE_PAIRS = 3
 _SUSPICIONS_EACH = 3
 _VERDICTS_AT_ONCE = 10
 
 Pair = tuple[str, str]
+# How far to go before answering. "latest": compare the latest decisions with those that share
+# their words. "all": do so for any backlog too, as after an import. "search": also run a hybrid
+# search for each of the latest, which waits for the index.
+Effort = Literal["latest", "all", "search"]
 
 
 @dataclass(frozen=True)
@@ -53,17 +58,15 @@ class ReversalFinder:
         self._claim = lru_cache(maxsize=6_000)(self._read_claim)
         self._decisions: dict[str, Decision] = {}
         self._versions: dict[str, str] = {}
+        self._positions: dict[str, int] = {}
         self._waiting: dict[str, None] = {}
         self._mark: tuple[int, int] | None = None
         self._lock = threading.RLock()
 
-    def suspicions(self, *, about: str | None = None, quickly: bool = False) -> list[Suspicion]:
-        """The open suspicions, or those `about` one decision. It never calls the chat model.
-
-        `quickly` leaves out the hybrid search, and any backlog but its latest decisions.
-        """
+    def suspicions(self, effort: Effort = "search", about: str | None = None) -> list[Suspicion]:
+        """The open suspicions, or those `about` one decision. It never calls the chat model."""
         with self._lock:
-            self._catch_up(quickly)
+            self._catch_up(effort)
             version = self._versions.get(about or "")
             pairs = (pair for pair in self._ledger.pairs if about is None or version in pair)
             return _most_telling([found for pair in pairs if (found := self._suspicion(pair))])
@@ -73,7 +76,7 @@ class ReversalFinder:
         if not self._model.is_set:
             return []
         with self._lock:
-            self._catch_up(quickly=False)
+            self._catch_up("search")
             pairs, verdicts = self._ledger.pairs, self._ledger.verdicts
             unjudged = [pair for pair in reversed(pairs) if pair not in verdicts]
             unjudged.sort(key=lambda pair: not pairs[pair])
@@ -99,15 +102,21 @@ class ReversalFinder:
             self._claim.cache_clear()
             self._mark = None
 
-    def _catch_up(self, quickly: bool) -> None:
+    def _catch_up(self, effort: Effort) -> None:
         self._follow_log()
         self._ledger.refresh()
         examined = self._ledger.examined
         waiting = [v for v in self._waiting if v not in examined and v in self._decisions]
-        latest = waiting[-_SEARCHES_AT_ONCE:]
-        for version in latest if quickly else waiting:
-            self._examine(version, with_search=not quickly and version in latest)
+        for version in waiting[-_LATEST:] if effort == "latest" else waiting:
+            words = self._claim(version).search_words
+            pairs = self._compared(version, self._ledger.closest(words, _BY_WORDS), keep=0)
+            self._ledger.add_decision(version, words, pairs)
         self._waiting = dict.fromkeys(v for v in waiting if v not in examined)
+        if effort == "search" and len(self._decisions) > 1:
+            for version in list(islice(reversed(self._decisions), _LATEST))[::-1]:
+                if version not in self._ledger.searched:
+                    pairs = self._compared(version, self._search(version), keep=_CLOSE_PAIRS)
+                    self._ledger.add_search(version, pairs)
         self._ledger.save()
 
     def _follow_log(self) -> None:
@@ -120,31 +129,30 @@ class ReversalFinder:
             if self._versions.setdefault(decision.id, version) != version:
                 del self._decisions[self._versions[decision.id]]
                 self._versions[decision.id] = version
+            self._positions.setdefault(decision.id, len(self._positions))
             self._decisions[version] = decision
             self._waiting[version] = None
 
-    def _examine(self, version: str, *, with_search: bool) -> None:
-        decision, words = self._decisions[version], self._claim(version).search_words
-        by_words = self._ledger.closest(words, _BY_WORDS)
-        by_search = self._search(decision) if with_search else []
-        close = {*by_words[: _CLOSE_PAIRS - 1], *by_search[: _CLOSE_PAIRS - 1]}
+    def _compared(self, version: str, candidates: list[str], keep: int) -> list[list[str]]:
+        """The pairs that conflict, and the first `keep` in any case, for a model to look at."""
         pairs = []
-        for other in dict.fromkeys([*by_words, *by_search]):
-            if other in self._decisions:
-                is_later = self._decisions[other].timestamp > decision.timestamp
-                older, newer = (version, other) if is_later else (other, version)
-                conflict = find_conflict(self._claim(older), self._claim(newer))
-                if conflict or (with_search and other in close):
-                    pairs.append([older, newer, conflict or ""])
-        self._ledger.add_decision(version, words, pairs)
+        others = (other for other in candidates if other in self._decisions and other != version)
+        for rank, other in enumerate(others):
+            older, newer = sorted((version, other), key=self._order)
+            reason = find_conflict(self._claim(older), self._claim(newer))
+            if reason or rank < keep:
+                pairs.append([older, newer, reason or ""])
+        return pairs
 
-    def _search(self, decision: Decision) -> list[str]:
-        if not self._ledger.examined:
-            return []
+    def _order(self, version: str) -> tuple[datetime, int]:
+        decision = self._decisions[version]
+        return decision.timestamp, self._positions[decision.id]
+
+    def _search(self, version: str) -> list[str]:
+        decision = self._decisions[version]
         query = f"{decision.title}\n{decision.decision}"[:_QUERY_CHARS]
         hits = self._core.search.search(query, limit=_BY_SEARCH, scope=Scope(kinds=("decision",)))
-        versions = (self._versions.get(hit.id, "") for hit in hits)
-        return [version for version in versions if version in self._ledger.examined]
+        return [self._versions.get(hit.id, "") for hit in hits]
 
     def _read_claim(self, version: str) -> Claim:
         decision = self._decisions[version]

@@ -20,7 +20,21 @@ _NEGATIONS = (
     "안함",
 )
 _INSTEAD = ("대신", "대신에", "말고", "아니라", "아닌")
-_REASONS = ("때문에", "위해", "위해서", "위하여", "므로", "니까", "인해", "려고")
+_REASONS = (
+    "때문에",
+    "위해",
+    "위해서",
+    "위하여",
+    "므로",
+    "니까",
+    "인해",
+    "려고",
+    "사정상",
+    "끝에",
+    "이유로",
+    "관계로",
+    "따라",
+)
 _ASSIGNING = (
     "정하다",
     "가다",
@@ -55,10 +69,10 @@ def read_korean(tokens: list[Token]) -> Iterator[Clause]:
 def _split(tokens: list[Token]) -> Iterator[list[Token]]:
     part: list[Token] = []
     in_brackets = False
-    for token in tokens:
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         if in_brackets or token.text == "(":
             in_brackets = token.text != ")"
-        elif token.text.endswith(_REASONS):
+        elif _ends_a_reason(token, following):
             # The reason comes first, after the topic if there is one.
             part = part[: next((i + 1 for i, t in enumerate(part) if t.ending in ("은", "는")), 0)]
         elif not token.is_punctuation:
@@ -69,6 +83,16 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
             yield part
             part = []
     yield from [part] if part else []
+
+
+def _ends_a_reason(token: Token, following: Token | None) -> bool:
+    """As 많아 does in 버그가 많아 연기한다, but not 해 in 해 준다."""
+    is_cause = token.is_korean_verb and token.text.endswith(
+        ("서", "아", "어", "워", "져", "쳐", "해")
+    )
+    if is_cause and following and not following.is_punctuation:
+        return not (following.is_korean_verb and following.is_a("light"))
+    return token.text.endswith(_REASONS)
 
 
 def _is_negation(token: Token) -> bool:

@@ -29,6 +29,7 @@ class Ledger:
 
     def _reset(self) -> None:
         self.examined: set[str] = set()
+        self.searched: set[str] = set()
         # By (older, newer): why the rules see a conflict, or "" for a pair that is merely close.
         self.pairs: dict[tuple[str, str], str] = {}
         # By (older, newer): where the model's two quotes stand, or nothing if it saw no conflict.
@@ -36,8 +37,8 @@ class Ledger:
         self._holders: defaultdict[int, list[str]] = defaultdict(list)
         self._unsaved: list[Row] = []
 
-    def refresh(self) -> bool:
-        """Take in what other processes have added. Whether there was anything."""
+    def refresh(self) -> None:
+        """Take in what other processes have added."""
         reading = read_rows(self._file, self._cursor)
         self._cursor = reading.cursor
         for _, row in reading.rows:
@@ -45,10 +46,12 @@ class Ledger:
                 self._take(row)
             except (KeyError, TypeError, ValueError):
                 self._vault.warn(f"{self._file.name}: a damaged line was skipped")
-        return bool(reading.rows)
 
     def add_decision(self, version: str, words: Iterable[str], pairs: list[list[str]]) -> None:
         self._add({"decision": version, "words": _hashed(words), "pairs": pairs})
+
+    def add_search(self, version: str, pairs: list[list[str]]) -> None:
+        self._add({"search": version, "pairs": pairs})
 
     def add_verdict(self, pair: tuple[str, str], quotes: list[int] | None) -> None:
         """`quotes` is None when the model's reply was unusable, and the rules stand."""
@@ -90,7 +93,9 @@ class Ledger:
             self.verdicts[older, newer] = row["quotes"] and [int(at) for at in row["quotes"]]
             return
         self.pairs.update({(older, newer): str(reason) for older, newer, reason in row["pairs"]})
-        if row["decision"] not in self.examined:
+        if "search" in row:
+            self.searched.add(row["search"])
+        elif row["decision"] not in self.examined:
             for word in row["words"]:
                 self._holders[word].append(row["decision"])
             self.examined.add(row["decision"])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from math import inf
 from typing import NamedTuple
 
 _NUMBER_WORDS = """
@@ -107,7 +108,7 @@ def _number(text: str | None) -> float:
 
 
 def _amount(family: str, amount: float) -> Quantity:
-    return Quantity(family, (f"{amount:.6g}",))
+    return Quantity(family, (f"{amount:.12g}",))
 
 
 def _scaled(match: re.Match[str]) -> float:
@@ -134,7 +135,7 @@ def _days(match: re.Match[str]) -> float:
 
 
 def _rhythm(match: re.Match[str]) -> Quantity:
-    return _amount("rhythm", _days(match) / _number(match.groupdict().get("times")))
+    return _amount("rhythm", _days(match) / (_number(match.groupdict().get("times")) or inf))
 
 
 def _date(
@@ -263,7 +264,10 @@ _READERS: tuple[tuple[str, _Reader], ...] = (
         lambda m: Quantity("version", tuple((m[1] or m[2]).split("."))),
     ),
     (r"\b\d+(?:[/:]\d+)+", lambda m: Quantity("ratio", (m[0].replace(":", "/"),))),
-    (rf"({_KN}) ?(?:명|개|건|회|번|곳|대|편|권|장|석)", lambda m: _amount("count", _number(m[1]))),
+    (
+        rf"({_KN}) ?(?:명|개|건|회|번|곳|대|편|권|장|석|가지)",
+        lambda m: _amount("count", _number(m[1])),
+    ),
     (
         rf"(?P<n>{_N})(?P<scale>{_SCALE})?(?!\d|[a-z]\b|st|nd|rd|th|fa)",
         lambda m: _amount("count", _scaled(m)),

@@ -6,7 +6,6 @@ from brain_graph.proactive.reversal.subject import (
     Side,
     have_same_subject,
     have_same_title,
-    is_period,
 )
 
 _PLACES = ("country", "city", "district")
@@ -22,14 +21,12 @@ def have_rivals(old: Claim, earlier: Clause, new: Claim, later: Clause) -> bool:
     is_comparable = stances <= {"affirmed", "delayed"} or stances == {"stopped"}
     if not is_comparable or "extra" in later.cues - earlier.cues:
         return False
-    dropped = [term for term in earlier.terms if not new.upholds(term)]
-    added = [term for term in later.terms if not old.upholds(term)]
-    pairs = [
-        (one, other)
-        for one in dropped
-        for other in added
-        if (stances != {"stopped"} or one.quantity) and _are_rivals(one, earlier, other, later)
-    ]
+    dropped = [t for t in earlier.terms if t.key not in later.keys and not new.upholds(t)]
+    added = [t for t in later.terms if t.key not in earlier.keys and not old.upholds(t)]
+    if stances == {"stopped"}:
+        # Any number of things can be given up, but each only at one time.
+        dropped = [t for t in dropped if t.quantity and t.quantity.family in (*TIMES, "length")]
+    pairs = [(a, b) for a in dropped for b in added if _are_rivals(a, earlier, b, later)]
     if not pairs and stances == {"affirmed"} and have_same_title(old, new):
         pairs = _rivals_under_one_title(dropped, earlier, added, later)
     if not pairs or _differ_in_two_ways(pairs, later):
@@ -50,10 +47,14 @@ def _are_rivals(one: Term, earlier: Clause, other: Term, later: Clause) -> bool:
         return False
     if _is_made_or_bought(one, other) or _is_made_or_bought(other, one):
         return True
-    if one.shelf == other.shelf == "ways":
-        return one.family is None or one.family.name != "direction" or not _has_amount(later)
+    if one.family and one.shelf == other.shelf == "ways":
+        return one.family.name != "direction" or not _has_amount(later)
     is_picked = one.slot == other.slot == "pick" and one.is_head and other.is_head
-    if "many" in earlier.cues & later.cues and not is_picked and "change" not in later.cues:
+    if (
+        "many" in earlier.cues & later.cues
+        and not is_picked
+        and later.cues.isdisjoint(("change", "sole"))
+    ):
         return False
     if one.family and one.shelf == other.shelf == "products":
         # A Slack integration leaves room for a Teams integration.
@@ -90,6 +91,8 @@ def _are_rival_choices(one: Term, earlier: Clause, other: Term, later: Clause) -
         return False
     is_alike = one.marker == other.marker or "pick" in (one.slot, other.slot)
     if "segments" in (one.shelf, other.shelf):
+        if one.family == other.family and "sole" in later.cues:
+            return is_alike
         # "The offsite" is in one place, but there can be "an office" in many.
         is_place = all(t.family is None or t.family.name in _PLACES for t in (one, other))
         return is_place and is_alike and "definite" in earlier.cues & later.cues
@@ -104,7 +107,7 @@ def _are_rival_quantities(one: Term, earlier: Clause, other: Term, later: Clause
     families = {one.quantity.family, other.quantity.family}
     if len(families) > 1:
         return "unlimited" in families and not families.isdisjoint(_AMOUNTS)
-    if is_period(one):
+    if one.is_period:
         # "The Q1 budget" and "$40k in Q1" say which budget, not when something happens.
         is_label = not one.is_head and not other.is_head
         is_label |= "topic" in (one.slot, other.slot) and not one.marker.isascii()
@@ -136,7 +139,7 @@ def _differ_in_two_ways(pairs: list[Pair], later: Clause) -> bool:
     if "change" in later.cues:
         return False
     choices = {one.phrase for one, _ in pairs if not one.quantity}
-    has_period = any(is_period(one) for one, _ in pairs)
+    has_period = any(one.is_period for one, _ in pairs)
     return (
         {"money", "rhythm"} <= kinds
         or (has_period and not kinds <= {*TIMES})

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
-from brain_graph.proactive.reversal.claims import Claim, Clause, Term, is_same
+from brain_graph.proactive.reversal.claims import PERIODS, Claim, Clause, Term, is_same
 
-_PERIODS = ("date", "season", "soon")
-TIMES = (*_PERIODS, "clock", "weekday", "daypart", "rhythm")
+TIMES = (*PERIODS, "clock", "weekday", "daypart", "rhythm")
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,14 @@ def have_same_subject(old: Side, new: Side, *, is_announced: bool) -> bool:
         is_one_act = bool(shared) and all(
             term.slot != "pick" or term.quantity for term in old.disputed
         )
-        return (is_one_kind or is_one_act) and not dropped and not added
+        titled = (
+            term.key not in other.known
+            for side, other in ((old, new), (new, old))
+            for term in specific(side.with_title)
+            if not term.quantity and not specific(side.words) and term.slot != "action"
+        )
+        is_titled_apart = not is_announced and any(titled)
+        return (is_one_kind or is_one_act) and not (dropped or added or is_titled_apart)
     if old.is_timed:
         # Announcing the launch is not the launch, so its date is no rival.
         others = [] if is_announced else [*dropped, *added]
@@ -115,10 +121,6 @@ def have_same_subject(old: Side, new: Side, *, is_announced: bool) -> bool:
         return False
     # A title such as "Pricing" covers many subjects, so it does not excuse other words in both.
     return min(len(dropped), len(added)) <= is_announced
-
-
-def is_period(term: Term) -> bool:
-    return term.quantity is not None and term.quantity.family in _PERIODS
 
 
 def is_proper(term: Term) -> bool:
@@ -133,7 +135,7 @@ def _is_label(term: Term) -> bool:
     """As in "the Q3 budget", "the budget for Q3" and "the v2 launch"."""
     if term.key.startswith("version:"):
         return term.slot in ("topic", "object")
-    return is_period(term) and (term.slot == "scope" or (term.slot == "topic" and not term.is_head))
+    return term.is_period and (term.slot == "scope" or (term.slot == "topic" and not term.is_head))
 
 
 def _has(terms: list[Term], label: Term) -> bool:
@@ -183,7 +185,7 @@ def _differ_in_kind(ours: list[Term], theirs: list[Term]) -> bool:
 
 
 def _differ_in_period(ours: list[Term], theirs: list[Term]) -> bool:
-    for family in (*_PERIODS, "version"):
+    for family in (*PERIODS, "version"):
         old, new = (
             [t for t in terms if t.key.startswith(f"{family}:")] for terms in (ours, theirs)
         )

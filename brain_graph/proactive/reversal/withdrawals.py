@@ -1,7 +1,7 @@
 """Conflicts in which one decision denies, cancels or replaces what the other is for."""
 
 from brain_graph.proactive.reversal.claims import Term, is_same
-from brain_graph.proactive.reversal.subject import Side, are_different_cases, is_period, specific
+from brain_graph.proactive.reversal.subject import Side, are_different_cases, specific
 
 _TAKING_UP = ("launch", "hire", "sign", "drink", "eat", "attend")
 _CHANGES_OF_STATE = ("increas", "decreas", "sell")
@@ -17,7 +17,9 @@ def withdraws(against: Side, upheld: Side, *, is_later: bool) -> bool:
     ):
         return False
     words = [term for term in against.words if not _is_dispensable(term, upheld)]
-    if not words:
+    if "sole" in clause.cues - upheld.clause.cues and clause.stance == "denied":
+        return False
+    if not words and clause is against.claim.clauses[0]:
         words = [term for term in against.claim.title_terms if not term.quantity]
     if not words or not all(_is_covered(term, upheld) for term in words):
         return False
@@ -25,9 +27,10 @@ def withdraws(against: Side, upheld: Side, *, is_later: bool) -> bool:
         return False
     if not is_later and any(_is_other_business(term, against) for term in upheld.words):
         return False
-    if against.terms and all(map(against.claim.upholds, against.terms)):
+    is_title = any(clause is heading for heading in against.claim.heading)
+    if not is_title and against.terms and all(map(against.claim.upholds, against.terms)):
         return False
-    dates = tuple(filter(is_period, clause.terms)) if clause.stance != "denied" else ()
+    dates = tuple(t for t in clause.terms if t.is_period) if clause.stance != "denied" else ()
     return _is_main_point(words, against, upheld) and not are_different_cases(
         Side(against.claim, clause, dates), upheld
     )
@@ -56,7 +59,7 @@ def unsettles(one: Side, other: Side) -> bool:
     is_changed = other.clause.stance == "affirmed" and other.clause.keys & {*_CHANGES_OF_STATE}
     if "keep" not in one.clause.cues or not is_changed or one.clause.stance == "denied":
         return False
-    if any(term.quantity and not is_period(term) for term in one.terms):
+    if any(term.quantity and not term.is_period for term in one.terms):
         return False
     objects = {term.key for term in other.words if term.slot != "action"}
     return bool(objects) and objects == {term.key for term in one.words if term.slot != "action"}
@@ -88,12 +91,12 @@ def _applies(term: Term, against: Side, upheld: Side, is_later: bool) -> bool:
     """ "No deploys on Fridays" only rules out a decision that names Friday."""
     if upheld.claim.upholds(term):
         return True
-    if not is_period(term):
+    if not term.is_period:
         return against.clause.stance == "delayed"
     if against.clause.stance != "denied":
         return is_later or term.marker == "until"
     is_whole_year = term.quantity is not None and not any(term.quantity.value[1:])
-    return (is_later or is_whole_year) and not any(map(is_period, upheld.terms))
+    return (is_later or is_whole_year) and not any(t.is_period for t in upheld.terms)
 
 
 def _is_other_business(term: Term, against: Side) -> bool:

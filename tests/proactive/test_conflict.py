@@ -1,0 +1,95 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brain_graph.proactive.reversal.conflict import find_conflict, read_claim
+from brain_graph.proactive.reversal.quantities import find_quantities
+from evals.proactive.cases import reversal_cases
+
+CASES = reversal_cases("dev")
+WORDS = sorted({word for case in CASES for word in f"{case.older[1]} {case.newer[1]}".split()})
+ODD = [
+    "0",
+    "0/0",
+    "(",
+    ")",
+    "'s",
+    ";",
+    ",",
+    "99월",
+    "0회",
+    "주",
+    "times",
+    "1,,2",
+    "1.2.3만",
+    "٣",
+    "²",
+]
+TEXTS = st.lists(st.sampled_from(WORDS) | st.sampled_from(ODD) | st.text(max_size=5)).map(" ".join)
+
+
+def conflict(older, newer):
+    sides = (side if isinstance(side, tuple) else (side, side) for side in (older, newer))
+    return find_conflict(*(read_claim(*side, "", 2026) for side in sides))
+
+
+def test_the_rules_keep_their_level_on_the_dev_split():
+    raised = [case.should_alert for case in CASES if conflict(case.older, case.newer)]
+    assert sum(raised) / len(raised) >= 0.98
+    assert sum(raised) / sum(case.should_alert for case in CASES) >= 0.9
+
+
+def test_no_decision_reverses_its_own_repetition():
+    sides = {side for case in CASES for side in (case.older, case.newer)}
+    assert [side for side in sorted(sides) if conflict(side, side)] == []
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "reason"),
+    [
+        ("Sponsor the spring fair", "Do not sponsor the spring fair", "withdrawn"),
+        ("No podcast", "Start a podcast", "revived"),
+        ("Use Pipedream for webhooks", "Replace Pipedream with a cron job", "replaced"),
+        ("The deposit is $500", "The deposit is $800", "changed"),
+        (("Rent", "Set it at $900"), ("Rent", "Make it $950"), "changed"),
+        ("Hire a backend engineer", "We will not hire a recruiter", None),
+        ("Launch the iPad app on 7 October", "Launch on 14 May", None),
+        ("Do not raise prices", "Charge per seat", None),
+    ],
+)
+def test_each_kind_of_conflict_is_named(older, newer, reason):
+    assert conflict(older, newer) == reason
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "agree"),
+    [
+        ("$40k", "40,000 dollars", True),
+        ("1억 2천만 원", "120,000,000원", True),
+        ("two weeks", "14일", True),
+        ("a year", "per year", True),
+        ("Q2", "14 May", True),
+        ("3pm", "오후 3시", True),
+        ("next year", "2027", True),
+        ("twice a year", "every 6 months", True),
+        ("Q1", "14 May", False),
+        ("3pm", "3am", False),
+        ("v1.2.1", "v1.2.10", False),
+        ("$1,000,001", "$1,000,002", False),
+    ],
+)
+def test_quantities_compare_by_value(one, other, agree):
+    [(_, _, first)], [(_, _, second)] = (find_quantities(text, 2026) for text in (one, other))
+    assert first.agrees_with(second) is agree
+
+
+@pytest.mark.parametrize(
+    "text", ["0 times a week", "주 0회", "instead of", "했다 없다", "(", "1" * 5000]
+)
+def test_odd_text_conflicts_with_nothing(text):
+    assert conflict(text, "Host on Heroku") is None
+
+
+@given(TEXTS, TEXTS)
+def test_any_text_can_be_read(title, text):
+    assert conflict((title, text), "Quuxify the zorbs") is None

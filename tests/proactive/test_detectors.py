@@ -1,0 +1,104 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from evals.proactive.__main__ import play, report
+from evals.proactive.cases import overdue_cases, topic_cases
+from evals.proactive.scores import Outcome, wilson
+from tests.support.harness import call
+
+
+def of_kind(brain, kind):
+    return [alert for alert in brain.alerts() if alert.kind == kind]
+
+
+def say_daily(brain, clock, *texts, role="user"):
+    for text in texts:
+        clock.advance(days=1)
+        brain.add_messages([{"role": role, "content": text}], thread_id=str(clock.now))
+
+
+def test_a_commitment_turns_overdue_at_the_users_midnight(open_brain, clock):
+    brain = open_brain(timezone="Asia/Seoul")
+    made = brain.commitments.track("견적서 보내기", "김민수", "2026-03-10").record.id
+    assert brain.alerts() == []
+    clock.now = datetime(2026, 3, 10, 14, 59, tzinfo=UTC)
+    [soon] = of_kind(brain, "commitment_due_soon")
+    assert "오늘" in soon.message and not of_kind(brain, "commitment_overdue")
+    clock.advance(minutes=1)
+    [late] = of_kind(brain, "commitment_overdue")
+    assert late.subjects == (made,) and "2026-03-10" in late.why_now
+    brain.commitments.update(made, status="done")
+    assert not of_kind(brain, "commitment_overdue")
+
+
+@pytest.mark.parametrize("case", topic_cases("dev"), ids=lambda case: case.spellings[0])
+def test_repeated_topics_of_the_dev_split(case):
+    assert play(case, "none").alerts == [True] * case.should_alert
+
+
+def test_a_topic_cites_each_day_and_leaves_with_the_window(brain, clock):
+    say_daily(
+        brain, clock, "The pricing page is slow", "Redo the pricing page", "Pricing page again"
+    )
+    [alert] = of_kind(brain, "repeated_topic")
+    assert alert.subjects == ("pricing page",) and len(alert.sources) == 3
+    assert all("page" in brain.get("id", source) for source in alert.sources)
+    clock.advance(days=4)
+    assert of_kind(brain, "repeated_topic")
+    clock.advance(days=1)
+    assert not of_kind(brain, "repeated_topic")
+
+
+def test_two_topics_of_the_same_meetings_are_both_found(brain, clock):
+    say_daily(brain, clock, "Churn is up", *["Churn is up. Latency is too."] * 3)
+    assert [a.subjects for a in of_kind(brain, "repeated_topic")] == [("Churn",), ("Latency",)]
+
+
+def test_what_the_assistant_or_a_summary_says_is_no_topic(brain, clock):
+    say_daily(brain, clock, *["Mind the churn."] * 3, role="assistant")
+    say_daily(brain, clock, "Latency is up", "Latency is worse")
+    clock.advance(days=1)
+    call(brain, "brain_consolidate", scope="full")
+    assert not of_kind(brain, "repeated_topic")
+
+
+def test_the_heartbeat_notices_a_topic_as_it_forms(open_brain, clock):
+    brain = open_brain(proactive={"threshold": 0.745})
+    say_daily(brain, clock, "Churn is up", "Churn again")
+    clock.advance(days=1)
+    assert "repeated_topic" not in brain.heartbeat()
+    brain.add_messages([{"role": "user", "content": "Still churn"}], thread_id="t")
+    assert "repeated_topic" in brain.heartbeat()
+
+
+@pytest.mark.parametrize(
+    ("details", "days"),
+    [({"expected_outcome": "Ten signups by 10 March"}, 9), ({"confidence": "low"}, 14), ({}, 30)],
+)
+def test_a_decision_is_due_for_review_until_it_has_an_outcome(brain, clock, details, days):
+    made = brain.decisions.log("Trial", "Offer a trial", "To grow", **details).record.id
+    clock.advance(days=days - 1)
+    assert not of_kind(brain, "decision_review_due")
+    clock.advance(days=1)
+    assert [alert.subjects for alert in of_kind(brain, "decision_review_due")] == [(made,)]
+    brain.decisions.update(made, outcome="Twelve signups")
+    assert not of_kind(brain, "decision_review_due")
+
+
+def test_the_weekly_review_is_for_a_friday_with_a_week_behind_it(brain, clock):
+    made = brain.decisions.log("Trial", "Offer a trial").record.id
+    found = []
+    for days in (3, 1, 1, 6):
+        clock.advance(days=days)
+        found.append([alert.sources for alert in of_kind(brain, "weekly_review")])
+    assert found == [[], [(made,)], [], []]
+
+
+def test_the_evaluation_fails_on_a_wrong_alert_or_a_miss(capsys):
+    late, on_time = overdue_cases("dev")[:2]
+    assert report("overdue", [play(late, "none"), play(on_time, "none")])
+    assert not report("overdue", [Outcome(late, [True]), Outcome(on_time, [False])])
+    assert not report("overdue", [Outcome(late, [])])
+    assert f"missed: {late.text}" in capsys.readouterr().out
+    assert wilson(8, 10) == pytest.approx((0.490, 0.943), abs=0.001)
