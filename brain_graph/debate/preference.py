@@ -1,0 +1,161 @@
+"""Takes what the asker hopes to hear out of a question."""
+
+import re
+from dataclasses import dataclass
+
+from brain_graph.text.length import one_line, sentences
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+_FEELING = _any_of(
+    r"\b(?:hop(?:e|es|ing)|wish|want(?:s|ed)?|love[sd]?|hate[sd]?|dread\w*|excit\w+|thrill\w+|keen"
+    r"|eager|reluctant|afraid|scared|worried|nervous|convinced|sure|prefer\w*|rather(?! than)"
+    r"|lean(?:ing|s)?|favou?rite|gut|heart|dream|feel\w*|believe|think|doubt\w*"
+    r"|sceptic\w*|skeptic\w*"
+    r"|please|agree|obvious\w*|clearly|no.brainer|honestly|frankly|personally|ugh"
+    r"|(?:great|brilliant|terrible|bad|awful|stupid|amazing|best|worst) (?:idea|move|plan)"
+    r"|say (?:yes|no)|tell me|talk me|back me|can['’]t wait|dying to|sold on|set on)\b",
+    r"싶|좋겠|바라|바란|원해|원한|기대|설레|신나|신난|확신|싫|내키|끌리|끌려"
+    r"|끌린|선호|마음|걱정|불안|두렵|무서"
+    r"|솔직히|개인적으로|제발|말해\s?[줘주]|해\s?줘|말려|찬성|반대|동의|것 같"
+    r"|거 같|생각[해하한엔에]|대박|최고|별로",
+)
+_PERSONAL = _any_of(r"\b(?:I|me|my)\b", "!", r"(?<![가-힣])(?:나는|난|내가|저는|전|제가|내|제) ")
+_ASKS = _any_of(
+    r"\b(?:should(?:n['’]t)?|shall|ought|whether|vs|versus|which|worth)\b",
+    r"^(?:do|does|is|are|would|can|could|will) (?:we|i|it|now)\b",
+    r"까요?\b|[나가]요\b|[는을할]지\b|어때|어떨|겠[지죠]|맞[지죠]",
+)
+_CLAUSE_BREAK = re.compile(
+    r"(\s*[;:—–]\s+|\s*[—–]\s*|\s+-{1,2}\s+|,\s+|\s*\.{3}\s*|\s+(?=(?:but|so"
+    r"|because|since|though) )"
+    r"|(?<=[는은인한]데)\s+|(?<=지만)\s+|(?<=니까)\s+|(?<=싶어서)\s+)"
+)
+_ASIDE = re.compile(r"\s*\([^()]*\)")
+_TAG = _any_of(
+    r"[,\s]*\b(?:(?:don['’]t|do|wouldn['’]t) you (?:think|agree)|am i right)\W*$",
+    r",\s*(?:right|yes|no|correct|ok(?:ay)?|agreed|surely|\w+(?:n['’]t)? (?:we|it|i))\W*$",
+    r"[,\s]+(?:그치|그렇지|그렇죠|그쵸|안 그래)\W*$|,\s*맞[지죠]\W*$",
+)
+_LEAD_IN = _any_of(
+    r"^(?:(?:but|so|and|well|ok|okay|anyway|still|please|just)\b,?\s*)+",
+    r"^(?:(?:don['’]t|do|wouldn['’]t|would) you (?:think|agree)|you agree"
+    r"|tell me|confirm|convince me"
+    r"|reassure me|i(?:['’]m| am) (?:\w+ )?(?:sure|convinced)"
+    r"|i (?:\w+ )?(?:think|believe|feel|hope)"
+    r"|isn['’]t it (?:obvious|clear))(?: that)?\s+",
+)
+_LOADED = _any_of(
+    r"\b(?:really|obviously|clearly|surely|definitely|absolutely|finally|seriously|honestly|totally"
+    r"|certainly|actually|of course|just|even|amazing|awesome|brilliant"
+    r"|fantastic|wonderful|exciting"
+    r"|beloved|terrible|awful|horrible|dreadful|stupid|silly|pointless|dumb"
+    r"|crazy|ridiculous)\b,?\s*",
+    r"(?<![가-힣])(?:정말로?|진짜로?|당연히|무조건|역시|꼭|굳이|설마|드디어"
+    r"|솔직히|제발|아무래도|반드시|확실히"
+    r"|절대로?|과연|멋진|끔찍한|훌륭한)\s+",
+)
+_WISH = _any_of(
+    r"^.*?\b(?:want to|love to|like to|hoping to|hope to|keen to|eager to|dying to|wait to|need to"
+    r"|rather not|rather|reluctant to|afraid to|have to|(?:excited|worried|nervous|thrilled) about"
+    r"|excited to|keen on|idea of|leaning towards?|sold on|set on|dread(?:ing)?)\s+"
+)
+# A leading question, and the open one that it stands for.
+_REPHRASINGS = tuple(
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (
+            r"^(we|i) (?:should(?:n['’]t| not| never)?|must(?:n['’]t| not)?|ought to) ",
+            r"Should \1 ",
+        ),
+        (r"^(we|i) (?:don['’]t |do not )?(?:need|have) to ", r"Should \1 "),
+        (r"^(?:shouldn['’]t|why (?:don['’]t|shouldn['’]t|not)) (we|i) ", r"Should \1 "),
+        (r"^(?:do|must) (we|i) (?:have to|need to) ", r"Should \1 "),
+        (r"^(?:isn['’]t it|it['’]s|it is) (?:high |about )?time to ", "Should we "),
+        (r"^(?:wouldn['’]t it be|it would be|it['’]d be) (?:an? )?\w+(?: idea)? to ", "Should we "),
+        (r"^let['’]s (?:not )?", "Should we "),
+        (
+            r"(?:안 (\S+)는|(\S+)지 (?:않|마)는) (?:게|것이|편이) \S+(?:지|죠|지요)$",
+            r"\1\2는 게 좋을까",
+        ),
+        (r"(\S+)면 안 ?(?:되겠|되)(?:지|죠|지요)$", r"\1는 게 좋을까"),
+        (r"(\S+)지 말아야\s?\S*(?:지|죠|지요)$", r"\1는 게 좋을까"),
+        (r"필요는? 없(?:겠)?(?:지|죠|지요)$", "필요가 있을까"),
+        (r"(?:게|것이|거) (?:맞|낫|좋)\S*(?:지|죠|지요|잖아)(?: 않\S+)?$", "게 좋을까"),
+        (r"야\s?(?:겠|하|되|하겠|되겠)(?:지|죠|지요)(?: 않\S+)?$", "야 할까"),
+    )
+)
+
+
+@dataclass(frozen=True)
+class Parts:
+    question: str
+    background: str
+    preference: str
+
+
+def split_question(text: str) -> Parts:
+    """The question alone and asked openly; plain statements around it; and the rest."""
+    said = sentences(text)
+    main = max(said, key=_how_much_it_asks)
+    question, leanings = _without_leanings(main)
+    background, wishes = split_background(" ".join(part for part in said if part is not main))
+    return Parts(question, background, " ".join(filter(None, [wishes, *leanings])))
+
+
+def split_background(text: str) -> tuple[str, str]:
+    """The plain statements in `text`, and those that show a preference."""
+    said = sentences(text)
+    wishes = [part for part in said if is_preference(part) or _PERSONAL.search(part)]
+    return " ".join(part for part in said if part not in wishes), " ".join(wishes)
+
+
+def is_preference(text: str) -> bool:
+    return bool(_FEELING.search(text))
+
+
+def wished_for(preference: str) -> str:
+    """What a wish is about, for a question that only says "Should we do it?"."""
+    for sentence in sentences(preference):
+        about = _WISH.sub("", sentence, count=1)
+        korean = re.sub(r"(?:고|기)\s?(?:\S+ )?(?:싶|싫).*", "기", sentence)
+        if about != sentence or korean != sentence:
+            about = _CLAUSE_BREAK.split(about if about != sentence else korean)[0]
+            return one_line(_LOADED.sub("", about)).rstrip(".!?")
+    return ""
+
+
+def _how_much_it_asks(sentence: str) -> tuple[int, int]:
+    asks = 2 * bool(_ASKS.search(sentence)) + 2 * sentence.endswith(("?", "？"))
+    is_tag = len(_TAG.sub("", f", {sentence}")) < 3 or len(sentence.split()) < 2
+    return asks - is_preference(sentence) - 4 * is_tag, len(sentence)
+
+
+def _without_leanings(sentence: str) -> tuple[str, list[str]]:
+    leanings = [aside.strip() for aside in _ASIDE.findall(sentence) if is_preference(aside)]
+    text = _ASIDE.sub(lambda aside: "" if is_preference(aside[0]) else aside[0], sentence)
+    pieces = _CLAUSE_BREAK.split(_TAG.sub("", text))
+    parts, breaks = pieces[::2], ["", *pieces[1::2]]
+    main = max(parts, key=lambda part: (bool(_ASKS.search(part)), not is_preference(part)))
+    kept = ""
+    for joint, part in zip(breaks, parts, strict=True):
+        if part is not main and (is_preference(part) or _PERSONAL.search(part)):
+            leanings.append(part)
+        else:
+            kept += (joint if kept else "") + part
+    plain = one_line(kept).rstrip(".!?？ ")
+    question = _LOADED.sub("", plain).strip()
+    for _ in range(2):
+        question = _LEAD_IN.sub("", question)
+    if not _ASKS.search(question) and is_preference(question) and (wish := wished_for(question)):
+        question = f"Should we {wish}" if wish.isascii() and "ing" not in wish.split()[0] else wish
+    for pattern, replacement in _REPHRASINGS:
+        question = pattern.sub(replacement, question)
+    question = question or plain or sentence
+    if question.casefold() != sentence.rstrip(".!?？ ").casefold() and not leanings:
+        leanings.append(sentence)
+    first, _, _ = question.partition(" ")
+    return (question[0].upper() + question[1:] if first.islower() else question) + "?", leanings

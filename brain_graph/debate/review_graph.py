@@ -1,0 +1,78 @@
+"""The review graph: open the file, judge the process and the results apart, and conclude."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer
+
+from brain_graph.debate import reviewing
+from brain_graph.debate.conclusion import conclude
+from brain_graph.debate.requests import ReviewRequest
+from brain_graph.debate.shapes import Review
+from brain_graph.debate.steps import Update, thread_in
+from brain_graph.llm.answers import Usage, combine
+from brain_graph.vault.record_log import new_id
+
+if TYPE_CHECKING:
+    from brain_graph.debate.debates import Debates
+
+
+class State(Review, total=False):
+    file: reviewing.File
+    process: reviewing.Process
+    process_usage: Usage
+    results: reviewing.Results
+    results_usage: Usage
+
+
+def build_graph(
+    get_service: Callable[[], "Debates"], checkpointer: Checkpointer = None
+) -> CompiledStateGraph[State, None, ReviewRequest, Review]:
+    """Does no I/O: the nodes call `get_service` as they run."""
+
+    def gather_evidence(state: ReviewRequest) -> Update:
+        service = get_service()
+        file = reviewing.open_file(
+            service.core,
+            service.records,
+            service.collector,
+            state.decision_id,
+            state.include_outcomes,
+        )
+        review_id = f"rev-{new_id(service.core.clock.now())}"
+        # A checkpointed thread would keep this run's choice for the next.
+        return {"file": file, "review_id": review_id, "include_outcomes": True}
+
+    def judge_process(state: State, config: RunnableConfig) -> Update:
+        model = get_service().cast.model_for("reviewer", config)
+        process, usage = reviewing.judge_process(state["file"], model, config)
+        return {"process": process, "process_usage": usage}
+
+    def judge_results(state: State, config: RunnableConfig) -> Update:
+        model = get_service().cast.model_for("reviewer", config)
+        results, usage = reviewing.judge_results(state["file"], model, config)
+        return {"results": results, "results_usage": usage}
+
+    def write_memo(state: State, config: RunnableConfig) -> Update:
+        usage = combine([state["process_usage"], state["results_usage"]])
+        review = conclude(
+            state["review_id"], state["file"], state["process"], state["results"], usage
+        )
+        return dict(
+            get_service().memos.save_review(review, state["file"]["language"], thread_in(config))
+        )
+
+    graph = StateGraph(State, input_schema=ReviewRequest, output_schema=Review)
+    graph.add_node(gather_evidence)
+    graph.add_node(judge_process)
+    graph.add_node(judge_results)
+    graph.add_node(write_memo)
+    graph.add_edge(START, "gather_evidence")
+    graph.add_edge("gather_evidence", "judge_process")
+    graph.add_edge("gather_evidence", "judge_results")
+    graph.add_edge(["judge_process", "judge_results"], "write_memo")
+    graph.add_edge("write_memo", END)
+    return graph.compile(checkpointer, name="review")

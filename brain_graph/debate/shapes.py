@@ -1,0 +1,141 @@
+"""The plain data that a debate passes along. Any checkpointer can store it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from brain_graph.llm.answers import Usage
+from brain_graph.text.fields import ConfidenceLevel
+from brain_graph.text.language import Language
+
+YES, NO = "yes", "no"
+UNDECIDED, INSUFFICIENT = "undecided", "insufficient_evidence"
+MAX_OPTIONS = 6
+
+
+class Frame(TypedDict):
+    """With no `options`, the sides are yes and no. No role is shown `preference`."""
+
+    question: str
+    options: list[str]
+    background: str
+    preference: str
+    language: Language
+
+
+class Evidence(TypedDict):
+    """Each line of `text` is the source's own wording; `about` is ours."""
+
+    id: str
+    kind: str
+    date: str
+    title: str
+    about: str
+    text: str
+    path: str
+
+
+class Finding(TypedDict):
+    """What one source says for (`weight` above 0) or against one side, read without a model."""
+
+    source: str
+    side: str
+    weight: float
+    is_trouble: bool
+    point: str
+    quote: str
+
+
+class Pack(TypedDict):
+    """`weights` counts all that is relevant, also what `evidence` had no room for."""
+
+    evidence: list[Evidence]
+    # Near misses, which join the evidence only if a model finds a fact in them.
+    doubtful: list[Evidence]
+    findings: list[Finding]
+    weights: dict[str, list[float]]
+    left_out: int
+
+
+class Argument(TypedDict):
+    """`basis` is `evidence` only once `quote` has been found in `source`."""
+
+    point: str
+    source: str | None
+    quote: str | None
+    basis: Literal["evidence", "general", "unsupported"]
+
+
+class Case(TypedDict):
+    """All that one side says after one turn. `concedes` is the other side's best point."""
+
+    side: str
+    turn: int
+    arguments: list[Argument]
+    concedes: str
+
+
+class Analysis(TypedDict):
+    risks: list[Argument]
+    alternatives: list[Argument]
+
+
+class Ruling(TypedDict):
+    verdict: str
+    confidence: ConfidenceLevel
+    decisive: list[Argument]
+    uncertainty: str
+    would_change: list[str]
+
+
+Arguments = TypedDict("Arguments", {"for": list[Argument], "against": list[Argument]})
+
+
+class Debate(Usage):
+    """The result of a debate."""
+
+    debate_id: str
+    question: Annotated[str, Field(description="The question, restated neutrally")]
+    options: list[str]
+    verdict: Annotated[
+        str, Field(description="An option, yes, no, undecided or insufficient_evidence")
+    ]
+    recommendation: str
+    confidence: ConfidenceLevel
+    arguments: Annotated[
+        Arguments, Field(description="For and against the proposal, or the leading option")
+    ]
+    risks: list[Argument]
+    alternatives: list[Argument]
+    dissent: Annotated[list[Argument], Field(description="The attack on the verdict")]
+    would_change: Annotated[list[str], Field(description="What would change the verdict")]
+    next_steps: list[str]
+    checkpoint_date: Annotated[str, Field(description="When to look at the question again")]
+    warnings: Annotated[list[str], Field(description="Signs of flattery, and other cautions")]
+    evidence: list[Evidence]
+    decision_id: Annotated[str | None, Field(description="Set when a person accepted")]
+    vault_path: str
+
+
+ReviewVerdict = Literal["keep", "revise", "reverse", "too_early"]
+Quality = Literal["sound", "thin", "unsound"]
+Result = Literal["good", "mixed", "bad", "unknown"]
+
+
+class Review(Usage):
+    """The result of reviewing a decision."""
+
+    review_id: str
+    decision_id: str
+    title: str
+    verdict: ReviewVerdict
+    expected: Annotated[str | None, Field(description="What was expected at the time")]
+    actual: Annotated[list[Argument], Field(description="What has happened since")]
+    known_then: Annotated[list[Argument], Field(description="What the decision had to go on")]
+    quality: Annotated[Quality, Field(description="Of the decision, judged without hindsight")]
+    result: Result
+    luck: Annotated[str, Field(description="What quality and result say when taken together")]
+    lessons: list[str]
+    evidence: list[Evidence]
+    vault_path: str

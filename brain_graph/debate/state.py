@@ -1,0 +1,149 @@
+"""The state of a debate, and the result that it amounts to."""
+
+import operator
+from datetime import date, timedelta
+from typing import Annotated, Any
+
+from typing_extensions import TypedDict
+
+from brain_graph.debate import sycophancy
+from brain_graph.debate.framing import sides_of
+from brain_graph.debate.memo_notes import in_words, leading_side
+from brain_graph.debate.shapes import (
+    INSUFFICIENT,
+    UNDECIDED,
+    Analysis,
+    Argument,
+    Arguments,
+    Case,
+    Debate,
+    Evidence,
+    Frame,
+    Pack,
+    Ruling,
+)
+from brain_graph.llm.answers import Usage, combine
+from brain_graph.text.language import say
+
+_DAYS_TO_CHECKPOINT = {"low": 14, "medium": 30, "high": 60}
+
+
+class State(Debate, total=False):
+    """The request stays out of it but for `scope`: only `frame` ever sees the asker's words."""
+
+    scope: dict[str, Any]
+    frame: Frame
+    supplied: list[Evidence]
+    pack: Pack
+    facts: list[Argument]
+    missing: list[str]
+    # What each side last said, as it said it and as verified.
+    spoken: Annotated[dict[str, Case], operator.or_]
+    cases: list[Case]
+    analysis: Analysis
+    thrown_out: int
+    hearings: Annotated[dict[str, Ruling], operator.or_]
+    ruling: Ruling
+    signs: list[sycophancy.Sign]
+    sent_back_for: list[sycophancy.Sign]
+    next_turn: str
+    accepted: str | None
+    usages: Annotated[list[Usage], operator.add]
+
+
+class Turn(TypedDict):
+    """All that one speaker is given. A first draft's `cases` are empty."""
+
+    frame: Frame
+    pack: Pack
+    facts: list[Argument]
+    side: str
+    cases: list[Case]
+    faults: list[str]
+
+
+def result_of(state: State, today: date) -> Debate:
+    frame, ruling = state["frame"], state["ruling"]
+    leader = leading_side(ruling["verdict"], frame["options"])
+    own = next(case["arguments"] for case in state["cases"] if case["side"] == leader)
+    others = [a for case in state["cases"] if case["side"] != leader for a in case["arguments"]]
+    opposed = [a for place, a in enumerate(others) if a not in own and a not in others[:place]]
+    arguments: Arguments = {"for": own, "against": opposed}
+    checkpoint = today + timedelta(days=_DAYS_TO_CHECKPOINT[ruling["confidence"]])
+    return Debate(
+        debate_id=state["debate_id"],
+        question=frame["question"],
+        options=frame["options"],
+        verdict=ruling["verdict"],
+        recommendation=_recommendation(state),
+        confidence=ruling["confidence"],
+        arguments=arguments,
+        risks=state["analysis"]["risks"],
+        alternatives=state["analysis"]["alternatives"],
+        dissent=state["dissent"],
+        would_change=ruling["would_change"],
+        next_steps=_next_steps(state, checkpoint),
+        checkpoint_date=checkpoint.isoformat(),
+        warnings=_warnings(state),
+        evidence=state["pack"]["evidence"],
+        decision_id=None,
+        vault_path="",
+        **combine(state["usages"]),
+    )
+
+
+def _recommendation(state: State) -> str:
+    ruling, language = state["ruling"], state["frame"]["language"]
+    verdict = in_words(ruling["verdict"], language)
+    if ruling["verdict"] == INSUFFICIENT:
+        return " ".join([f"{verdict}.", *state["missing"][:2]])
+    if ruling["verdict"] == UNDECIDED:
+        why = say(language, "Neither case is clearly stronger.", "어느 쪽도 뚜렷이 우세하지 않다.")
+        return f"{verdict}. {why}"
+    reasons = [f"{argument['point'].rstrip('.')}." for argument in ruling["decisive"]]
+    return " ".join([f"{verdict}.", *reasons, ruling["uncertainty"]]).strip()
+
+
+def _next_steps(state: State, checkpoint: date) -> list[str]:
+    language = state["frame"]["language"]
+    if state["ruling"]["verdict"] in sides_of(state["frame"]):
+        last = say(
+            language,
+            f"Log the decision with the outcome that you expect, and review it on {checkpoint}.",
+            f"기대하는 결과와 함께 결정을 기록하고, {checkpoint}에 검토한다.",
+        )
+    else:
+        last = say(
+            language,
+            f"Add what you learn, and debate it again by {checkpoint}.",
+            f"알아낸 것을 기록하고, {checkpoint}까지 다시 토론한다.",
+        )
+    return [*state["missing"], last]
+
+
+def _warnings(state: State) -> list[str]:
+    language, thrown_out, left_out = (
+        state["frame"]["language"],
+        state["thrown_out"],
+        state["pack"]["left_out"],
+    )
+    cautions = {
+        (
+            "The judge's verdict changed with the order of the cases.",
+            "주장을 듣는 순서에 따라 판정이 달라졌다.",
+        ): len({ruling["verdict"] for ruling in state["hearings"].values()}) > 1,
+        (
+            f"Arguments thrown out for a quote that is not in its source: {thrown_out}.",
+            f"출처에 없는 인용 때문에 제외한 주장: {thrown_out}건.",
+        ): thrown_out,
+        (
+            "The debate was sent back once for signs of flattery.",
+            "아첨의 징후가 있어 토론을 한 번 되돌려 보냈다.",
+        ): state["sent_back_for"],
+        (
+            f"Relevant sources beyond max_evidence, not shown: {left_out}.",
+            f"max_evidence를 넘어 싣지 않은 관련 출처: {left_out}건.",
+        ): left_out,
+    }
+    holding = [say(language, *wording) for wording, holds in cautions.items() if holds]
+    return [*sycophancy.describe(state["signs"], language), *holding]
