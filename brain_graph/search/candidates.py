@@ -1,65 +1,94 @@
-"""Gathers the chunks worth ranking from the keyword and the vector index."""
+"""Gathers the chunks worth ranking from both indexes, adds their neighbours, and ranks them."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
-from brain_graph.search.embedder import Vector
+import numpy as np
+
+from brain_graph.search import ranking
+from brain_graph.search.catalog import StoredChunk
 from brain_graph.search.index import Index
-from brain_graph.search.ranking import Candidate
+from brain_graph.search.pool import Column, Pool
+from brain_graph.search.query import Query
 from brain_graph.search.scope import Scope
-from brain_graph.text.terms import terms
+from brain_graph.search.signals import Match, match, signals
+from brain_graph.settings import SearchSettings
 
-_POOL = 50
+_FROM_EACH_INDEX = 40
+_WITH_NEIGHBOURS = 20
+_REACH = 3
 # A scope with fewer chunks than this is compared in full, which Chroma's top few may all miss.
 _EXACT_SCOPE = 2_000
 _MIN_COSINE = 0.1
-_RELEVANT_COSINE = 0.33
-_RELEVANT_COVERAGE = 0.3
+
+
+class Candidate(NamedTuple):
+    chunk: StoredChunk
+    score: float
 
 
 @dataclass(frozen=True)
-class Query:
-    text: str
-    terms: frozenset[str]
-    vector: Vector | None
+class Ranked:
+    found: Match
+    signals: dict[str, Column]
+    scores: Column
+
+    def best_first(self, wanted: Column) -> list[int]:
+        """The rows that `wanted` marks. Of two with one score, the later comes first."""
+        pool = self.found.pool
+        is_said = pool.column("kind") == "message"
+        later = np.where(is_said, 1, -1) * pool.column("position")
+        order = np.lexsort((-later, -pool.column("at"), -self.scores.round(6)))
+        return list(order[wanted[order]].tolist())
+
+    @property
+    def matching(self) -> Column:
+        """A chunk must match by itself, or answer a question that does."""
+        pool, found = self.found.pool, self.found
+        matches = found.counts.any(axis=1) | (found.cosines > _MIN_COSINE)
+        answers = pool.beside(matches, -1) * self.signals["question before"] > 0
+        return np.asarray(matches | answers | (self.signals["period"] == 1))
 
 
-def gather(index: Index, query: Query, scope: Scope, limit: int) -> list[Candidate]:
-    """Every candidate has both scores, whichever index brought it up."""
-    pool = max(_POOL, 3 * limit) + len(scope.seen[1])
-    if index.vectors:
-        index.claim_vectors(index.vectors)
-    bm25 = index.keywords.search(query.terms, scope, pool)
-    chunks = index.catalog.chunks(bm25)
-    vector = query.vector
-    if index.vectors and vector is not None:
-        keys = index.keywords.keys_in(scope, _EXACT_SCOPE) if scope.is_narrow else None
-        if keys is not None and len(keys) < _EXACT_SCOPE:
-            chunks += index.catalog.chunks(keys)
-        elif (near := index.vectors.nearest(vector, 10 * pool if keys else pool)) is not None:
-            chunks += index.catalog.chunks_with_vectors(near)
-        else:
-            vector = None
-    candidates = []
-    for chunk in {chunk.key: chunk for chunk in chunks if scope.admits(chunk)}.values():
-        candidate = Candidate(chunk, bm25.get(chunk.key, 0.0))
-        if vector is not None and (own := candidate.vector) is not None:
-            candidate.cosine = float(own @ vector)
-        if candidate.bm25 or (candidate.cosine or 0) > _MIN_COSINE:
-            candidates.append(candidate)
-    return candidates
-
-
-def clearly_relevant(index: Index, query: Query, ranked: list[Candidate]) -> list[Candidate]:
-    """Those that bear on the query, for callers that would rather have nothing than noise."""
+def rank(
+    index: Index,
+    query: Query,
+    scope: Scope,
+    limit: int,
+    settings: SearchSettings,
+    now: datetime,
+) -> Ranked | None:
+    """None when neither index has anything."""
     rarity = index.keywords.rarity(query.terms)
-    total = sum(rarity.values()) or 1.0
+    unrelated = index.vectors.embedder.unrelated_cosine if index.vectors else 0.0
 
-    def bears_on_query(candidate: Candidate) -> bool:
-        if (candidate.cosine or 0) >= _RELEVANT_COSINE:
-            return True
-        if candidate.cosine is not None and candidate.cosine < _RELEVANT_COSINE / 2:
-            return False
-        shared = query.terms.intersection(terms(f"{candidate.chunk.labels} {candidate.chunk.text}"))
-        return sum(rarity[term] for term in shared) / total >= _RELEVANT_COVERAGE
+    def ranked(chunks: list[StoredChunk]) -> Ranked:
+        found = match(Pool(chunks), query, rarity, unrelated)
+        measured = signals(found, query)
+        scores = ranking.relevance(measured, settings) * ranking.standing(found.pool, settings, now)
+        return Ranked(found, measured, scores)
 
-    return list(filter(bears_on_query, ranked))
+    size = max(_FROM_EACH_INDEX, 2 * limit) + len(scope.seen[1])
+    if not (seeds := _seeds(index, query, scope, size)):
+        return None
+    first = ranked(seeds)
+    best = np.argsort(-first.scores)[: max(_WITH_NEIGHBOURS, limit)]
+    keys = index.catalog.keys_around(first.found.pool.column("key")[best].tolist(), _REACH)
+    neighbours = index.catalog.chunks(keys.difference(first.found.pool.values("key")))
+    return ranked(seeds + neighbours) if neighbours else first
+
+
+def _seeds(index: Index, query: Query, scope: Scope, size: int) -> list[StoredChunk]:
+    wanted = {term: 1.0 for alias in query.aliases for term in alias.terms} | query.terms
+    keys = set(index.keywords.search(wanted, scope, size))
+    for period in query.periods:
+        days, times = range(period.first, period.last + 1), (period.start, period.end)
+        keys.update(index.keywords.search_period(wanted, days, times, scope, size // 2))
+    if index.vectors and query.vector is not None:
+        within = index.keywords.keys_in(scope, _EXACT_SCOPE) if scope.is_narrow else None
+        if within is not None and len(within) < _EXACT_SCOPE:
+            keys.update(index.vectors.nearest_among(within, query.vector, size))
+        else:
+            keys.update(index.vectors.nearest(query.vector, 10 * size if within else size))
+    return index.catalog.chunks(keys)

@@ -5,27 +5,32 @@ as the change, so a crash at any point leaves nothing out and either can be rebu
 """
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from brain_graph.search.chunking import Chunk
+from brain_graph.dates.clock import Clock
+from brain_graph.search.chunking import Chunk, indexed_terms
+from brain_graph.search.traits import hashed, read_traits
 from brain_graph.vault.cache_db import CacheDatabase
 from brain_graph.vault.jsonl import Cursor
 from brain_graph.vault.paths import Snapshot
 
 # Raise this when the schema, the chunking or the tokenizer changes: the index is then rebuilt.
-_VERSION = 1
+_VERSION = 2
 _SCHEMA = """
 CREATE TABLE files (
     path TEXT PRIMARY KEY, signature TEXT, digest TEXT, cursor TEXT, problems TEXT
 ) WITHOUT ROWID;
 CREATE TABLE chunks (
     key INTEGER PRIMARY KEY AUTOINCREMENT, file TEXT, entry TEXT, position INTEGER,
-    id TEXT, number INTEGER, kind TEXT, path TEXT, text TEXT, at REAL, title TEXT, labels TEXT,
-    grp TEXT, speaker TEXT, people TEXT, tags TEXT, superseded_by TEXT, vector_key TEXT,
-    embedding_input TEXT
+    turn INTEGER, id TEXT, number INTEGER, parts INTEGER, kind TEXT, path TEXT, text TEXT, at REAL,
+    title TEXT, labels TEXT, grp TEXT, speaker TEXT, people TEXT, aliases TEXT, tags TEXT,
+    terms BLOB, label_terms INTEGER, traits INTEGER, days TEXT, superseded_by TEXT,
+    vector_key TEXT, embedding_input TEXT
 );
+CREATE INDEX files_with_problems ON files (path) WHERE problems != '[]';
 CREATE INDEX chunks_by_entry ON chunks (file, entry);
 CREATE INDEX chunks_by_position ON chunks (file, position);
 CREATE INDEX chunks_by_id ON chunks (id);
@@ -47,9 +52,11 @@ CREATE TRIGGER chunk_removed AFTER DELETE ON chunks BEGIN
 END;
 """
 _COLUMNS = """
-    c.key, c.file, c.position, c.id, c.number, c.kind, c.path, c.text, c.at, c.title, c.labels,
-    c.grp, c.speaker, c.people, c.tags, c.vector_key, v.data
+    c.key, c.file, c.position, c.turn, c.id, c.number, c.parts, c.kind, c.path, c.text, c.at,
+    c.title, c.labels, c.grp, c.speaker, c.people, c.aliases, c.tags, c.terms, c.label_terms,
+    c.traits, c.days, c.vector_key, v.data
 """
+_PAUSE_SECONDS = 30 * 60
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -57,8 +64,11 @@ class StoredChunk(NamedTuple):
     key: int
     file: str
     position: int
+    # Its place since the note began, or since the last pause in the conversation.
+    turn: int
     id: str
     number: int
+    parts: int
     kind: str
     path: str
     text: str
@@ -67,8 +77,16 @@ class StoredChunk(NamedTuple):
     labels: str
     group: str
     speaker: str
+    # Names, one a line.
     people: str
+    aliases: str
     tags: str
+    # Hashed, with those of the labels first.
+    terms: bytes
+    label_terms: int
+    traits: int
+    # The ordinals of the days that the text speaks of.
+    days: str
     vector_key: str
     vector: bytes | None
 
@@ -109,42 +127,44 @@ class Catalog(CacheDatabase):
     def clear_file(self, path: str) -> None:
         self.sql.execute("DELETE FROM chunks WHERE file = ?", (path,))
 
-    def replace_entry(self, file: str, entry: str, chunks: Sequence[Chunk]) -> None:
+    def replace_entry(self, file: str, entry: str, chunks: Sequence[Chunk], clock: Clock) -> None:
         """Replace the chunks made from one entry of a file, keeping its place if they fit there."""
         query = "DELETE FROM chunks WHERE file = ? AND entry = ? RETURNING position"
         freed = [position for (position,) in self.sql.execute(query, (file, entry))]
         query = "SELECT coalesce(max(position), -1) + 1 FROM chunks WHERE file = ?"
         fits = freed and len(chunks) <= len(freed)
         start = min(freed) if fits else self.sql.execute(query, (file,)).fetchone()[0]
-        self.sql.executemany(
-            f"INSERT INTO chunks VALUES (NULL{', ?' * 18})",
-            ((file, entry, at, *_values(chunk)) for at, chunk in enumerate(chunks, start)),
-        )
+        for position, chunk in enumerate(chunks, start):
+            place = (file, entry, position, self._turn(file, position, chunk))
+            row = (*place, *_values(chunk, clock.day_of(chunk.document.at)))
+            self.sql.execute(f"INSERT INTO chunks VALUES (NULL{', ?' * len(row)})", row)
 
     def chunks(self, keys: Iterable[int]) -> list[StoredChunk]:
         return self.select(f"c.key {IN_LIST}", json.dumps(list(keys)))
 
-    def chunks_with_vectors(self, vector_keys: Collection[str]) -> list[StoredChunk]:
-        return self.select(f"c.vector_key {IN_LIST}", json.dumps(list(vector_keys)))
-
     def chunks_with_id(self, document_id: str) -> list[StoredChunk]:
         return self.select("c.id = ? ORDER BY c.at DESC, c.file, c.position", document_id)
 
-    def around(self, chunk: StoredChunk, reach: int) -> list[StoredChunk]:
-        """The chunks of the same group within `reach` places, `chunk` among them, in order."""
-        return self.select(
-            "c.file = ? AND c.position BETWEEN ? AND ? AND c.grp = ? ORDER BY c.position",
-            chunk.file,
-            chunk.position - reach,
-            chunk.position + reach,
-            chunk.group,
-        )
+    def keys_around(self, keys: Sequence[int], reach: int) -> set[int]:
+        """The chunks within `reach` places of any of `keys` in its file."""
+        query = f"""
+            SELECT near.key FROM chunks c JOIN chunks near ON near.file = c.file
+            AND near.position BETWEEN c.position - ? AND c.position + ? WHERE c.key {IN_LIST}
+        """
+        return {key for (key,) in self.sql.execute(query, (reach, reach, json.dumps(keys)))}
 
-    def successors(self, ids: Iterable[str]) -> dict[str, str]:
-        query = (
-            f"SELECT id, superseded_by FROM chunks WHERE superseded_by IS NOT NULL AND id {IN_LIST}"
-        )
-        return dict(self.sql.execute(query, (json.dumps(list(ids)),)))
+    def said_at(self, chunk: StoredChunk, positions: Sequence[int]) -> dict[int, tuple[str, str]]:
+        """The speaker and the text at each of these places in the group of `chunk`, in order."""
+        query = f"""
+            SELECT position, speaker, text FROM chunks
+            WHERE file = ? AND grp = ? AND position {IN_LIST} ORDER BY position
+        """
+        rows = self.sql.execute(query, (chunk.file, chunk.group, json.dumps(positions)))
+        return {position: (speaker, text) for position, speaker, text in rows}
+
+    def successor(self, document_id: str) -> str | None:
+        query = "SELECT superseded_by FROM chunks WHERE superseded_by IS NOT NULL AND id = ?"
+        return next((found for (found,) in self.sql.execute(query, (document_id,))), None)
 
     def select(self, condition: str, *values: object) -> list[StoredChunk]:
         query = f"SELECT {_COLUMNS} FROM chunks c JOIN vectors v ON v.key = c.vector_key WHERE "
@@ -153,12 +173,45 @@ class Catalog(CacheDatabase):
     def count(self, rows: str) -> int:
         return int(self.sql.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
 
+    def fault(self) -> str | None:
+        """What is wrong with the file, which is read afresh."""
+        self.close()
+        (verdict,) = self.sql.execute("PRAGMA quick_check(1)").fetchone()
+        return None if verdict == "ok" else " ".join(verdict.split())
 
-def _values(chunk: Chunk) -> tuple[object, ...]:
-    document = chunk.document
+    def purge(self) -> None:
+        """Leave no byte of what was deleted. Every vector is then still to be pushed to Chroma."""
+        with self.sql as sql:
+            sql.execute("DELETE FROM vectors WHERE key NOT IN (SELECT vector_key FROM chunks)")
+            sql.execute("DELETE FROM released_vectors")
+        self.forget_chroma()
+        self.sql.execute("VACUUM")
+        self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def forget_chroma(self) -> None:
+        with self.sql as sql:
+            sql.execute("DELETE FROM meta WHERE key = 'chroma_token'")
+            sql.execute("UPDATE vectors SET pushed = 0 WHERE pushed")
+
+    def _turn(self, file: str, position: int, chunk: Chunk) -> int:
+        document = chunk.document
+        query = """
+            SELECT turn + 1 FROM chunks
+            WHERE file = ? AND position = ? AND grp = ? AND grp != '' AND abs(at - ?) < ?
+        """
+        values = (file, position - 1, document.group, document.at.timestamp(), _PAUSE_SECONDS)
+        return next((turn for (turn,) in self.sql.execute(query, values)), 0)
+
+
+def _values(chunk: Chunk, day: date) -> tuple[object, ...]:
+    document, people = chunk.document, "\n".join(chunk.people)
+    labels, body = indexed_terms(chunk.labels, people, chunk.text)
+    traits, days = read_traits(chunk.text, day)
+    names = (document.title, *document.aliases) if document.aliases and not chunk.number else ()
     return (
         document.id,
         chunk.number,
+        chunk.parts,
         document.kind,
         document.path,
         chunk.text,
@@ -167,8 +220,13 @@ def _values(chunk: Chunk) -> tuple[object, ...]:
         chunk.labels,
         document.group,
         document.speaker,
-        "\n".join(document.people),
+        people,
+        "\n".join(names),
         " ".join(document.tags),
+        hashed(labels + body).tobytes(),
+        len(labels),
+        int(traits),
+        " ".join(map(str, sorted(days))),
         document.superseded_by,
         chunk.vector_key,
         chunk.embedding_input,

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from chromadb import Collection
 
 _WRITING = "writing-"
-_HNSW = {"space": "ip", "sync_threshold": 100}
+# At the usual ef_search of 100, Chroma misses a text that is unlike all the others now and then.
+HNSW = {"space": "ip", "sync_threshold": 100, "ef_search": 200}
 
 
 class _Client:
@@ -78,21 +79,29 @@ class ChromaIndex:
         self._catalog.set("chroma_files", json.dumps(self._file_sizes()))
         self._mark()
 
-    def is_sound(self) -> bool:
-        """False when there is no collection yet, or a writer died, or files were cut short."""
+    def is_sound(self, *, for_writing: bool = False) -> bool:
+        """An open collection is in memory: its files matter only once they are written to."""
         token = self._catalog.get("chroma_token")
         if token is None or token.startswith(_WRITING):
             return False
         if self._catalog.get("chroma_home") != self._home:
             return False
         if self._client and self._client.collection and self._client.token == token:
-            return True
+            return not (for_writing and self._cut_files())
+        return not self.fault()
+
+    def fault(self) -> str | None:
+        """What is wrong with the collection, if there is one."""
+        token = self._catalog.get("chroma_token")
+        if token is None or self._catalog.get("chroma_home") != self._home:
+            return None
+        if token.startswith(_WRITING):
+            return "a write to it was cut short"
         # Chroma can crash the whole process on a cut file, so look before it does.
-        sizes = self._file_sizes()
-        recorded = json.loads(self._catalog.get("chroma_files") or "{}")
-        if any(sizes.get(name, -1) < size for name, size in recorded.items()):
-            return False
-        return self.count() == self._catalog.count("vectors WHERE pushed")
+        if cut := self._cut_files():
+            return f"{', '.join(cut)} is missing or cut short"
+        held, expected = self.count(), self._catalog.count("vectors WHERE pushed")
+        return None if held == expected else f"it holds {held:,} of {expected:,} vectors"
 
     def start_over(self) -> None:
         """Begin an empty collection; an embedded one in a new folder."""
@@ -141,7 +150,7 @@ class ChromaIndex:
             client.collection = client.api.get_or_create_collection(
                 self._name if self.url else "memory",
                 embedding_function=None,
-                configuration={"hnsw": _HNSW},
+                configuration={"hnsw": HNSW},
             )
         return client.collection
 
@@ -154,6 +163,10 @@ class ChromaIndex:
             return chromadb.HttpClient(host=self.url, settings=settings)
         folder = self._parent / str(self._catalog.get("chroma_folder"))
         return chromadb.PersistentClient(folder, settings=settings)
+
+    def _cut_files(self) -> list[str]:
+        sizes, recorded = self._file_sizes(), json.loads(self._catalog.get("chroma_files") or "{}")
+        return [name for name, size in recorded.items() if sizes.get(name, -1) < size]
 
     def _file_sizes(self) -> dict[str, int]:
         files = (file for file in self._parent.rglob("*") if file.is_file())

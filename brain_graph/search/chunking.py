@@ -6,7 +6,9 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from brain_graph.search.documents import Document
+from brain_graph.search.names import ROLES
 from brain_graph.text.length import estimate_tokens, fitting_length
+from brain_graph.text.terms import terms
 from brain_graph.vault.names import digest
 from brain_graph.vault.notes import without_links
 
@@ -22,6 +24,14 @@ class Chunk:
     number: int
     headings: str
     text: str
+    # How many chunks the document has.
+    parts: int = 1
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        """Who said it or took part. A role such as "user" is nobody's name."""
+        speaker = self.document.speaker
+        return (*([speaker] if speaker and speaker not in ROLES else []), *self.document.people)
 
     @property
     def labels(self) -> str:
@@ -34,8 +44,10 @@ class Chunk:
         """Never holds a file's name, so that a rename embeds nothing again."""
         document = self.document
         title = "" if document.titled_by_file else document.title
-        lead = dict.fromkeys((document.speaker, title, self.headings))
-        return without_links(": ".join(part for part in (*lead, self.text) if part))
+        speaker = document.speaker
+        is_known = speaker in ROLES or self.text.startswith(f"{speaker}:")
+        lead = dict.fromkeys(("" if is_known else speaker, title, self.headings))
+        return without_links(": ".join(part for part in (*lead, self.text.strip()) if part))
 
     @property
     def vector_key(self) -> str:
@@ -46,12 +58,20 @@ def split(document: Document) -> list[Chunk]:
     """At least one chunk, so that an empty note is still found by its title."""
     if document.kind != "note" and estimate_tokens(document.text) <= CHUNK_TOKENS:
         return [Chunk(document, 0, "", document.text)]
-    pieces = [
-        (headings, text)
-        for headings, blocks in _sections(document.text)
-        for text in _packed(blocks)
-    ]
-    return [Chunk(document, number, *piece) for number, piece in enumerate(pieces or [("", "")])]
+    if document.kind == "message":
+        # Joined again, these are the message to the letter.
+        pieces = [("", text) for text in _within_limit(document.text)]
+    else:
+        sections = _sections(document.text)
+        pieces = [(headings, text) for headings, blocks in sections for text in _packed(blocks)]
+    pieces = pieces or [("", "")]
+    return [Chunk(document, number, *piece, len(pieces)) for number, piece in enumerate(pieces)]
+
+
+def indexed_terms(labels: str, people: str, text: str) -> tuple[list[str], list[str]]:
+    """The terms of a chunk's labels, and those of its people and its text."""
+    body = terms(text)
+    return terms(labels), [term for term in terms(people) if term not in body] + body
 
 
 @cache

@@ -15,10 +15,20 @@ from brain_graph.text.language import latin_share
 
 Vector: TypeAlias = NDArray[np.float32]
 
+_UNRELATED_TEXTS = (
+    "Is this the same embedding model as before?",
+    "Granite weathers slowly in a dry climate.",
+    "She paid the invoice late and apologised.",
+)
+
 
 class Embedder:
     def __init__(self, provider: Provider, name: str, *, english_only: bool = False) -> None:
         self.name = name
+        # Known after `verify`: a vector that tells this model from others, and what it makes of
+        # texts with nothing in common, which is about 0 for some models and 0.7 for others.
+        self.fingerprint: Vector | None = None
+        self.unrelated_cosine = 0.0
         self.outage = Outage(f"The embedding model {name}")
         self._provider = provider
         self._english_only = english_only
@@ -26,6 +36,22 @@ class Embedder:
     def can_read(self, text: str) -> bool:
         """A model gets no vote on a script that it cannot read."""
         return latin_share(text) >= 0.6 if self._english_only else bool(text.strip())
+
+    def verify(self) -> bool:
+        """Whether the model has answered, now or before."""
+        if self.fingerprint is None:
+            texts = _UNRELATED_TEXTS
+            rows = self._attempt(lambda: list(map(self._provider.embed_query, texts)), len(texts))
+            if rows is not None:
+                cosines = (rows @ rows.T)[np.triu_indices(len(rows), 1)]
+                self.unrelated_cosine = float(cosines.mean().clip(0, 0.9))
+                self.fingerprint = rows[0]
+        return self.fingerprint is not None
+
+    def verify_if_unnamed(self) -> None:
+        """A caller's object may be any model, whereas a setting says which it is."""
+        if not isinstance(self._provider, LocalProvider | ServiceProvider):
+            self.verify()
 
     def documents(self, texts: list[str]) -> Vector | None:
         """One row for each text, or None while the model is unavailable."""

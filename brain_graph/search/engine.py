@@ -2,25 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
 from brain_graph.dates.clock import Clock
 from brain_graph.errors import InvalidInputError
 from brain_graph.limits import MAX_LIST_ITEMS, check_query
-from brain_graph.search import ranking
-from brain_graph.search.candidates import Query, clearly_relevant, gather
+from brain_graph.search.candidates import Candidate, rank
 from brain_graph.search.catalog import StoredChunk
+from brain_graph.search.diversity import diversify
 from brain_graph.search.documents import Hit
 from brain_graph.search.embedder import Embedder, Vector
-from brain_graph.search.hits import best_of_each, to_hits
+from brain_graph.search.hits import HitMaker, best_of_each
 from brain_graph.search.index import Index
+from brain_graph.search.query import Query, read_query
+from brain_graph.search.relevance import clearly_relevant
+from brain_graph.search.reranking import RERANKED, Reranker, rerank
 from brain_graph.search.scope import Scope
 from brain_graph.search.sources import Source
 from brain_graph.settings import Settings
 from brain_graph.text.encodings import normalize
-from brain_graph.text.terms import terms
 from brain_graph.vault.vault import Vault
 
 EVERYTHING = Scope()
+_DIVERSIFIED = 40
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,19 @@ class IndexStatus:
 
 class SearchEngine:
     def __init__(
-        self, vault: Vault, settings: Settings, clock: Clock, embedder: Embedder | None
+        self,
+        vault: Vault,
+        settings: Settings,
+        clock: Clock,
+        embedder: Embedder | None,
+        reranker: Reranker | None = None,
     ) -> None:
-        self.index = Index(vault, embedder, settings.chroma_url)
+        self.index = Index(vault, clock, embedder, settings.chroma_url)
         self._vault = vault
         self._settings = settings.search
         self._clock = clock
         self._embedder = embedder
+        self._reranker = reranker
 
     def add_sources(self, *sources: Source) -> None:
         """Make more files searchable. Of two sources that own a file, the earlier reads it."""
@@ -63,11 +74,16 @@ class SearchEngine:
         if not 1 <= limit <= MAX_LIST_ITEMS:
             raise InvalidInputError(f"limit must be from 1 to {MAX_LIST_ITEMS:,}")
         text = normalize(query)
-        asked = Query(text, frozenset(terms(text)), self._embed_query(text))
-        self.index.update(deferring)
-        return self.index.using(
-            lambda: self._rank(asked, scope, limit, relevant_only), deferring=deferring
-        )
+        wanted = max(limit, RERANKED) if self._reranker else limit
+        find = partial(self._find, text, scope, wanted, relevant_only, deferring)
+        generation = self.index.generation
+        hits = find()
+        if self.index.generation != generation:
+            # The index was rebuilt under this search, and had no vectors yet.
+            hits = find()
+        if self._reranker and hits:
+            hits = rerank(self._reranker, text, hits, self._vault.warn)
+        return hits[:limit]
 
     def embed(self, texts: Sequence[str]) -> list[Vector | None]:
         """A unit vector for each text; None where there is no model that can read it."""
@@ -98,19 +114,33 @@ class SearchEngine:
     def close(self) -> None:
         self.index.close()
 
-    def _embed_query(self, text: str) -> Vector | None:
-        if self._embedder and self._embedder.can_read(text) and self.index.verify_model():
-            return self._embedder.query(text)
-        return None
+    def _find(
+        self, text: str, scope: Scope, limit: int, relevant_only: bool, deferring: str | None
+    ) -> list[Hit]:
+        index, embedder = self.index, self._embedder
+        can_embed = embedder is not None and embedder.can_read(text) and embedder.verify()
+        read = partial(read_query, text, index.keywords, index.catalog, self._clock)
+        query = index.updating(read, deferring=deferring)
+        if embedder and can_embed:
+            query.vector = embedder.query(query.subject)
+        ranking = partial(self._rank, query, scope, limit, relevant_only)
+        return index.using(ranking, deferring=deferring)
 
     def _rank(self, query: Query, scope: Scope, limit: int, relevant_only: bool) -> list[Hit]:
-        # A process with other exclusions may share the index.
-        is_hidden = self._vault.paths.is_hidden
-        candidates = gather(self.index, query, scope, limit)
-        candidates = [found for found in candidates if not is_hidden(found.chunk.file)]
-        ranking.score(candidates, self._settings, self._clock.now())
-        ranked = best_of_each(candidates)
-        if relevant_only:
-            ranked = clearly_relevant(self.index, query, ranked[: 2 * limit])
-        picked = ranking.diversify(ranked, limit, self._settings.mmr_lambda)
-        return to_hits(self.index.catalog, picked, scope, limit, self._clock.zone)
+        if self.index.vectors:
+            self.index.vectors.claim()
+        ranked = rank(self.index, query, scope, limit, self._settings, self._clock.now())
+        if ranked is None:
+            return []
+        chunks, scores = ranked.found.pool.chunks, ranked.scores.tolist()
+        wanted = clearly_relevant(ranked, query) if relevant_only else ranked.matching
+        candidates = best_of_each(
+            Candidate(chunks[row], scores[row])
+            for row in ranked.best_first(wanted)
+            # A process with other exclusions may share the index.
+            if scope.admits(chunks[row]) and not self._vault.paths.is_hidden(chunks[row].file)
+        )
+        best = list(islice(candidates, max(3 * limit, _DIVERSIFIED)))
+        picked = diversify(best, limit, self._settings.mmr_lambda)
+        maker = HitMaker(self.index.catalog, scope, self._clock.zone, not relevant_only)
+        return maker.hits(picked, limit)

@@ -1,16 +1,20 @@
 """Turns ranked chunks into the hits that a caller sees."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from itertools import accumulate
 
+from brain_graph.search.candidates import Candidate
 from brain_graph.search.catalog import Catalog, StoredChunk
 from brain_graph.search.documents import Hit
-from brain_graph.search.ranking import Candidate
 from brain_graph.search.scope import Scope
 from brain_graph.text.length import clip
 
 _CONTEXT_TOKENS = 80
 _MAX_SUCCESSION = 20
+# A message of more chunks than this, about 10,000 characters, is shown around its match.
+_WHOLE_MESSAGE_CHUNKS = 12
 
 
 def hit_id(chunk: StoredChunk) -> str:
@@ -18,63 +22,78 @@ def hit_id(chunk: StoredChunk) -> str:
     return f"{chunk.id}#{chunk.number + 1}" if chunk.kind == "note" and chunk.number else chunk.id
 
 
-def best_of_each(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Best first, and one for each message, record or passage of a note."""
-    best: dict[tuple[str, str], Candidate] = {}
-    for candidate in sorted(candidates, key=_order):
-        chunk = candidate.chunk
-        # Message ids are only unique within their thread.
-        best.setdefault((hit_id(chunk), chunk.file if chunk.kind == "message" else ""), candidate)
-    return list(best.values())
+def best_of_each(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """The first for each message, record or passage of a note."""
+    seen = set()
+    for candidate in candidates:
+        if (identity := _identity(candidate.chunk)) not in seen:
+            seen.add(identity)
+            yield candidate
 
 
-def to_hits(
-    catalog: Catalog, picked: Sequence[Candidate], scope: Scope, limit: int, zone: tzinfo
-) -> list[Hit]:
-    """A superseded record is marked, and comes after its successor."""
-    ordered: dict[tuple[str, str], Hit] = {}
-    for candidate in picked:
-        line = _succession(catalog, candidate.chunk)
-        for place, (chunk, successor) in enumerate(reversed(line)):
-            if scope.admits(chunk):
-                hit = _hit(catalog, chunk, candidate.score * 0.99**place, successor, zone)
-                ordered.setdefault((hit.id, hit.path if hit.kind == "message" else ""), hit)
-    return list(ordered.values())[:limit]
+@dataclass(frozen=True)
+class HitMaker:
+    catalog: Catalog
+    scope: Scope
+    zone: tzinfo
+    # Whether a long message is given whole, or only the passage that matched.
+    whole_messages: bool
+
+    def hits(self, picked: Sequence[Candidate], limit: int) -> list[Hit]:
+        """A superseded record is marked, and comes after its successor. Scores never rise."""
+        ordered: dict[tuple[str, str], Hit] = {}
+        for candidate in picked:
+            for place, (chunk, successor) in enumerate(self._succession(candidate.chunk)[::-1]):
+                if self.scope.admits(chunk) and _identity(chunk) not in ordered:
+                    score = candidate.score * 0.99**place
+                    ordered[_identity(chunk)] = self._hit(chunk, score, successor)
+        hits = list(ordered.values())[:limit]
+        scores = accumulate((hit.score for hit in hits), min)
+        return [
+            hit if hit.score == score else replace(hit, score=score)
+            for hit, score in zip(hits, scores, strict=True)
+        ]
+
+    def _succession(self, chunk: StoredChunk) -> list[tuple[StoredChunk, str | None]]:
+        line: list[tuple[StoredChunk, str | None]] = []
+        following = [chunk]
+        while following and len(line) < _MAX_SUCCESSION:
+            chunk = following[0]
+            successor = None if chunk.kind == "message" else self.catalog.successor(chunk.id)
+            line.append((chunk, successor))
+            following = self.catalog.chunks_with_id(successor) if successor else []
+        return line
+
+    def _hit(self, chunk: StoredChunk, score: float, successor: str | None) -> Hit:
+        text, context = self._message(chunk) if chunk.kind == "message" else (chunk.text, ())
+        return Hit(
+            id=hit_id(chunk),
+            kind=chunk.kind,
+            path=chunk.path,
+            text=text or chunk.title,
+            score=round(score, 6),
+            at=datetime.fromtimestamp(chunk.at, self.zone),
+            title=chunk.title,
+            speaker=chunk.speaker,
+            context=context,
+            superseded_by=successor,
+        )
+
+    def _message(self, chunk: StoredChunk) -> tuple[str, tuple[str, ...]]:
+        """The message's text, and the messages before and after it."""
+        first, last = 0, chunk.parts - 1
+        if not self.whole_messages or chunk.parts > _WHOLE_MESSAGE_CHUNKS:
+            reach = int(self.whole_messages)
+            first, last = max(first, chunk.number - reach), min(last, chunk.number + reach)
+        start = chunk.position - chunk.number
+        shown = range(start + first, start + last + 1)
+        said = self.catalog.said_at(chunk, [start - 1, *shown, start + chunk.parts])
+        text = "".join(said.pop(position)[1] for position in shown)
+        text = ("…" if first else "") + text + ("…" if last < chunk.parts - 1 else "")
+        context = (f"{speaker}: {clip(part, _CONTEXT_TOKENS)}" for speaker, part in said.values())
+        return text, tuple(context)
 
 
-def _order(candidate: Candidate) -> tuple[float, float, str, int]:
-    chunk = candidate.chunk
-    return -candidate.score, -chunk.at, chunk.file, chunk.position
-
-
-def _succession(catalog: Catalog, chunk: StoredChunk) -> list[tuple[StoredChunk, str | None]]:
-    line: list[tuple[StoredChunk, str | None]] = []
-    following = [chunk]
-    while following and len(line) < _MAX_SUCCESSION:
-        chunk = following[0]
-        successor = catalog.successors([chunk.id]).get(chunk.id)
-        line.append((chunk, successor))
-        following = catalog.chunks_with_id(successor) if successor else []
-    return line
-
-
-def _hit(
-    catalog: Catalog, chunk: StoredChunk, score: float, successor: str | None, zone: tzinfo
-) -> Hit:
-    neighbours = catalog.around(chunk, 1) if chunk.kind == "message" else []
-    return Hit(
-        id=hit_id(chunk),
-        kind=chunk.kind,
-        path=chunk.path,
-        text=chunk.text or chunk.title,
-        score=round(score, 6),
-        at=datetime.fromtimestamp(chunk.at, zone),
-        title=chunk.title,
-        speaker=chunk.speaker,
-        context=tuple(
-            f"{other.speaker}: {clip(other.text, _CONTEXT_TOKENS)}"
-            for other in neighbours
-            if other.id != chunk.id
-        ),
-        superseded_by=successor,
-    )
+def _identity(chunk: StoredChunk) -> tuple[str, str]:
+    # Message ids are only unique within their thread.
+    return hit_id(chunk), chunk.file if chunk.kind == "message" else ""

@@ -3,59 +3,52 @@
 import logging
 import shutil
 import sqlite3
-import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
+from brain_graph.dates.clock import Clock
 from brain_graph.errors import BrainError, VaultError
+from brain_graph.search.backlog import Backlog, Progress, no_progress
 from brain_graph.search.catalog import Catalog
 from brain_graph.search.chroma import ChromaIndex
-from brain_graph.search.embedder import Embedder, Vector
+from brain_graph.search.embedder import Embedder
 from brain_graph.search.ingest import Ingester
 from brain_graph.search.keyword_index import KeywordIndex
-from brain_graph.search.vector_index import PROBE_TEXT, VectorIndex
+from brain_graph.search.vector_index import VectorIndex
 from brain_graph.vault.names import digest
 from brain_graph.vault.paths import Snapshot
 from brain_graph.vault.vault import Vault
 
+__all__ = ["Index", "Progress", "no_progress"]
+
 T = TypeVar("T")
-# Called with the name of a stage, the work done and the work in all.
-Progress: TypeAlias = Callable[[str, int, int], None]
 
 log = logging.getLogger(__name__)
 
 _FILES_PER_COMMIT = 500
-_TEXTS_PER_BATCH = 64
-_PUSH_EVERY = 512
-# A search embeds this much before it answers. More is left to the background.
-_INLINE_TEXTS = 2_000
-_INLINE_CHARS = 250_000
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    """The `Progress` of a caller that shows none."""
 
 
 class Index:
-    def __init__(self, vault: Vault, embedder: Embedder | None, chroma_url: str | None) -> None:
+    def __init__(
+        self, vault: Vault, clock: Clock, embedder: Embedder | None, chroma_url: str | None
+    ) -> None:
         folder = vault.index_dir
         self.catalog = Catalog(folder)
-        self.ingester = Ingester(vault, self.catalog)
+        self.ingester = Ingester(vault, clock, self.catalog)
         self.keywords = KeywordIndex(folder, self.catalog)
         self._chroma = ChromaIndex(
             folder, self.catalog, chroma_url, f"brain-{digest(str(vault.root))}"
         )
         self.vectors = VectorIndex(self.catalog, self._chroma, embedder) if embedder else None
+        self._backlog = Backlog(self.vectors, vault.warn) if self.vectors else None
+        # Goes up whenever the catalog is lost, and the vectors with it.
+        self.generation = 0
         self._vault = vault
         self._lock = vault.lock("index")
         self._changes = vault.change_reader()
         self._pending: set[str] = set()
-        self._probe: Vector | None = None
-        self._embedding = threading.Lock()
-        self._background: threading.Thread | None = None
-        self._closing = threading.Event()
 
     def using(self, work: Callable[[], T], *, deferring: str | None = None) -> T:
         """Run `work` under the lock on an index that has every acknowledged write.
@@ -78,72 +71,96 @@ class Index:
             batch = paths[start : start + _FILES_PER_COMMIT]
             outcomes += self._repairing(partial(self._ingest, batch))
             progress("Reading files", start + len(batch), len(paths))
-        if self.vectors:
-            self.vectors.embedder.outage.retry_now()
-            self.vectors.outage.retry_now()
-            outcomes["embedded"] = self._embed_all(self.vectors, progress)
+        if (vectors := self.vectors) and self._backlog:
+            vectors.embedder.outage.retry_now()
+            vectors.outage.retry_now()
+            vectors.embedder.verify_if_unnamed()
+            outcomes["embedded"] = self._backlog.embed_all(self.using, progress)
+            self.using(vectors.push)
         return outcomes
 
     def update(self, deferring: str | None = None) -> None:
         """Take in what was written. A large backlog is embedded while keywords answer."""
-        vectors = self.vectors
-        is_busy = self._background is not None and self._background.is_alive()
-        if not vectors or is_busy or vectors.embedder.outage.is_waiting:
-            self.using(lambda: None, deferring=deferring)
-            return
-        missing = self.using(lambda: self._missing(vectors, _INLINE_TEXTS + 1), deferring=deferring)
-        if len(missing) > _INLINE_TEXTS or sum(map(len, missing.values())) > _INLINE_CHARS:
-            self._background = threading.Thread(target=self._embed_in_background, daemon=True)
-            self._background.start()
-        elif missing:
-            self._embed_all(vectors, no_progress, deferring)
+        self.updating(lambda: None, deferring=deferring)
 
-    def verify_model(self) -> bool:
-        """Whether the embedder works. Its first answer is kept, to recognise its vectors by."""
-        if self.vectors and self._probe is None:
-            self._probe = self.vectors.embedder.query(PROBE_TEXT)
-        return self._probe is not None
-
-    def claim_vectors(self, vectors: VectorIndex) -> None:
-        """Call before reading or storing vectors: another process may use another model."""
-        vectors.claim(self._probe)
+    def updating(self, work: Callable[[], T], *, deferring: str | None = None) -> T:
+        """`using` and then `update`, which take the lock once when nothing is to be embedded."""
+        locked = partial(self.using, deferring=deferring)
+        if not (backlog := self._backlog):
+            return locked(work)
+        result, due = self.using(lambda: (work(), backlog.due()), deferring=deferring)
+        backlog.take_on(due, locked)
+        return result
 
     def discard(self) -> None:
         """Delete the index. The next use rebuilds it from the files."""
         with self._lock:
-            if self._chroma.url and self.vectors:
-                self._chroma.discard()
+            self._discard_chroma()
             self._wipe()
 
+    def purge(self) -> None:
+        """Leave no byte of deleted chunks in any file of the index. Nothing is embedded again."""
+
+        def rebuild() -> None:
+            self.catalog.purge()
+            self.keywords.discard()
+            self.keywords.refresh()
+            self._discard_chroma()
+            if self.vectors:
+                self.vectors.push()
+
+        self.using(rebuild)
+
+    def drift(self) -> list[str]:
+        """A line for each part of the index that is damaged or out of step. Nothing is repaired."""
+        with self._lock:
+            if not self.catalog.path.exists():
+                return []
+            if fault := _fault_of("The catalog", self.catalog.fault):
+                return [fault]
+            faults = (
+                _fault_of("The keyword index", self.keywords.fault),
+                _fault_of("The vector index", self._chroma.fault),
+            )
+            return list(filter(None, faults))
+
     def close(self) -> None:
-        self._closing.set()
-        if self._background:
-            self._background.join()
+        if self._backlog:
+            self._backlog.close()
         with self._lock:
             self._chroma.close()
             self.keywords.close()
             self.catalog.close()
 
     def _repairing(self, work: Callable[[], T]) -> T:
+        """The keywords are rebuilt first, which embeds nothing again; then everything."""
         with self._lock:
             if self.catalog.drop_if_replaced():
                 self.keywords.close()
                 self._changes.rewind()
-            try:
-                return work()
-            except BaseException as error:
-                self._changes.rewind()
-                if not _is_damage(error):
-                    raise
-                # Room on the disk does not come from deleting the index and building it again.
-                if not _is_disk_full(error):
-                    log.warning("Rebuilding the index, which is damaged: %s", error)
-                    self._wipe()
-            try:
-                return work()
-            except (sqlite3.Error, OSError, ValueError) as error:
-                folder = self._vault.index_dir
-                raise VaultError(f"Cannot write the index in {folder}: {error}") from error
+            repairs = [self.keywords.discard, self._wipe]
+            while True:
+                try:
+                    return work()
+                except BaseException as error:
+                    self._changes.rewind()
+                    if not _is_damage(error):
+                        raise
+                    # Room on the disk does not come from deleting the index and building it again.
+                    if not repairs or _is_disk_full(error):
+                        folder = self._vault.index_dir
+                        raise VaultError(f"Cannot write the index in {folder}: {error}") from error
+                    log.warning("Rebuilding the index, which is damaged: %s", str(error)[:200])
+                    if isinstance(error, sqlite3.DatabaseError):
+                        del repairs[:-1]
+                self._repair(repairs.pop(0))
+
+    def _repair(self, discard: Callable[[], None]) -> None:
+        try:
+            discard()
+        except OSError as error:
+            folder = self._vault.index_dir
+            raise VaultError(f"Cannot write the index in {folder}: {error}") from error
 
     def _catch_up(self, deferring: str | None) -> None:
         written = self._changes.poll()
@@ -154,71 +171,41 @@ class Index:
         if due := self._pending - {deferring or ""}:
             self._ingest(sorted(due))
             self._pending -= due
-        self.keywords.flush()
+        self.keywords.refresh()
 
     def _ingest(self, paths: Sequence[str]) -> Counter[str]:
         with self.catalog.sql:
             outcomes: Counter[str] = Counter(map(self.ingester.ingest, paths))
-        self.keywords.flush()
+        self.keywords.refresh()
         return outcomes
 
-    def _missing(self, vectors: VectorIndex, limit: int) -> dict[str, str]:
-        self.claim_vectors(vectors)
-        if not (missing := vectors.missing(limit)):
-            vectors.push()
-        return missing
-
-    def _embed_all(
-        self, vectors: VectorIndex, progress: Progress, deferring: str | None = None
-    ) -> int:
-        def locked(work: Callable[[], T]) -> T:
-            return self.using(work, deferring=deferring)
-
-        done = 0
-        with self._embedding:
-            while not self._closing.is_set():
-                batch = locked(lambda: self._missing(vectors, _TEXTS_PER_BATCH))
-                if not batch:
-                    break
-                if (made := self._embed(vectors.embedder, batch)) is None:
-                    locked(vectors.push)
-                    break
-                done += len(made)
-                left = locked(partial(self._store, vectors, made, done))
-                progress("Embedding", done, done + left)
-        return done
-
-    def _embed(self, embedder: Embedder, batch: dict[str, str]) -> dict[str, bytes] | None:
-        made = dict.fromkeys(batch, b"")
-        if readable := {key: text for key, text in batch.items() if embedder.can_read(text)}:
-            rows = embedder.documents(list(readable.values())) if self.verify_model() else None
-            if rows is None:
-                return None
-            made.update(zip(readable, (row.tobytes() for row in rows), strict=True))
-        return made
-
-    def _store(self, vectors: VectorIndex, made: dict[str, bytes], done: int) -> int:
-        self.claim_vectors(vectors)
-        vectors.store(made)
-        if done % _PUSH_EVERY == 0:
-            vectors.push()
-        return self.catalog.count("vectors WHERE data IS NULL")
-
-    def _embed_in_background(self) -> None:
+    def _discard_chroma(self) -> None:
         try:
-            if self.vectors:
-                self._embed_all(self.vectors, no_progress)
-        except BrainError as error:
-            self._vault.warn(f"Embedding stopped, and goes on at the next search: {error}")
+            self._chroma.discard()
+        except Exception as error:
+            if not self._chroma.url:
+                raise
+            self._chroma.disconnect()
+            self._vault.warn(f"Old vectors stay on the Chroma server until it is back: {error}")
 
     def _wipe(self) -> None:
+        self.generation += 1
         self._chroma.disconnect()
-        self.keywords.close()
+        self.keywords.discard()
         self.catalog.delete()
-        for name in ("keywords", "vectors"):
-            if (folder := self._vault.index_dir / name).exists():
-                shutil.rmtree(folder)
+        if (folder := self._vault.index_dir / "vectors").exists():
+            shutil.rmtree(folder)
         self._changes.rewind()
+
+
+def _fault_of(part: str, check: Callable[[], str | None]) -> str | None:
+    try:
+        fault = check()
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # noqa: BLE001 - tantivy's panics are no Exception
+        fault = str(error).partition("\n")[0][:200]
+    return fault and f"{part} is not sound: {fault}"
 
 
 def _is_damage(error: BaseException) -> bool:

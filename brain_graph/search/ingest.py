@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
+from brain_graph.dates.clock import Clock
 from brain_graph.errors import BrainError, UnreadableFileError
 from brain_graph.search.catalog import Catalog, FileState
 from brain_graph.search.chunking import Chunk, split
@@ -21,8 +22,9 @@ Outcome = Literal["added", "updated", "removed", "unchanged"]
 class Ingester:
     """Callers hold the index lock and commit the catalog."""
 
-    def __init__(self, vault: Vault, catalog: Catalog) -> None:
+    def __init__(self, vault: Vault, clock: Clock, catalog: Catalog) -> None:
         self._vault = vault
+        self._clock = clock
         self._catalog = catalog
         self._sources: list[Source] = []
         self.source_of = lru_cache(maxsize=200_000)(self._first_owner)
@@ -73,7 +75,7 @@ class Ingester:
         if before and before.digest == digest(text):
             return before._replace(signature=signature)
         documents = list(source.read(path, text))
-        self._catalog.replace_entry(path, "", _chunks(documents))
+        self._catalog.replace_entry(path, "", _chunks(documents), self._clock)
         problems = [document.problem for document in documents if document.problem]
         return FileState(signature, digest(text), problems=problems)
 
@@ -88,7 +90,7 @@ class Ingester:
             problems = list(dict.fromkeys([*before.problems, *problems]))
         for record_id, record in dict(records).items():
             documents = source.read(path, record) if record else ()
-            self._catalog.replace_entry(path, record_id, _chunks(documents))
+            self._catalog.replace_entry(path, record_id, _chunks(documents), self._clock)
         extent = f"{reading.cursor.size}:{reading.cursor.tail_checksum}" if reading.cursor else ""
         return FileState(signature, extent, reading.cursor, problems)
 

@@ -1,35 +1,38 @@
-"""BM25 over the whole vault, with tantivy fed by our own tokenizer."""
+"""Finds chunks by their terms, with tantivy fed by our own tokenizer."""
 
 import math
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import tantivy
 from tantivy import FieldType, Occur, Query
 
 from brain_graph.search.catalog import Catalog, StoredChunk
+from brain_graph.search.chunking import indexed_terms
+from brain_graph.search.names import name_key, ways_to_call
 from brain_graph.search.scope import Scope, path_prefixes
-from brain_graph.text.terms import fold, terms
+from brain_graph.text.terms import fold
 
 _BATCH = 20_000
-_LABEL_BOOST = 0.5
+_MAX_NAMESAKES = 8
+_MAX_PERIOD_DAYS = 100
+_TOLD_AFTERWARDS_SECONDS = 7 * 86_400
 
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("key", indexed=True, fast=True)
     builder.add_float_field("at", fast=True)
-    for name in ("text", "labels"):
-        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    for name in ("kind", "path"):
+    builder.add_text_field("text", tokenizer_name="whitespace", index_option="freq")
+    for name in ("kind", "path", "person", "alias", "day"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     return builder.build()
 
 
 class KeywordIndex:
-    """Callers hold the index lock."""
+    """Callers hold the index lock, and call `refresh` after taking it."""
 
     def __init__(self, folder: Path, catalog: Catalog) -> None:
         self._folder = folder / "keywords"
@@ -37,11 +40,11 @@ class KeywordIndex:
         self._schema = _schema()
         self._index: tantivy.Index | None = None
         self._token: str | None = None
+        self._sizes: dict[str, int] = {}
 
-    def flush(self) -> None:
-        """Apply the catalog's queue. Doing so twice is harmless."""
-        index = self._open()
-        sql = self._catalog.sql
+    def refresh(self) -> None:
+        """See what other processes wrote, and apply the catalog's queue; twice is harmless."""
+        index, sql = self._open(), self._catalog.sql
         while keys := [
             k for (k,) in sql.execute("SELECT key FROM keyword_queue LIMIT ?", [_BATCH])
         ]:
@@ -54,80 +57,135 @@ class KeywordIndex:
             writer.wait_merging_threads()
             with sql:
                 sql.execute("DELETE FROM keyword_queue WHERE key <= ?", (max(keys),))
+            self._open()
 
-    def search(self, wanted: Collection[str], scope: Scope, limit: int) -> dict[int, float]:
-        """The BM25 score of the best chunks, by key."""
-        clauses = [(Occur.Should, self._term("text", term)) for term in wanted]
-        clauses += [
-            (Occur.Should, Query.boost_query(self._term("labels", term), _LABEL_BOOST))
-            for term in wanted
-        ]
+    def search(self, terms: Mapping[str, float], scope: Scope, limit: int) -> list[int]:
+        """The keys of the best chunks by BM25, with a weight for each term."""
+        return self._top(Query.boolean_query(self._any_of(terms)), scope, limit)
+
+    def search_period(
+        self,
+        terms: Mapping[str, float],
+        days: range,
+        times: tuple[float, float],
+        scope: Scope,
+        limit: int,
+    ) -> list[int]:
+        """The best of the chunks from a period or just after it, or that speak of its days."""
+        written = self._between(times[0], times[1] + _TOLD_AFTERWARDS_SECONDS)
+        spoken_of = self._among("day", map(str, days[:_MAX_PERIOD_DAYS]))
+        either = Query.boolean_query([(Occur.Should, written), (Occur.Should, spoken_of)])
+        clauses = [(Occur.Must, Query.const_score_query(either, 0)), *self._any_of(terms)]
         return self._top(Query.boolean_query(clauses), scope, limit)
 
     def keys_in(self, scope: Scope, limit: int) -> list[int]:
-        return list(self._top(Query.all_query(), scope, limit))
+        return self._top(Query.all_query(), scope, limit)
 
-    def rarity(self, wanted: Collection[str]) -> dict[str, float]:
+    def known_people(self, keys: Iterable[str]) -> set[str]:
+        """Those of `keys` that name a speaker or a participant."""
+        searcher = self._searcher()
+        return {key for key in keys if searcher.doc_freq("person", key)}
+
+    def going_by(self, keys: Collection[str]) -> list[int]:
+        """The people and notes that have aliases, and one of `keys` among their names."""
+        searcher = self._searcher()
+        known = [key for key in keys if searcher.doc_freq("alias", key)]
+        return self._top(self._among("alias", known), Scope(), _MAX_NAMESAKES) if known else []
+
+    def rarity(self, terms: Collection[str]) -> dict[str, float]:
         """The inverse document frequency of each term."""
-        searcher = self._open().searcher()
-        counts = {term: searcher.doc_freq("text", term) for term in wanted}
+        searcher = self._searcher()
+        counts = {term: searcher.doc_freq("text", term) for term in terms}
         total = max(searcher.num_docs, *counts.values(), 1)
         return {term: math.log(1 + (total - n + 0.5) / (n + 0.5)) for term, n in counts.items()}
 
-    def count(self) -> int:
-        return self._open().searcher().num_docs
+    def fault(self) -> str | None:
+        """What is wrong with the index. A damaged file raises an error instead."""
+        if self._catalog.get("keyword_token") is None:
+            return None
+        held = tantivy.Index.open(str(self._folder)).searcher().num_docs
+        expected = self._catalog.count("chunks")
+        is_right = held == expected or self._catalog.count("keyword_queue")
+        return None if is_right else f"it holds {held:,} of {expected:,} chunks"
+
+    def discard(self) -> None:
+        """The next `refresh` fills the index again from the catalog."""
+        self.close()
+        if self._folder.exists():
+            shutil.rmtree(self._folder)
 
     def close(self) -> None:
         self._index = None
 
-    def _top(self, query: Query, scope: Scope, limit: int) -> dict[int, float]:
+    def _top(self, query: Query, scope: Scope, limit: int) -> list[int]:
         if filters := self._filters(scope):
             query = Query.boolean_query([(Occur.Must, query), *filters])
-        searcher = self._open().searcher()
+        searcher = self._searcher()
         hits = searcher.search(query, limit, count=False).hits
         keys = searcher.fast_field_values("key", [address for _, address in hits])
-        return {int(key): hit[0] for key, hit in zip(keys, hits, strict=True) if key is not None}
+        return [int(key) for key in keys if key is not None]
 
     def _filters(self, scope: Scope) -> list[tuple[Occur, Query]]:
         required = []
         if scope.path:
-            required.append(self._term("path", fold(scope.path)))
+            required.append(self._among("path", [fold(scope.path)]))
         if scope.kinds:
-            required.append(Query.term_set_query(self._schema, "kind", list(scope.kinds)))
+            required.append(self._among("kind", scope.kinds))
         if scope.since or scope.until:
             first = scope.since.timestamp() if scope.since else -math.inf
-            last = scope.until.timestamp() if scope.until else math.inf
-            required.append(Query.range_query(self._schema, "at", FieldType.Float, first, last))
-        return [(Occur.Must, Query.const_score_query(query, 0)) for query in required] + [
-            (Occur.MustNot, self._term("kind", kind)) for kind in scope.without_kinds
+            required.append(
+                self._between(first, scope.until.timestamp() if scope.until else math.inf)
+            )
+        filters = [(Occur.Must, Query.const_score_query(query, 0)) for query in required]
+        if scope.without_kinds:
+            filters.append((Occur.MustNot, self._among("kind", scope.without_kinds)))
+        return filters
+
+    def _any_of(self, terms: Mapping[str, float]) -> list[tuple[Occur, Query]]:
+        queries = (Query.term_query(self._schema, "text", term, "freq") for term in terms)
+        return [
+            (Occur.Should, Query.boost_query(query, weight))
+            for query, weight in zip(queries, terms.values(), strict=True)
         ]
 
-    def _term(self, field: str, term: str) -> Query:
-        option = "freq" if field in ("text", "labels") else "basic"
-        return Query.term_query(self._schema, field, term, index_option=option)
+    def _among(self, field: str, values: Iterable[str]) -> Query:
+        return Query.term_set_query(self._schema, field, list(values))
+
+    def _between(self, first: float, last: float) -> Query:
+        return Query.range_query(self._schema, "at", FieldType.Float, first, last)
+
+    def _searcher(self) -> tantivy.Searcher:
+        return (self._index or self._open()).searcher()
 
     def _open(self) -> tantivy.Index:
         token = self._catalog.get("keyword_token")
         if token is None or not (self._folder / "meta.json").exists():
             return self._start_over()
-        if self._index is None:
-            self._index = tantivy.Index(self._schema, str(self._folder))
-            self._index.config_reader(reload_policy="manual")
-        elif token != self._token:
-            self._index.reload()
-        self._token = token
-        return self._index
+        if self._index is not None and token == self._token and self._is_whole():
+            return self._index
+        # Never `reload`, which would go on reading through its map of a file that was cut.
+        self._index = None
+        index = tantivy.Index(self._schema, str(self._folder))
+        index.config_reader(reload_policy="manual")
+        with os.scandir(self._folder) as files:
+            self._sizes = {f.path: f.stat().st_size for f in files if not f.name.startswith(".")}
+        self._index, self._token = index, token
+        return index
+
+    def _is_whole(self) -> bool:
+        """Reading a mapped file past its end would kill the process."""
+        try:
+            return all(os.stat(path).st_size == size for path, size in self._sizes.items())  # noqa: PTH116
+        except FileNotFoundError:
+            return False
 
     def _start_over(self) -> tantivy.Index:
-        if self._folder.exists():
-            shutil.rmtree(self._folder)
+        self.discard()
         self._folder.mkdir(parents=True)
         with self._catalog.sql as sql:
             sql.execute("INSERT OR IGNORE INTO keyword_queue SELECT key FROM chunks")
         tantivy.Index(self._schema, str(self._folder))
         self._catalog.set("keyword_token", os.urandom(8).hex())
-        self._index = None
-        self.flush()
         return self._open()
 
 
@@ -135,12 +193,18 @@ def _document(chunk: StoredChunk) -> tantivy.Document:
     document = tantivy.Document()
     document.add_integer("key", chunk.key)
     document.add_float("at", chunk.at)
-    labels = terms(chunk.labels)
-    document.add_text(
-        "text", " ".join(labels + terms(f"{chunk.people} {chunk.text}") + terms(chunk.speaker))
-    )
-    document.add_text("labels", " ".join(labels))
-    document.add_text("kind", chunk.kind)
-    for prefix in path_prefixes(chunk.path):
-        document.add_text("path", prefix)
+    labels, body = indexed_terms(chunk.labels, chunk.people, chunk.text)
+    document.add_text("text", " ".join(labels + labels + body))
+    aliases = chunk.aliases.splitlines()
+    is_person = chunk.kind == "person"
+    values = {
+        "kind": [chunk.kind],
+        "path": path_prefixes(chunk.path),
+        "person": [key for name in chunk.people.splitlines() for key in ways_to_call(name)],
+        "alias": [k for a in aliases for k in (ways_to_call(a) if is_person else [name_key(a)])],
+        "day": chunk.days.split(),
+    }
+    for field, texts in values.items():
+        for text in texts:
+            document.add_text(field, text)
     return document

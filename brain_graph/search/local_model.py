@@ -13,12 +13,19 @@ if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# How long the model hub may take to answer at all.
+SILENT_SECONDS = 4.0
 
 _loading = threading.Lock()
 
 
 def reads_only_english(name: str) -> bool:
     return name == DEFAULT_MODEL or any(mark in name.lower() for mark in ("all-minilm", "-en"))
+
+
+def models_folder() -> Path:
+    named = os.environ.get("FASTEMBED_CACHE_PATH")
+    return Path(named) if named else platformdirs.user_cache_path("brain-graph") / "models"
 
 
 def load_model(name: str) -> "TextEmbedding":
@@ -34,9 +41,7 @@ def _load(name: str) -> "TextEmbedding":
     from fastembed import TextEmbedding
 
     onnxruntime.disable_telemetry_events()
-    models = os.environ.get("FASTEMBED_CACHE_PATH") or str(
-        platformdirs.user_cache_path("brain-graph") / "models"
-    )
+    models = str(models_folder())
     if (folder := Path(name).expanduser()).is_dir():
         dimensions = json.loads((folder / "config.json").read_bytes())["hidden_size"]
         if not (files := sorted(folder.rglob("*.onnx"))):
@@ -45,7 +50,20 @@ def _load(name: str) -> "TextEmbedding":
         return TextEmbedding(name, cache_dir=models, specific_model_path=str(folder))
     if name == DEFAULT_MODEL:
         _register(name, 384, "onnx/model_quantized.onnx")
+    _require_cached_or_reachable(name)
     return TextEmbedding(name, cache_dir=models)
+
+
+def _require_cached_or_reachable(name: str) -> None:
+    """Without a network, fastembed would try again and again before it gave up."""
+    from fastembed import TextEmbedding
+    from huggingface_hub import model_info, try_to_load_from_cache
+
+    for model in TextEmbedding.list_supported_models():
+        if model["model"].lower() == name.lower() and (source := model["sources"]["hf"]):
+            cached = try_to_load_from_cache(source, model["model_file"], models_folder())
+            if not isinstance(cached, str):
+                model_info(source, timeout=SILENT_SECONDS)
 
 
 def _register(name: str, dimensions: int, model_file: str) -> None:

@@ -3,7 +3,7 @@
 import json
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -17,8 +17,14 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-PROBE_TEXT = "Is this the same embedding model as before?"
 _CHROMA_BATCH = 2_000
+# Vectors wait in the catalog, where a search reads them, until there are this many. A write to
+# embedded Chroma makes every other process reopen it.
+_WAITING = 64
+_WAITING_IN_BULK = 1_000
+# Of chunks with the very same text, the latest few stand for all.
+_COPIES = 10
+_UNPUSHED = "vectors WHERE pushed = 0 AND length(data) > 0"
 
 
 class VectorIndex:
@@ -30,9 +36,9 @@ class VectorIndex:
         self.outage = Outage("Chroma")
         self._catalog = catalog
 
-    def claim(self, probe: Vector | None) -> None:
-        """Drop another model's vectors. `probe` tells apart two models that have one name."""
-        catalog = self._catalog
+    def claim(self) -> None:
+        """Drop another model's vectors. Call before using any: processes may differ in model."""
+        catalog, probe = self._catalog, self.embedder.fingerprint
         stored = np.frombuffer(bytes.fromhex(catalog.get("probe") or ""), np.float32)
         is_other = catalog.get("model") != self.embedder.name or (
             probe is not None and stored.size > 0 and not _is_same(stored, probe)
@@ -66,19 +72,42 @@ class VectorIndex:
         """Bring Chroma up to date with the catalog."""
         self._surviving(self._push)
 
-    def nearest(self, vector: Vector, limit: int) -> list[str] | None:
-        """The keys of the closest vectors, or None while Chroma is unavailable."""
+    def push_if_due(self, *, more_to_come: bool) -> None:
+        waiting = self._catalog.count(_UNPUSHED) + self._catalog.count("released_vectors")
+        enough = _WAITING_IN_BULK if more_to_come else 1 if self.chroma.url else _WAITING
+        if waiting >= enough:
+            self.push()
+
+    def nearest(self, vector: Vector, limit: int) -> list[int]:
+        """The keys of the closest chunks; only of the newest while Chroma is unavailable."""
 
         def ask() -> list[str]:
             if not self.chroma.is_sound():
                 self._refill()
             return self.chroma.nearest(vector, limit)
 
-        return self._surviving(ask)
+        sql = self._catalog.sql
+        waiting = sql.execute(f"SELECT key, data FROM {_UNPUSHED} LIMIT ?", [_CHROMA_BATCH])
+        found = _closest(waiting.fetchall(), vector, limit)
+        if self._catalog.get("chroma_token") is not None:
+            found += self._surviving(ask) or []
+        query = """
+            SELECT c.key FROM json_each(?) found JOIN chunks c ON c.key IN
+            (SELECT key FROM chunks WHERE vector_key = found.value ORDER BY key DESC LIMIT ?)
+        """
+        return [key for (key,) in sql.execute(query, (json.dumps(found), _COPIES))]
+
+    def nearest_among(self, keys: Sequence[int], vector: Vector, limit: int) -> list[int]:
+        query = f"""
+            SELECT c.key, v.data FROM chunks c JOIN vectors v ON v.key = c.vector_key
+            WHERE c.key {IN_LIST} AND length(v.data) > 0
+        """
+        rows = self._catalog.sql.execute(query, [json.dumps(keys)]).fetchall()
+        return _closest(rows, vector, limit)
 
     def _push(self) -> None:
         sql = self._catalog.sql
-        unpushed = "SELECT key, data FROM vectors WHERE pushed = 0 AND length(data) > 0 LIMIT ?"
+        unpushed = f"SELECT key, data FROM {_UNPUSHED} LIMIT ?"
         unused = """
             SELECT key, pushed FROM released_vectors JOIN vectors USING (key)
             WHERE NOT EXISTS (SELECT 1 FROM chunks WHERE vector_key = vectors.key) LIMIT ?
@@ -89,7 +118,7 @@ class VectorIndex:
             if not added and not dropped:
                 break
             if added or any(dropped.values()):
-                if not self.chroma.is_sound():
+                if not self.chroma.is_sound(for_writing=True):
                     self._start_over()
                     continue
                 self.chroma.write(added, [key for key, pushed in dropped.items() if pushed])
@@ -101,9 +130,7 @@ class VectorIndex:
                 sql.execute("DELETE FROM released_vectors")
 
     def _start_over(self) -> None:
-        with self._catalog.sql as sql:
-            sql.execute("DELETE FROM meta WHERE key = 'chroma_token'")
-            sql.execute("UPDATE vectors SET pushed = 0 WHERE pushed")
+        self._catalog.forget_chroma()
         self.chroma.start_over()
 
     def _refill(self) -> None:
@@ -132,6 +159,12 @@ class VectorIndex:
             log.warning("Rebuilding the vector index, which is damaged: %s", error)
         self._refill()
         return work()
+
+
+def _closest(rows: Sequence[tuple[T, bytes]], vector: Vector, limit: int) -> list[T]:
+    vectors = np.frombuffer(b"".join(data for _, data in rows), np.float32)
+    cosines = vectors.reshape(len(rows), len(vector)) @ vector
+    return [rows[row][0] for row in np.argsort(-cosines)[:limit]]
 
 
 def _is_same(stored: Vector, probe: Vector) -> bool:

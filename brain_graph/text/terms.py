@@ -19,6 +19,22 @@ would you your yours yourself yourselves
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
+# The stemmer knows only regular endings.
+_IRREGULAR_FORMS = """
+become became, begin began begun, break broke broken, bring brought, build built, buy bought,
+catch caught, child children, choose chose chosen, come came, draw drew drawn, drink drank,
+drive drove driven, eat ate eaten, fall fell fallen, feel felt, fight fought, find found,
+fly flew flown, forget forgot forgotten, get got gotten, give gave given, go went gone goes,
+grow grew grown, hear heard, hold held, keep kept, know knew known, lead led, lend lent, lose lost,
+make made, mean meant, meet met, pay paid, ride rode ridden, run ran, say said, see saw seen,
+sell sold, send sent, sing sang sung, sleep slept, speak spoke spoken, spend spent,
+steal stole stolen, swim swam, take took taken, teach taught, tell told, think thought,
+throw threw thrown, understand understood, wear wore worn, win won, write wrote written
+"""
+_BASE_FORMS = {
+    form: base for base, *forms in map(str.split, _IRREGULAR_FORMS.split(",")) for form in forms
+}
+
 _UNSPACED = "가-힣\u3040-\u30ff\u4e00-\u9fff"
 _LETTERS = rf"[^\W_{_UNSPACED}]+"
 _TOKEN = re.compile(
@@ -26,7 +42,7 @@ _TOKEN = re.compile(
     rf"|(?P<word>{_LETTERS}(?:[-._]{_LETTERS})*(?:\+\+|#(?!\w))?)"
     r"|(?P<emoji>[\u2600-\u27bf\U0001f300-\U0001faff])"
 )
-_CONTRACTION = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b")
+_CONTRACTION = re.compile(r"\b(?:ca|wo)n['’]t\b|(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
 _MAX_TERM_CHARS = 80
@@ -73,6 +89,6 @@ def _word_terms(word: str) -> tuple[str, ...]:
         return (version[1],)
     parts = re.split(r"[-._]", word)
     if len(parts) == 1:
-        return (stem(word),)
+        return (stem(_BASE_FORMS.get(word, word)),)
     # The whole identifier outweighs its parts: DEC-0042 is not DEC-0043.
     return (word, *(stem(part) for part in parts if part not in STOP_WORDS))

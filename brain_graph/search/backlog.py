@@ -1,0 +1,98 @@
+"""Embeds the chunks that have no vector yet, outside the index lock."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol, TypeAlias, TypeVar
+
+from brain_graph.errors import BrainError
+from brain_graph.search.vector_index import VectorIndex
+
+T = TypeVar("T")
+# Called with the name of a stage, the work done and the work in all.
+Progress: TypeAlias = Callable[[str, int, int], None]
+
+_TEXTS_PER_BATCH = 64
+# A search embeds this much before it answers. More is left to the background.
+_INLINE_TEXTS = 2_000
+_INLINE_CHARS = 250_000
+
+
+class Locked(Protocol):
+    """Runs work under the index lock."""
+
+    def __call__(self, work: Callable[[], T], /) -> T: ...
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """The `Progress` of a caller that shows none."""
+
+
+class Backlog:
+    def __init__(self, vectors: VectorIndex, warn: Callable[[str], None]) -> None:
+        self._vectors = vectors
+        self._warn = warn
+        self._embedding = threading.Lock()
+        self._background: threading.Thread | None = None
+        self._closing = threading.Event()
+
+    def due(self) -> dict[str, str]:
+        """The texts to embed before a search; none while that is under way. Needs the lock."""
+        is_busy = self._background is not None and self._background.is_alive()
+        if is_busy or self._vectors.embedder.outage.is_waiting:
+            return {}
+        return self._next_batch(_INLINE_TEXTS + 1)
+
+    def take_on(self, due: dict[str, str], locked: Locked) -> None:
+        """Embed a little at once, and a lot in the background while keywords answer."""
+        readable = list(filter(self._vectors.embedder.can_read, due.values()))
+        if len(due) > _INLINE_TEXTS or sum(map(len, readable)) > _INLINE_CHARS:
+            self._background = threading.Thread(target=self._quietly, args=[locked], daemon=True)
+            self._background.start()
+        elif due:
+            self.embed_all(locked, no_progress)
+
+    def embed_all(self, locked: Locked, progress: Progress) -> int:
+        """Each batch is stored as it is made, so an interrupted run goes on where it stopped."""
+        done = total = 0
+        with self._embedding:
+            batch = locked(self._next_batch)
+            while batch and not self._closing.is_set() and (made := self._embed(batch)):
+                batch = locked(partial(self._store, made))
+                done += len(made)
+                if batch and done >= total:
+                    total = done + locked(self._vectors.count_missing)
+                progress("Embedding", done, total if batch else done)
+        return done
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._background:
+            self._background.join()
+
+    def _next_batch(self, limit: int = _TEXTS_PER_BATCH) -> dict[str, str]:
+        self._vectors.claim()
+        missing = self._vectors.missing(limit)
+        self._vectors.push_if_due(more_to_come=bool(missing))
+        return missing
+
+    def _store(self, made: dict[str, bytes]) -> dict[str, str]:
+        self._vectors.claim()
+        self._vectors.store(made)
+        return self._next_batch()
+
+    def _embed(self, batch: dict[str, str]) -> dict[str, bytes] | None:
+        embedder = self._vectors.embedder
+        made = dict.fromkeys(batch, b"")
+        if readable := {key: text for key, text in batch.items() if embedder.can_read(text)}:
+            rows = embedder.documents(list(readable.values())) if embedder.verify() else None
+            if rows is None:
+                return None
+            made.update(zip(readable, (row.tobytes() for row in rows), strict=True))
+        return made
+
+    def _quietly(self, locked: Locked) -> None:
+        try:
+            self.embed_all(locked, no_progress)
+        except BrainError as error:
+            self._warn(f"Embedding stopped, and goes on at the next search: {error}")

@@ -1,0 +1,131 @@
+"""Reads a query: its terms, the people and days that it names, and what it asks for."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+
+from brain_graph.dates.clock import Clock
+from brain_graph.dates.mentions import find_dates
+from brain_graph.search.catalog import Catalog
+from brain_graph.search.embedder import Vector
+from brain_graph.search.keyword_index import KeywordIndex
+from brain_graph.search.names import name_key, possible_names, ways_to_call, without_names
+from brain_graph.text.korean import split_word
+from brain_graph.text.terms import terms
+
+# What a term counts for when it is only a Korean particle or ending, or part of a date.
+ENDING_WEIGHT = 0.6
+DATE_WORD_WEIGHT = 0.3
+_MAX_TERMS = 200
+_MAX_PERIODS = 4
+
+_HANGUL_WORD = re.compile(r"[가-힣]+")
+_KOREAN_QUESTION_WORD = re.compile(
+    r"(?<![가-힣])(?:무엇|무슨|누구|누가|언제|어디|어떤|어느|어떻|얼마|뭐|뭔|왜(?![가-힣]))[가-힣]*"
+)
+_ASKS_WHEN = re.compile(
+    r"(?i)(?:^|[,.?!] )(?:since )?when\b|\bhow long\b"
+    r"|\b(?:what|which) (?:year|month|week|day|date)\b|언제|며칠|몇 ?[년월]"
+)
+_ASKS_FOR_NAME = re.compile(r"(?i)\b(?:where|who|which|names?|called)\b")
+
+
+@dataclass(frozen=True)
+class Period:
+    """Days from `first` to `last` as ordinals, and from `start` to `end` as timestamps."""
+
+    first: int
+    last: int
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Alias:
+    """A name as the query spells it, and the terms of another name for the same thing."""
+
+    spelled: str
+    terms: tuple[str, ...]
+
+
+@dataclass
+class Query:
+    text: str
+    # How much each term counts, before its rarity is known.
+    terms: dict[str, float]
+    # Each speaker or participant who is named, as the keys by which they may be indexed.
+    people: list[set[str]]
+    aliases: list[Alias]
+    periods: list[Period]
+    # What is embedded. A speaker's name would pull in every greeting to them.
+    subject: str
+    vector: Vector | None = None
+
+    @property
+    def asks_when(self) -> bool:
+        return bool(_ASKS_WHEN.search(self.text))
+
+    @property
+    def asks_for_name(self) -> bool:
+        return bool(_ASKS_FOR_NAME.search(self.text))
+
+
+def read_query(text: str, keywords: KeywordIndex, catalog: Catalog, clock: Clock) -> Query:
+    """Callers hold the index lock."""
+    possible = possible_names(text)
+    other_names = _other_names(possible, keywords, catalog)
+    called = {
+        name: {name, *(name_key(other) for other in other_names.get(name, ()))} for name in possible
+    }
+    known = keywords.known_people({key for keys in called.values() for key in keys})
+    people = {name: keys for name, keys in called.items() if keys & known}
+    subject = without_names(text, list(people))
+    mentions = find_dates(text, clock.today())[:_MAX_PERIODS]
+    weights = _weighted_terms(text)
+    for term in terms(" ".join(text[mention.start : mention.end] for mention in mentions)):
+        if term in weights:
+            weights[term] = DATE_WORD_WEIGHT
+    return Query(
+        text,
+        weights,
+        list(people.values()),
+        [
+            Alias(name, tuple(terms(other)))
+            for name, others in other_names.items()
+            for other in others
+            if terms(other)
+        ],
+        [
+            Period(
+                mention.first.toordinal(),
+                mention.last.toordinal(),
+                clock.start_of(mention.first).timestamp(),
+                clock.start_of(mention.last + timedelta(days=1)).timestamp(),
+            )
+            for mention in mentions
+        ],
+        subject if weights.keys() & terms(subject) else text,
+    )
+
+
+def _weighted_terms(text: str) -> dict[str, float]:
+    asked = _KOREAN_QUESTION_WORD.sub(" ", text)
+    found = terms(asked) or terms(text)
+    stems = set(terms(_HANGUL_WORD.sub(lambda word: split_word(word[0]).stem, asked) or text))
+    weights = {term: 1.0 if term in stems else ENDING_WEIGHT for term in found}
+    # Of a very long turn, the end is what is being answered.
+    return dict(list(weights.items())[-_MAX_TERMS:])
+
+
+def _other_names(
+    possible: list[str], keywords: KeywordIndex, catalog: Catalog
+) -> dict[str, list[str]]:
+    """For each name that a person or a note goes by, the rest of its names."""
+    others: dict[str, list[str]] = {}
+    for chunk in catalog.chunks(keywords.going_by(possible)):
+        names = chunk.aliases.split("\n")
+        for name in names:
+            ways = ways_to_call(name) if chunk.kind == "person" else {name_key(name)}
+            for way in ways.intersection(possible):
+                others.setdefault(way, []).extend(other for other in names if other != name)
+    return others

@@ -1,0 +1,126 @@
+"""Measures how each candidate bears on a query. Every signal runs from 0 to about 1."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from brain_graph.search.names import ways_to_call
+from brain_graph.search.pool import Column, Pool
+from brain_graph.search.query import Query
+from brain_graph.search.traits import Trait
+from brain_graph.text.terms import terms
+
+_K1, _B = 1.2, 0.5
+# What a term counts for when it stands so many chunks before or after.
+_NEARBY = {-3: 0.5, -2: 0.8, -1: 0.9, 1: 0.6, 2: 0.6, 3: 0.4}
+# The cosine of a text that says what the query asks, above that of an unrelated one.
+_FULL_COSINE = 0.7
+_TOLD_AFTERWARDS_SECONDS = 7 * 86_400
+_LONG_TERMS = 30
+
+
+@dataclass(frozen=True)
+class Match:
+    """What each chunk of a pool shares with a query, on its own."""
+
+    pool: Pool
+    # Columns are the query's terms, in order.
+    counts: Column
+    label_counts: Column
+    # Of each term, summing to 1.
+    shares: Column
+    # 0 for unrelated texts under any model; NaN where the model has no opinion.
+    cosines: Column
+
+
+def match(pool: Pool, query: Query, rarity: dict[str, float], unrelated: float) -> Match:
+    """`unrelated` is the cosine that the model gives to texts with nothing in common."""
+    wanted = list(dict.fromkeys([*query.terms, *(t for a in query.aliases for t in a.terms)]))
+    counts, label_counts = pool.count(wanted)
+    for alias in query.aliases:
+        is_called = counts[:, [wanted.index(term) for term in alias.terms]].all(axis=1)
+        for term in query.terms.keys() & terms(alias.spelled):
+            column = counts[:, wanted.index(term)]
+            np.maximum(column, is_called, out=column)
+    weights = np.array([weight * rarity[term] for term, weight in query.terms.items()])
+    cosines = (pool.cosines(query.vector) - unrelated) / (1 - unrelated)
+    own = slice(len(weights))
+    return Match(
+        pool, counts[:, own], label_counts[:, own], weights / (weights.sum() or 1), cosines
+    )
+
+
+def signals(found: Match, query: Query) -> dict[str, Column]:
+    """By the names of the weights in `ranking`."""
+    pool, held = found.pool, (found.counts > 0).astype(np.float32)
+    words = _bm25(found)
+    meaning = np.where(np.isnan(found.cosines), words, found.cosines.clip(0) / _FULL_COSINE)
+    own = (words + meaning) / 2
+    nearby = held.copy()
+    for offset, share in _NEARBY.items():
+        np.maximum(nearby, share * pool.beside(held, offset), out=nearby)
+    is_said = pool.column("kind") == "message"
+    is_titled = pool.column("label_terms") > 0
+    dated = _dated(pool, query)
+    return {
+        "words": words,
+        "meaning": meaning,
+        "title": (found.label_counts > 0) @ found.shares,
+        "nearby words": nearby @ found.shares,
+        "question before": pool.beside(own * (pool.has(Trait.ASKS) & is_said), -1),
+        "neighbours": np.maximum.reduce([own, *(pool.beside(own, at) for at in (-2, -1, 1))]),
+        "whole": pool.best_in_group(own),
+        "period": dated,
+        "person": _named(found, query, is_said),
+        "date": dated,
+        "tells when": (pool.has(Trait.TELLS_WHEN) | ~is_said) * query.asks_when,
+        "tells a name": pool.has(Trait.HAS_PROPER_NAME) * query.asks_for_name,
+        "opens": 1 / (1 + pool.column("turn")),
+        "length": np.maximum(np.log1p(pool.lengths) / np.log1p(_LONG_TERMS), is_titled).clip(max=1),
+        "only asks": pool.has(Trait.ENDS_IN_QUESTION) & is_said,
+    }
+
+
+def _bm25(found: Match) -> Column:
+    """As a share of the best. Computed here so that neighbours, which no index scored, have it."""
+    lengths = found.pool.lengths
+    damping = _K1 * (1 - _B + _B * lengths / max(lengths.mean(), 1))
+    scores = (found.counts / (found.counts + damping[:, None])) @ found.shares
+    return np.asarray(scores / (scores.max() or 1))
+
+
+def _named(found: Match, query: Query, is_said: Column) -> Column:
+    """Whether a chunk is by someone whom the query names, or is a note or record about them."""
+    named = np.zeros(len(found.pool))
+    people = found.pool.values("people")
+    columns = {term: column for column, term in enumerate(query.terms)}
+    for place, keys in enumerate(query.people):
+        is_by = {names: not keys.isdisjoint(_keys_of(names)) for names in set(people)}
+        is_theirs = np.array([is_by[names] for names in people])
+        for spelled in map(terms, keys):
+            if spelled and all(term in columns for term in spelled):
+                is_about = found.counts[:, [columns[term] for term in spelled]].all(axis=1)
+                is_theirs |= is_about & ~is_said
+        # "What did Ana tell Ben?" is about the first that it names.
+        named = np.maximum(named, is_theirs * (0.5 if place else 1.0))
+    return named
+
+
+@lru_cache(maxsize=4096)
+def _keys_of(people: str) -> frozenset[str]:
+    return frozenset(key for name in people.split("\n") for key in ways_to_call(name))
+
+
+def _dated(pool: Pool, query: Query) -> Column:
+    """1 in a period that the query names, or speaking of it. News is also told a little later."""
+    dated = np.zeros(len(pool))
+    for period in query.periods:
+        at = pool.column("at")
+        fading = 0.5 ** ((at - period.end).clip(0) / _TOLD_AFTERWARDS_SECONDS)
+        speaks_of_it = [
+            any(period.first <= int(day) <= period.last for day in days.split())
+            for days in pool.values("days")
+        ]
+        dated = np.maximum.reduce([dated, fading * (at >= period.start), np.array(speaks_of_it)])
+    return dated

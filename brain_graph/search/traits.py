@@ -1,0 +1,50 @@
+"""What ranking needs to know about a text, worked out once when it is indexed."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from datetime import date
+from enum import IntFlag
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brain_graph.dates.mentions import find_dates
+
+# A year or a season says too little about when something happened.
+_LONGEST_MENTION_DAYS = 31
+_MAX_MENTIONS = 8
+_ENDS_IN_QUESTION = re.compile(r"[?？]\W*(?:\[[^\[\]]*\]\s*)?$")
+# A capital inside a sentence, but not in someone who is spoken to: "Thanks, Ana!", "Hey Ana,".
+_PROPER_NAME = re.compile(r"\b[a-z]+ [\"“']?[A-Z][a-z]|[\"“][A-Z]")
+_GREETING = re.compile(r"\b(?:hey|hi|hello|thanks|you|wow|congrats|bye) [A-Z]")
+
+
+class Trait(IntFlag):
+    ASKS = 1
+    ENDS_IN_QUESTION = 2
+    TELLS_WHEN = 4
+    HAS_PROPER_NAME = 8
+
+
+def read_traits(text: str, written_on: date) -> tuple[Trait, set[int]]:
+    """Also the days that the text speaks of, as ordinals: "yesterday" is the day before it."""
+    mentions = find_dates(text, written_on)
+    holds = {
+        Trait.ASKS: "?" in text or "？" in text,
+        Trait.ENDS_IN_QUESTION: _ENDS_IN_QUESTION.search(text[-300:]),
+        Trait.TELLS_WHEN: mentions,
+        Trait.HAS_PROPER_NAME: _PROPER_NAME.search(_GREETING.sub("", text)),
+    }
+    days = {
+        day
+        for mention in mentions[:_MAX_MENTIONS]
+        if (mention.last - mention.first).days < _LONGEST_MENTION_DAYS
+        for day in range(mention.first.toordinal(), mention.last.toordinal() + 1)
+    }
+    return Trait(sum(trait for trait, found in holds.items() if found)), days
+
+
+def hashed(terms: Iterable[str]) -> NDArray[np.uint32]:
+    """Terms as numbers, so that hundreds of chunks are matched against a query in one step."""
+    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint32)
