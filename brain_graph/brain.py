@@ -11,6 +11,8 @@ from brain_graph.akashic.recall import Recollection
 from brain_graph.consolidation.audit import Audit
 from brain_graph.consolidation.report import Report
 from brain_graph.dates.parse import parse_moment
+from brain_graph.debate.cast import RoleModels
+from brain_graph.debate.shapes import Debate, Review
 from brain_graph.errors import SettingsError
 from brain_graph.heartbeat.sections import Turn
 from brain_graph.proactive.alert import Alert
@@ -24,6 +26,7 @@ from brain_graph.search.scope import Scope
 from brain_graph.services import Options, Services
 from brain_graph.settings import check_settings
 from brain_graph.thalamus.thalamus import SyncReport
+from brain_graph.upkeep.forgetting import Forgotten
 from brain_graph.working.tasks.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -150,6 +153,10 @@ class Brain:
         """Events in time order, by default those of the last seven days."""
         return self._fresh().recall(query, since=since, until=until, limit=limit)
 
+    def forget(self, id: str, *, thread_id: str | None = None) -> Forgotten:
+        """Remove a memory, message or record for good, with all that was derived from it."""
+        return self._fresh().forget(id, thread_id=thread_id)
+
     def heartbeat(
         self, query: str | None = None, *, thread_id: str | None = None, agent: str | None = None
     ) -> str:
@@ -167,6 +174,32 @@ class Brain:
     def alerts(self) -> list[Alert]:
         """Every pattern that holds now, the highest score first, before delivery rules."""
         return self._fresh().proactive.alerts()
+
+    def debate(
+        self,
+        question: str,
+        *,
+        options: Sequence[str] = (),
+        context: str = "",
+        participants: Sequence[str] = (),
+        time_range_days: int | None = None,
+        max_evidence: int = 10,
+        models: "RoleModels | None" = None,
+    ) -> Debate:
+        """The case for and against a decision, from the vault's history. `models` go by role."""
+        return self._fresh().debates.debate(
+            question,
+            options=options,
+            context=context,
+            participants=participants,
+            time_range_days=time_range_days,
+            max_evidence=max_evidence,
+            models=models,
+        )
+
+    def review(self, decision_id: str, *, include_outcomes: bool = True) -> Review:
+        """Hold a past decision against what has happened since."""
+        return self._fresh().debates.review(decision_id, include_outcomes=include_outcomes)
 
     @property
     def meetings(self) -> Meetings:

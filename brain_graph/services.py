@@ -13,6 +13,7 @@ from brain_graph.akashic.recall import Recall
 from brain_graph.consolidation.consolidator import Consolidator
 from brain_graph.core import Core
 from brain_graph.dates.clock import Clock
+from brain_graph.debate.debates import Debates
 from brain_graph.heartbeat.alerts import UnaskedAlerts
 from brain_graph.heartbeat.context import soul, working_context
 from brain_graph.heartbeat.heartbeat import Heartbeat
@@ -34,6 +35,9 @@ from brain_graph.search.providers import Provider
 from brain_graph.settings import load_settings
 from brain_graph.store.items import Items
 from brain_graph.thalamus.thalamus import Thalamus
+from brain_graph.upkeep.backup import Backup
+from brain_graph.upkeep.doctor import Doctor
+from brain_graph.upkeep.forgetting import Forgetter
 from brain_graph.vault import layout
 from brain_graph.vault.paths import find_vault, watched_files
 from brain_graph.vault.scaffold import read_format_version
@@ -66,11 +70,16 @@ class Services:
         self.tasks = Tasks(core, self.model, self.records.decisions)
         self.consolidator = Consolidator(core, self.model, self.records, self.working)
         self.proactive = Proactive(core, self.model, self.records)
+        self.debates = Debates(core, self.model, self.records)
         self.items = Items(core)
         self.thalamus = Thalamus(core, UserEdits(core, self.records).take_in)
         self.recall = Recall(core.vault, core.clock, core.events, core.conversations)
         self.read = Reader(
-            core, self.working, self.recall, self.consolidator, [self.records.find, self.tasks.find]
+            core,
+            self.working,
+            self.recall,
+            self.consolidator,
+            [self.records.find, self.tasks.find, self.debates.find],
         )
         self.heartbeat = Heartbeat(
             core,
@@ -84,12 +93,18 @@ class Services:
             per_turn=[UnaskedAlerts(self.proactive), partial(relevant_memories, core)],
             on_beat=self.consolidator.catch_up,
         )
+        self.backup = Backup(core, self.thalamus)
+        self.doctor = Doctor(core, self.records, self.consolidator, self.thalamus)
+        self.forget = Forgetter(
+            core, self.records, self.working, self.thalamus, self._forget_derived
+        )
         core.search.add_sources(
             message_source(core.clock),
             *self.working.sources,
             *record_sources(self.records),
             *self.consolidator.sources,
             *self.tasks.sources,
+            *self.debates.sources,
             note_source(self.records, NoteReader(core.vault, core.clock), _is_note(core)),
         )
 
@@ -103,6 +118,14 @@ class Services:
         self.thalamus.close()
         self.items.close()
         self.core.search.close()
+
+    def _forget_derived(self, ids: set[str], texts: list[str]) -> set[str]:
+        ids = ids | self.tasks.forget(ids)
+        self.debates.forget(ids)
+        self.consolidator.forget(ids, texts)
+        self.proactive.forget(ids)
+        self.items.sweep()
+        return ids
 
 
 def _open_core(location: str | os.PathLike[str] | None, options: Options) -> Core:

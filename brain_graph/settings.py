@@ -75,8 +75,14 @@ class ProactiveSettings(Section):
         return value
 
 
+DebateRole = Literal[
+    "framer", "researcher", "advocate", "devils_advocate", "analyst", "judge", "reviewer"
+]
+
+
 class DebateSettings(Section):
     rounds: int = Field(1, ge=0, le=5)
+    models: dict[DebateRole, str] = {}
 
 
 class Settings(BaseSettings):

@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from brain_graph.cli import consolidation, demo, mcp, memory, proactive, records, tasks, vault
+from brain_graph.cli import (
+    consolidation,
+    debate,
+    demo,
+    mcp,
+    memory,
+    proactive,
+    records,
+    tasks,
+    upkeep,
+    vault,
+)
 from brain_graph.cli.shell import say, warn
 from brain_graph.errors import BrainError
 from brain_graph.text.length import one_line
@@ -16,7 +27,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (vault, memory, records, consolidation, proactive, tasks, mcp, demo):
+for module in (vault, memory, records, consolidation, proactive, debate, tasks, upkeep, mcp, demo):
     app.add_typer(module.commands)
 
 

@@ -9,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from brain_graph.cli.consolidation import print_audit
+from brain_graph.cli.debate import print_verdict
 from brain_graph.cli.shell import say
 from brain_graph.errors import InvalidInputError
 from brain_graph.heartbeat.memories import quote, relevant_hits
@@ -30,6 +32,14 @@ _RESEARCH = """\
 
 Studios with one kiln pay about 30 USD a month for booking tools. Most leave because of no-shows.
 """
+_TOLD = (
+    "Our pilot studio in Lisbon opens on 14 April, so the waiting list must ship before that.",
+    "부산 공방 사장님은 예약금 기능이 없으면 계약하지 않겠다고 했어.",
+)
+_LAST_YEAR = (
+    ("2025-06-02", "Offer a summer discount", "Signups rose, but most left at full price"),
+    ("2025-11-24", "Run a Black Friday discount", "We lost 2,100 USD and kept two studios"),
+)
 
 
 @commands.command()
@@ -74,53 +84,70 @@ def _day(root: Path, number: int) -> Iterator[Services]:
 
 
 def _first_day(services: Services) -> None:
-    core, records = services.core, services.records
-    with core.vault.transaction() as transaction:
+    _talk(services)
+    _meet(services)
+    _hand_over(services)
+    services.thalamus.sync()
+
+
+def _talk(services: Services) -> None:
+    with services.core.vault.transaction() as transaction:
         transaction.write(layout.SOUL, _SOUL)
         transaction.write("Pricing research.md", _RESEARCH)
     say("Noor writes a note on pricing, and tells the agent:")
-    told = [
-        "Our pilot studio in Lisbon opens on 14 April, so the waiting list must ship before that.",
-        "부산 공방 사장님은 예약금 기능이 없으면 계약하지 않겠다고 했어.",
-    ]
-    for text in told:
+    for text in _TOLD:
         say(f"  {text}", "cyan")
-    core.conversations.add(
-        [{"role": "user", "content": text} for text in told], thread_id="tuesday"
-    )
-    meeting = records.meetings.log(
+    said = [{"role": "user", "content": text} for text in _TOLD]
+    services.core.conversations.add(said, thread_id="tuesday")
+    decisions = services.records.decisions
+    for day, text, outcome in _LAST_YEAR:
+        past = decisions.log(text, text, "To win more studios", date=day).record
+        decisions.update(past.id, outcome=outcome, assessment="negative")
+    say("She notes how last year's two discounts turned out.")
+
+
+def _meet(services: Services) -> None:
+    meeting = services.records.meetings.log(
         "Investor check-in",
         ["Noor Halvane", "Ilse Marrow", "강다온 이사님"],
         "Ilse asked why trial studios leave. No-shows cost a studio about 400 USD a month.",
         decisions=["Charge 49 USD a month for the starter plan"],
         action_items=[
-            {
-                "task": "Send the retention figures to Ilse",
-                "assignee": "Noor",
-                "due_date": "tomorrow",
-            },
+            {"task": "Send the retention figures to Ilse", "assignee": "Noor", "due_date": "today"},
             {"task": "예약금 기능 견적 내기", "assignee": "강다온", "due_date": "다음 주 금요일"},
         ],
     ).record
-    records.people.update(
-        "Ilse Marrow", role="Partner", company="Fernhollow Capital", relationship="investor"
-    )
+    services.records.people.update("Ilse Marrow", role="Partner", relationship="investor")
     say(f"A meeting is logged, with its people, decision and action items:\n  {meeting.vault_path}")
+
+
+def _hand_over(services: Services) -> None:
     tasks = services.tasks
     tasks.begin("waiting-list", "coder", ["Add the waiting list", "Test it with a full class"])
     tasks.update(status="completed", files_modified=["booking/waiting_list.py"])
     tasks.write_handoff("tester", "The list works; cancellations are untested.")
     say(f"A coding agent hands its task over:\n  {tasks.describe(tasks.end('handoff').task)}")
-    services.thalamus.sync()
 
 
 def _second_day(services: Services) -> None:
-    say("The vault is opened anew, and the thread is new.")
+    services.consolidator.run("full")
+    say("The vault is opened anew, and the thread is new. Yesterday has a summary:")
+    print_audit(services.consolidator.audit("yesterday"))
     for question in ("When does the Portugal pilot start?", "부산 공방이 원하는 기능이 뭐였지?"):
-        say(f"\n> {question}", "cyan")
+        _ask(question)
         for hit in relevant_hits(services.core, Turn(question))[:1]:
             say(f"  {clip(one_line(quote(hit)), 70)}")
-    question = "What should we charge studios?"
-    say(f"\n> {question}", "cyan")
-    say("Before the model answers, its prompt gains:")
+    _ask(question := "What should we charge studios?")
+    say("Before a model answers, its prompt gains:")
     say(services.heartbeat(Turn(question, "wednesday")), "dim")
+    _ask(decided := "Charge 29 USD a month for the starter plan")
+    services.records.decisions.log("Starter price", decided, "Small studios find 49 too much")
+    for alert in services.proactive.alerts():
+        if alert.kind == "decision_reversal":
+            say(f"  {alert.message}")
+    _ask(question := "I love this idea! Should we offer a spring discount?")
+    print_verdict(services.debates.debate(question))
+
+
+def _ask(text: str) -> None:
+    say(f"\n> {text}", "cyan")

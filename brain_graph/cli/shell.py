@@ -35,9 +35,9 @@ _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "\ufffd")
 
 
 @contextmanager
-def opened(vault: Path | None) -> Iterator[Services]:
+def opened(vault: Path | None, *, create: bool = False) -> Iterator[Services]:
     """An existing vault: a mistyped path must not become a new one."""
-    if not (root := find_vault(vault)).is_dir():
+    if not (root := find_vault(vault)).is_dir() and not create:
         raise VaultError(f"{root} does not exist; create it with `brain init`")
     services = Services(root, Options())
     try:

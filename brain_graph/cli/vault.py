@@ -26,8 +26,7 @@ def init(
 ) -> None:
     """Make a folder a vault. Notes that are there are left as they are."""
     root = find_vault(folder or vault or os.environ.get("BRAIN_VAULT") or ".")
-    root.mkdir(parents=True, exist_ok=True)
-    with opened(root):
+    with opened(root, create=True):
         hint = f"The vault is ready. Tell your agent who you are in {root / layout.SOUL}"
         show({"vault": str(root)}, as_json, lambda _: say(hint))
 
@@ -86,7 +85,7 @@ def _status(services: Services) -> dict[str, Any]:
     core, records = services.core, services.records
     index = core.search.status()
     last_event = next(core.events.newest_first(), None)
-    background = services.consolidator.status()
+    background: dict[str, Any] = services.consolidator.status()
     failure = background["error"] and f"Background consolidation failed: {background['error']}"
     problems = [*index.warnings, *core.vault.warnings, failure, *background["fallback_reasons"]]
     return {

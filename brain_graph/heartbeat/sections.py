@@ -1,6 +1,6 @@
 """The parts of a heartbeat, and how they share a token budget."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -18,7 +18,7 @@ class Turn:
     thread_id: str | None = None
     agent: str | None = None
     # Messages that are in the prompt already.
-    visible_ids: Collection[str] = ()
+    visible_ids: frozenset[str] = frozenset()
     # The id of the user's message that is being answered.
     question_id: str | None = None
 

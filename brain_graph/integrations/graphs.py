@@ -7,6 +7,8 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
 from brain_graph.consolidation import graph as consolidation
+from brain_graph.debate import graph as debate
+from brain_graph.debate import review_graph as review
 from brain_graph.errors import InvalidInputError
 from brain_graph.integrations import agent, handoff
 from brain_graph.proactive import graph as proactive
@@ -19,6 +21,8 @@ BUILDERS: dict[str, Callable[[Callable[[], Services], Checkpointer], Graph]] = {
     "consolidation": lambda get, saver: consolidation.build_graph(
         lambda: get().consolidator, saver
     ),
+    "debate": lambda get, saver: debate.build_graph(lambda: get().debates, saver),
+    "review": lambda get, saver: review.build_graph(lambda: get().debates, saver),
     "proactive": lambda get, saver: proactive.build_graph(lambda: get().proactive, saver),
     "handoff": handoff.build_graph,
 }

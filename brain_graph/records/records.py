@@ -1,5 +1,6 @@
 """The four kinds of record of one vault, wired together."""
 
+from functools import partial
 from typing import Any
 
 from brain_graph.core import Core
@@ -7,7 +8,7 @@ from brain_graph.records.commitments import Commitments
 from brain_graph.records.decisions import Decisions
 from brain_graph.records.home import refresh_home
 from brain_graph.records.meetings import Meetings
-from brain_graph.records.models import Commitment, NotedRecord
+from brain_graph.records.models import Commitment, Meeting, NotedRecord
 from brain_graph.records.people import People
 from brain_graph.records.relationships import Relationships
 from brain_graph.records.shelf import Shelf
@@ -39,8 +40,16 @@ class Records:
         owners = (r for r in shown if not (isinstance(r, Commitment) and r.is_from_meeting))
         return next(owners, None)
 
+    def commitments_of(self, meeting: Meeting) -> list[Commitment]:
+        """The plugin's meetings list none; theirs are known by the note that they share."""
+        shelf = self.commitments.shelf
+        ids = [*meeting.commitment_ids, *shelf.by_note.ids(meeting.vault_path or "")]
+        return shelf.log.many(dict.fromkeys(ids))
+
     def shelf_of(self, record: NotedRecord) -> Shelf[Any]:
         return next(shelf for shelf in self.shelves if shelf.model is type(record))
 
     def refresh_home(self) -> None:
-        refresh_home(self._core, self)
+        """Once at the end of the open transaction, however many records change in it."""
+        with self._core.vault.transaction() as transaction:
+            transaction.before_commit["home"] = partial(refresh_home, self._core, self)

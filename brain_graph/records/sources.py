@@ -9,7 +9,7 @@ from brain_graph.records.records import Records
 from brain_graph.search.documents import Document
 from brain_graph.search.note_source import NoteReader
 from brain_graph.search.sources import FileSource, LogSource, Source
-from brain_graph.vault import layout
+from brain_graph.vault import layout, markdown
 from brain_graph.vault.notes import RECORD_ID_PROPERTY, parse_note, without_links
 
 # Headings, and the lines that show a commitment, an outcome or just a link.
@@ -30,17 +30,22 @@ def note_source(records: Records, read_note: NoteReader, owns: Callable[[str], b
         record = records.shown_in(path) if may_be_ours or "\ntype: " in text else None
         if record is None:
             return read_note(path, text)
-        own = _documents(path, record)
-        known = "\n".join(f"{doc.title}\n{doc.text}\n{' '.join(doc.people)}" for doc in own)
-        added = [
-            line
-            for line in parse_note(text).body.splitlines()
-            if not _OUR_LINE.fullmatch(line)
-            and without_links(line).lstrip("- ").strip() not in known
-        ]
-        return [replace(doc, text="\n".join(added)) for doc in own if added]
+        added = users_additions(record, text)
+        return [replace(document, text=added) for document in _documents(path, record) if added]
 
     return FileSource(owns, read)
+
+
+def users_additions(record: NotedRecord, note_text: str) -> str:
+    """The lines of a record's note that the record does not hold."""
+    own = _documents("", record)
+    known = "\n".join(f"{doc.title}\n{doc.text}\n{' '.join(doc.people)}" for doc in own)
+    known += "\n" + "\n".join(markdown.inline(line) for line in known.splitlines())
+    return "\n".join(
+        line
+        for line in parse_note(note_text).body.splitlines()
+        if not _OUR_LINE.fullmatch(line) and without_links(line).lstrip("- ").strip() not in known
+    )
 
 
 def _documents(log_path: str, record: NotedRecord) -> list[Document]:

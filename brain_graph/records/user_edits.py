@@ -118,7 +118,7 @@ class UserEdits:
     def _move(self, record: NotedRecord, path: str) -> NotedRecord:
         commitments = self._records.commitments.shelf
         if isinstance(record, Meeting):
-            for commitment in commitments.by_note.find(record.vault_path or ""):
+            for commitment in self._records.commitments_of(record):
                 commitments.save(commitment.updated(vault_path=path))
         moved: NotedRecord = self._records.shelf_of(record).save(record.updated(vault_path=path))
         return moved
@@ -164,16 +164,16 @@ class UserEdits:
             unknown = commitment.updated(status=status, due_date="?", assigned_to="?")
             commitments.show(unknown, commitment.updated(note_is_behind=None))
             return
-        shown: list[tuple[object, str | None, str | None]] = []
+        shown: list[tuple[str | None, str | None, str | None]] = []
         if box := find_line(boxes, commitment):
             line = read_line(box, commitment)
             shown.append((line.status, line.due, line.assignee))
         if own:
             due = (own.first("due_date") or "") if "due_date" in own.properties else None
-            shown.append((enum_word(own.first("status")), due, own.first("assigned_to")))
+            shown.append((own.first("status"), due, own.first("assigned_to")))
         for status, due, assignee in shown:
-            if status and status != commitment.status:
-                commitments.update(commitment.id, status=str(status))
+            if status and enum_word(status) != commitment.status:
+                commitments.update(commitment.id, status=status)
             if assignee and name_key(without_links(assignee)) != name_key(commitment.assigned_to):
                 commitments.update(commitment.id, assigned_to=without_links(assignee))
             if due is not None and due != shown_due(commitment):

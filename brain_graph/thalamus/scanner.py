@@ -75,6 +75,20 @@ class Scanner:
         self._last = tracked
         return changes
 
+    def accept(self) -> None:
+        """Take the files as they are now for no news, as after a restore."""
+        with self._lock:
+            self._seen.drop_if_replaced()
+            self._seen.set("view", "")
+            self._last = None
+            self.look()
+
+    def purge(self) -> None:
+        """Keep not even the name of a file that is gone."""
+        with self._lock:
+            self.look()
+            self._seen.purge()
+
     def close(self) -> None:
         with self._lock:
             self._seen.close()

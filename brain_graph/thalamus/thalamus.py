@@ -31,14 +31,14 @@ class SyncReport:
 class Thalamus:
     def __init__(self, core: Core, on_notes_changed: Callable[[Collection[str]], None]) -> None:
         self._core = core
-        self._scanner = Scanner(core, on_notes_changed)
+        self.scanner = Scanner(core, on_notes_changed)
         self._watcher: Watcher | None = None
         self._starting = threading.Lock()
 
     def keep_fresh(self) -> None:
         """Notice edits made outside, as often as that is cheap. A watcher does so by itself."""
         if self._watcher is None:
-            self._scanner.look_if_due()
+            self.scanner.look_if_due()
 
     def sync(self, progress: Progress = no_progress) -> SyncReport:
         problems: list[str] = []
@@ -46,7 +46,7 @@ class Thalamus:
         core.vault.settle()
         snapshot = core.vault.paths.snapshot(problems)
         with core.vault.collecting_warnings(problems):
-            self._scanner.compare(snapshot)
+            self.scanner.compare(snapshot)
         outcomes = core.search.index.sync(snapshot, progress)
         status = core.search.status()
         return SyncReport(
@@ -64,7 +64,7 @@ class Thalamus:
         from brain_graph.thalamus.watcher import Watcher
 
         def take_in() -> None:
-            for change in self._scanner.look():
+            for change in self.scanner.look():
                 if on_change:
                     on_change(change)
             self._core.search.index.update()
@@ -72,7 +72,7 @@ class Thalamus:
         with self._starting:
             if self._watcher is None:
                 debounce = self._core.settings.watch.debounce_ms / 1000
-                watcher = Watcher(self._core.vault, self._scanner.tracks, take_in, debounce)
+                watcher = Watcher(self._core.vault, self.scanner.tracks, take_in, debounce)
                 watcher.start()
                 self._watcher = watcher
                 take_in()
@@ -81,4 +81,4 @@ class Thalamus:
         if self._watcher:
             self._watcher.stop()
             self._watcher = None
-        self._scanner.close()
+        self.scanner.close()

@@ -7,7 +7,9 @@ from brain_graph.errors import InvalidInputError
 from brain_graph.tools import (
     commitments,
     consolidation,
+    debate,
     decisions,
+    forgetting,
     meetings,
     memory,
     people,
@@ -17,12 +19,13 @@ from brain_graph.tools import (
 from brain_graph.tools.spec import Tool
 
 GROUPS: dict[str, list[Tool[Any]]] = {
-    "memory": [*memory.TOOLS, *consolidation.TOOLS],
+    "memory": [*memory.TOOLS, *consolidation.TOOLS, *forgetting.TOOLS],
     "ceo": [*meetings.TOOLS, *decisions.TOOLS, *people.TOOLS, *commitments.TOOLS],
     "proactive": proactive.TOOLS,
+    "debate": debate.TOOLS,
     "task": tasks.TOOLS,
 }
-DEFAULT_GROUPS = ("memory", "ceo", "proactive")
+DEFAULT_GROUPS = ("memory", "ceo", "proactive", "debate")
 
 
 def tools_in(groups: Sequence[str]) -> list[Tool[Any]]:

@@ -38,6 +38,11 @@ class CacheDatabase:
         with self.sql as sql:
             sql.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
+    def purge(self) -> None:
+        """Leave no trace in the files of rows that were deleted."""
+        self.sql.execute("VACUUM")
+        self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def delete(self) -> None:
         self.close()
         for suffix in ("", "-wal", "-shm"):

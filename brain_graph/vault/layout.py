@@ -25,9 +25,15 @@ COMMITMENTS = f"{CEO}/commitments"
 DEBATES = f"{CEO}/debates"
 STORE = f"{BRAIN}/store"
 PROMPTS = f"{BRAIN}/prompts"
+SET_ASIDE = f"{BRAIN}/set-aside"
 
 INDEX = f"{BRAIN}/index"
 LOCKS = f"{BRAIN}/locks"
+
+
+def aside(path: str) -> str:
+    """Where the unusable parts of one of our files are kept, under a name that nothing reads."""
+    return f"{SET_ASIDE}/{path.removeprefix(BRAIN + '/')}.txt"
 
 
 def is_under(path: str, folder: str) -> bool:

@@ -1,7 +1,7 @@
 """Changes to a vault that are gathered first and then made together."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ class Transaction:
         self._changes: dict[str, Change] = {}
         # Each RecordLog's own view of what it has appended here, by path and then by id.
         self.staged_records: dict[str, dict[str, Any]] = {}
+        # Work that joins the transaction just before it ends, once for each name.
+        self.before_commit: dict[str, Callable[[], None]] = {}
 
     @property
     def changes(self) -> list[Change]:

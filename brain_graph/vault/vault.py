@@ -6,7 +6,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -73,12 +73,18 @@ class Vault:
             transaction = self._local.transaction = Transaction(self.paths)
             try:
                 yield transaction
+                for work in transaction.before_commit.values():
+                    work()
             finally:
                 self._local.transaction = None
             if staged := transaction.changes:
                 with self._explaining_disk_errors():
                     journal.commit(self.root, staged)
                     changes.announce(self._feed, (change.path for change in staged))
+
+    def reading(self) -> AbstractContextManager[Transaction]:
+        """The files as of one moment: writers wait. A read-only vault has none to hold off."""
+        return self.transaction() if self.is_writable else nullcontext(Transaction(self.paths))
 
     def settle(self) -> None:
         """Wait for a commit in progress, or finish one that a crash cut short."""
@@ -97,6 +103,11 @@ class Vault:
         """Tell the change readers of every process about files that someone else wrote."""
         with self._lock, self._explaining_disk_errors():
             changes.announce(self._feed, paths)
+
+    def clear_announcements(self) -> None:
+        """Erase the file names that change readers were told of. Each then looks at everything."""
+        with self._lock, self._explaining_disk_errors():
+            changes.restart(self._feed)
 
     def exists(self, path: str) -> bool:
         return os.path.isfile(self.paths.locate(path))  # noqa: PTH113 - also for too long a name

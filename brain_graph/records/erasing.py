@@ -1,0 +1,152 @@
+"""Takes forgotten records out of the notes, and out of the records that mention them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from brain_graph.records.commitment_lines import find_line
+from brain_graph.records.models import Commitment, Meeting, NotedRecord, Person
+from brain_graph.records.person_names import name_key
+from brain_graph.records.records import Records
+from brain_graph.records.sources import users_additions
+from brain_graph.text.encodings import decode
+from brain_graph.vault import layout
+from brain_graph.vault.jsonl import Row
+from brain_graph.vault.names import free_path
+from brain_graph.vault.note_edits import checkboxes, edit_note, set_property
+from brain_graph.vault.notes import RECORD_ID_PROPERTY
+from brain_graph.vault.transaction import Transaction
+
+FORGOTTEN = "(forgotten)"
+
+_ID_LISTS = ("decision_ids", "commitment_ids", "unrelated_to")
+_ID_FIELDS = ("supersedes", "superseded_by", "meeting_id")
+
+
+@dataclass
+class ErasedNotes:
+    """`kept` are notes that hold the user's own words, and so were not deleted."""
+
+    deleted: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+
+
+def with_parts(records: Records, record: NotedRecord) -> list[NotedRecord]:
+    """A record with its parts: a meeting's decisions and commitments, a person's doubles."""
+    parts: Sequence[NotedRecord] = []
+    if isinstance(record, Meeting):
+        parts = [
+            *records.decisions.shelf.log.many(record.decision_ids),
+            *records.commitments_of(record),
+        ]
+    elif isinstance(record, Person):
+        parts = [
+            other for other in records.people.shelf.log.all() if other.merged_into == record.id
+        ]
+    return [record, *(each for part in parts for each in with_parts(records, part))]
+
+
+class Eraser:
+    def __init__(self, records: Records, gone: Sequence[NotedRecord]) -> None:
+        self._records = records
+        self._gone = gone
+        self._ids = {record.id for record in gone}
+        self._names = [name for r in gone if isinstance(r, Person) for name in r.names]
+        self._name_keys = set(map(name_key, self._names))
+
+    def is_plugin_event_of(self, row: Row) -> bool:
+        """The plugin's events name no record id, only its note or its words."""
+        data = row.get("data")
+        if not isinstance(data, dict) or "record_id" in data:
+            return False
+        for record in self._gone:
+            if isinstance(record, Commitment):
+                shown = (data.get("description"), data.get("assigned_to"))
+                if shown == (record.description, record.assigned_to):
+                    return True
+            elif record.id == data.get("decision") or (
+                not isinstance(record, Person) and data.get("vault_path", "") == record.vault_path
+            ):
+                return True
+        return False
+
+    def without_mentions(self, fields: Row) -> Row:
+        """A record's or an event's fields without the forgotten ids and names."""
+        kept: Row = {}
+        for key, value in fields.items():
+            if key in _ID_FIELDS and str(value) in self._ids:
+                continue
+            kept[key] = self._cleaned(key, value)
+        return kept
+
+    def erase_notes(self, transaction: Transaction) -> ErasedNotes:
+        erased = ErasedNotes()
+        for record in self._gone:
+            if self._has_own_note(record):
+                self._erase_note(transaction, record, erased)
+        for shelf in self._records.shelves:
+            for record in shelf.log.all():
+                if (
+                    record.id not in self._ids
+                    and self._mentions_one(record)
+                    and shelf.has_note(record)
+                ):
+                    edit_note(transaction, record.vault_path, partial(self._unmentioned, record))
+        return erased
+
+    def _cleaned(self, key: str, value: Any) -> Any:
+        if key == "data" and isinstance(value, dict):
+            return self.without_mentions(value)
+        if key in _ID_LISTS and isinstance(value, list):
+            return [item for item in value if str(item) not in self._ids]
+        if key == "participants" and isinstance(value, list):
+            return [name for name in value if name_key(str(name)) not in self._name_keys]
+        if key == "assigned_to" and name_key(str(value)) in self._name_keys:
+            return FORGOTTEN
+        return value
+
+    def _has_own_note(self, record: NotedRecord) -> bool:
+        is_line = isinstance(record, Commitment) and record.is_from_meeting
+        return not is_line and self._records.shelf_of(record).has_note(record)
+
+    def _erase_note(
+        self, transaction: Transaction, record: NotedRecord, erased: ErasedNotes
+    ) -> None:
+        path = record.vault_path or ""
+        if not layout.is_under(path, layout.BRAIN):
+            # Moved among the user's own notes, it has become one of them.
+            edit_note(transaction, path, lambda text: set_property(text, RECORD_ID_PROPERTY, None))
+            erased.kept.append(path)
+            return
+        if added := users_additions(record, decode(transaction.read(path) or b"")):
+            beside = free_path(layout.CEO, "kept-from-a-forgotten-note", transaction.exists)
+            transaction.write(beside, added + "\n")
+            erased.kept.append(beside)
+        transaction.delete(path)
+        erased.deleted.append(path)
+
+    def _mentions_one(self, record: NotedRecord) -> bool:
+        row = record.to_row()
+        shares_note = any(record.vault_path == other.vault_path for other in self._gone)
+        return (shares_note and isinstance(record, Meeting)) or self.without_mentions(row) != row
+
+    def _unmentioned(self, owner: NotedRecord, text: str) -> str:
+        for record in self._gone:
+            if isinstance(record, Commitment) and (box := find_line(checkboxes(text), record)):
+                lines = text.split("\n")
+                text = "\n".join(lines[: box.line] + lines[box.line + 1 :])
+            elif record.vault_path and record.vault_path != owner.vault_path:
+                # Obsidian shortens a link to the note's name when it rewrites one.
+                name = re.escape(record.vault_path.rpartition("/")[2].removesuffix(".md"))
+                text = re.sub(rf"\[\[(?:[^\[\]|]*/)?{name}(?:\|[^\[\]]*)?\]\]", FORGOTTEN, text)
+        for name in self._names:
+            # Where a name stands as a participant or an assignee, not inside a sentence.
+            text = re.sub(
+                rf"(?:(?<=- )|(?<=— )|(?<=\")){re.escape(name)}(?=\r?$|\"| \(| \^)",
+                FORGOTTEN,
+                text,
+                flags=re.M,
+            )
+        return text

@@ -1,0 +1,1 @@
+"""Looking after a vault for years: forgetting, repair, export and import."""

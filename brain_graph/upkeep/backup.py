@@ -1,0 +1,179 @@
+"""Exports a vault as one JSONL file, and restores one. docs/vault-format.md has the format."""
+
+import base64
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Base64Bytes, BaseModel, Field, TypeAdapter, ValidationError
+
+from brain_graph.core import Core
+from brain_graph.dates.clock import timestamp
+from brain_graph.errors import BrainError, InvalidInputError, describe_invalid
+from brain_graph.thalamus.thalamus import Thalamus
+from brain_graph.vault import layout
+from brain_graph.vault.jsonl import Row, encode_rows, parse_line, read_rows
+from brain_graph.vault.rewriting import is_tombstone, stored_lines, stored_rows
+from brain_graph.vault.scaffold import FORMAT_VERSION, STARTER_FILES
+from brain_graph.vault.transaction import Transaction
+
+EXPORT_MARK = "brain-graph-export"
+
+
+class _RowLine(BaseModel):
+    type: Literal["row"]
+    path: str = Field(pattern=r"^_brain/.+\.jsonl$")
+    row: Row
+
+
+class _FileLine(BaseModel):
+    type: Literal["file"]
+    path: str = Field(min_length=1)
+    text: str = ""
+    base64: Base64Bytes | None = None
+
+    @property
+    def data(self) -> bytes:
+        return self.text.encode() if self.base64 is None else self.base64
+
+
+_LINE: TypeAdapter[_RowLine | _FileLine] = TypeAdapter(
+    Annotated[_RowLine | _FileLine, Field(discriminator="type")]
+)
+
+
+@dataclass
+class Transfer:
+    """How many log rows and files were written, and what was passed over."""
+
+    rows: int = 0
+    files: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+class Backup:
+    def __init__(self, core: Core, thalamus: Thalamus) -> None:
+        self._core = core
+        self._thalamus = thalamus
+
+    def export(self, write: Callable[[bytes], object]) -> Transfer:
+        """Every log row, every other file of ours, and the watched notes, as of one moment."""
+        vault, report = self._core.vault, Transfer()
+        exported_at = timestamp(self._core.clock.now())
+        write(
+            encode_rows(
+                [
+                    {
+                        "type": EXPORT_MARK,
+                        "format_version": FORMAT_VERSION,
+                        "exported_at": exported_at,
+                    }
+                ]
+            )
+        )
+        with vault.reading() as files:
+            for path in sorted(path for path, _ in vault.paths.walk("", report.problems)):
+                if layout.is_under(path, layout.BRAIN) or self._thalamus.scanner.tracks(path):
+                    for line in _lines_of(files, path):
+                        write(encode_rows([line]))
+                        report.rows += line["type"] == "row"
+                        report.files += line["type"] == "file"
+        return report
+
+    def restore(self, file: Path) -> Transfer:
+        """Add what the vault lacks. What it has stays, and what it has forgotten stays so."""
+        report = Transfer()
+        logs, files = self._read(file, report)
+        self._thalamus.scanner.look()
+        with self._core.vault.transaction() as transaction:
+            forgotten: set[str] = set()
+            for path, rows in logs.items():
+                present = stored_rows(transaction, path)
+                known = {_identity(row) for row in present}
+                forgotten |= {_identity(row) for row in present if is_tombstone(row)}
+                transaction.append(
+                    path, new := [row for row in rows if _identity(row) not in known]
+                )
+                report.rows += len(new)
+            revived = forgotten & {
+                _identity(r) for rows in logs.values() for r in rows if not is_tombstone(r)
+            }
+            for line in files:
+                _restore_file(transaction, line, revived, report)
+        self._thalamus.scanner.accept()
+        return report
+
+    def _read(self, file: Path, report: Transfer) -> tuple[dict[str, list[Row]], list[_FileLine]]:
+        reading = read_rows(file)
+        header = reading.rows[0][1] if reading.rows else {}
+        if header.get("type") != EXPORT_MARK:
+            raise InvalidInputError(f"{file} is not a file that `brain export` wrote")
+        if header.get("format_version") not in range(1, FORMAT_VERSION + 1):
+            raise InvalidInputError(f"{file} is from a newer brain-graph; upgrade to import it")
+        report.problems += [
+            f"{file.name}: line {number} is damaged" for number, _ in reading.damaged
+        ]
+        logs: dict[str, list[Row]] = defaultdict(list)
+        files = []
+        for number, row in reading.rows[1:]:
+            try:
+                line = _LINE.validate_python(row)
+                if line.path not in logs:
+                    self._core.vault.paths.locate(line.path)
+            except (ValidationError, BrainError) as error:
+                reason = describe_invalid(error) if isinstance(error, ValidationError) else error
+                report.problems.append(f"{file.name}: line {number} was skipped: {reason}")
+                continue
+            if isinstance(line, _RowLine):
+                logs[line.path].append(line.row)
+            else:
+                files.append(line)
+        return logs, files
+
+
+def is_export(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return EXPORT_MARK.encode() in stream.read(200).replace(b"\0", b"")
+
+
+def _lines_of(files: Transaction, path: str) -> Iterator[Row]:
+    if not (layout.is_under(path, layout.BRAIN) and path.endswith(".jsonl")):
+        yield _file_line(path, files.read(path) or b"")
+        return
+    damaged = b""
+    for line in stored_lines(files, path):
+        if (row := parse_line(line)) is None:
+            damaged += line + b"\n"
+        else:
+            yield {"type": "row", "path": path, "row": row}
+    if damaged:
+        yield _file_line(layout.aside(path), (files.read(layout.aside(path)) or b"") + damaged)
+
+
+def _file_line(path: str, data: bytes) -> Row:
+    try:
+        return {"type": "file", "path": path, "text": data.decode()}
+    except UnicodeDecodeError:
+        return {"type": "file", "path": path, "base64": base64.b64encode(data).decode()}
+
+
+def _identity(row: Row) -> str:
+    return str(row["id"]) if "id" in row else json.dumps(row, sort_keys=True)
+
+
+def _restore_file(
+    transaction: Transaction, line: _FileLine, revived: set[str], report: Transfer
+) -> None:
+    present = transaction.read(line.path)
+    if present == line.data or line.path == layout.FORMAT:
+        return
+    if present is not None and present != STARTER_FILES.get(line.path, "").encode():
+        report.problems.append(f"{line.path}: differs from the export, and is left as it is")
+    elif layout.is_under(line.path, layout.BRAIN) and any(key in line.text for key in revived):
+        report.problems.append(f"{line.path}: is left out, because it tells of something forgotten")
+    else:
+        transaction.write(line.path, line.data)
+        report.files += 1

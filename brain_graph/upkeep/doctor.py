@@ -1,0 +1,121 @@
+"""Checks a vault, and repairs what can be repaired without discarding anything."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from brain_graph.akashic.events import Event
+from brain_graph.consolidation.consolidator import Consolidator
+from brain_graph.consolidation.files import SummaryFiles
+from brain_graph.consolidation.periods import Period
+from brain_graph.core import Core
+from brain_graph.records.models import Decision, Meeting, NotedRecord, Person
+from brain_graph.records.records import Records
+from brain_graph.search.index import Progress, no_progress
+from brain_graph.search.sources import LogSource
+from brain_graph.thalamus.thalamus import SyncReport, Thalamus
+from brain_graph.upkeep import file_checks
+from brain_graph.upkeep.findings import Finding, Problem
+from brain_graph.vault import layout
+from brain_graph.vault.record_log import Record
+
+
+class Doctor:
+    def __init__(
+        self, core: Core, records: Records, consolidator: Consolidator, thalamus: Thalamus
+    ) -> None:
+        self._core = core
+        self._records = records
+        self._consolidator = consolidator
+        self._thalamus = thalamus
+
+    def examine(self, *, fix: bool = False) -> list[Finding]:
+        vault = self._core.vault
+        # Taken first, because other repairs use the index and so would hide its state.
+        drift = list(self._index_drift())
+        checks = (
+            partial(file_checks.conflict_copies, vault),
+            partial(file_checks.damaged_lines, vault, self._model_of),
+            partial(file_checks.damaged_files, vault),
+            self._dangling_records,
+            self._dangling_summaries,
+            drift.__iter__,
+        )
+        findings = []
+        for check in checks:
+            for problem in list(check()):
+                if fix and problem.repair:
+                    problem.repair()
+                findings.append(
+                    Finding(problem.kind, problem.message, fix and bool(problem.repair))
+                )
+        if fix and findings:
+            self._thalamus.sync()
+        return findings
+
+    def reindex(self, progress: Progress = no_progress) -> SyncReport:
+        """Build the index again from the files."""
+        self._core.search.index.discard()
+        return self._thalamus.sync(progress)
+
+    def _model_of(self, path: str) -> type[Record] | None:
+        if layout.is_under(path, layout.EVENTS):
+            return Event
+        source = self._core.search.index.ingester.source_of(path)
+        return source.model if isinstance(source, LogSource) else None
+
+    def _index_drift(self) -> Iterator[Problem]:
+        if faults := self._core.search.index.drift():
+            yield Problem("index_drift", "The index is damaged: " + "; ".join(faults), self.reindex)
+
+    def _dangling_records(self) -> Iterator[Problem]:
+        # A note that was only moved is no problem.
+        self._thalamus.scanner.look()
+        for shelf in self._records.shelves:
+            for record in shelf.log.all():
+                name = f"The {record.kind} {record.id}"
+                has_one = record.has_own_note if isinstance(record, Person) else record.vault_path
+                if has_one and not shelf.has_note(record):
+                    changes = {"has_own_note": False} if isinstance(record, Person) else {}
+                    unlink = partial(shelf.save, record.updated(vault_path=None, **changes))
+                    message = f"{name} has lost its note {record.vault_path}"
+                    yield Problem("dangling_source", message, unlink)
+                for other in _references(record):
+                    if not self._records.find(other):
+                        yield Problem(
+                            "dangling_source", f"{name} refers to {other}, which is missing"
+                        )
+
+    def _dangling_summaries(self) -> Iterator[Problem]:
+        files = SummaryFiles(self._core.vault)
+        clock, events = self._core.clock, self._core.events
+        for period in sorted(files.periods(), key=lambda period: period.type != "daily"):
+            if not (summary := files.load(period)):
+                continue
+            present = events.between(clock.start_of(period.first), clock.end_of(period.last))
+            missing = sorted(set(summary.source_event_ids) - {event.id for event in present})
+            missing += [
+                path
+                for path in summary.source_daily_paths
+                if not self._core.vault.exists(f"{layout.BRAIN}/{path}")
+            ]
+            if missing:
+                message = f"{period.json_path}: cites {len(missing)} missing sources, such as {missing[0]}"
+                yield Problem("dangling_source", message, partial(self._summarize_again, period))
+
+    def _summarize_again(self, period: Period) -> None:
+        """The old summary may be all that is left of its events, so a copy is set aside."""
+        with self._core.vault.transaction() as transaction:
+            for path in (period.json_path, period.note_path):
+                file_checks.add_aside(transaction, path, transaction.read(path) or b"")
+        for day in period.days if period.type != "daily" else ():
+            if not self._core.vault.exists(Period.around(day).json_path):
+                self._consolidator.summarizer.rebuild(Period.around(day))
+        self._consolidator.summarizer.rebuild(period)
+
+
+def _references(record: NotedRecord) -> list[str]:
+    if isinstance(record, Meeting):
+        return [*record.decision_ids, *record.commitment_ids]
+    if isinstance(record, Decision):
+        return list(filter(None, (record.supersedes, record.superseded_by, record.meeting_id)))
+    return []

@@ -1,0 +1,104 @@
+"""Finds damaged lines, damaged files and the copies that sync services leave."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from brain_graph.errors import UnreadableFileError
+from brain_graph.text.encodings import decode
+from brain_graph.upkeep.findings import Problem
+from brain_graph.vault import layout
+from brain_graph.vault.jsonl import Reading, encode_rows, parse_line, read_rows
+from brain_graph.vault.record_log import Record, parse_records
+from brain_graph.vault.rewriting import is_tombstone, stored_lines, stored_rows
+from brain_graph.vault.transaction import Transaction
+from brain_graph.vault.vault import Vault
+
+ModelOf = Callable[[str], type[Record] | None]
+
+# Syncthing, Dropbox, Nextcloud and Obsidian Sync say so; Drive and iCloud only add a number.
+_NAMED_COPY = re.compile(r"\.sync-conflict-[\w-]+| \([^()]*conflict[^()]*\)", re.IGNORECASE)
+_NUMBERED_COPY = re.compile(r"(?: \(\d+\)| \d+)(?=\.\w+$)")
+
+
+def conflict_copies(vault: Vault) -> Iterator[Problem]:
+    paths = set(vault.files(""))
+    for path in sorted(paths - set(vault.files(layout.SET_ASIDE))):
+        is_ours = layout.is_under(path, layout.BRAIN)
+        original = _NAMED_COPY.sub("", path)
+        if original == path and is_ours:
+            original = _NUMBERED_COPY.sub("", path)
+        if original == path or original not in paths:
+            continue
+        message = f"{path}: is a conflict copy of {original}"
+        if is_ours and not path.endswith(".md"):
+            yield Problem("conflict_copy", message, partial(_merge, vault, path, original))
+        else:
+            yield Problem("conflict_copy", f"{message}; compare the two and delete one")
+
+
+def damaged_lines(vault: Vault, model_of: ModelOf) -> Iterator[Problem]:
+    for path in vault.files(layout.BRAIN, ".jsonl"):
+        model = model_of(path)
+        for message in _bad_lines(path, read_rows(vault.paths.locate(path)), model):
+            yield Problem("damaged_line", message, partial(_set_lines_aside, vault, path, model))
+
+
+def damaged_files(vault: Vault) -> Iterator[Problem]:
+    for path in vault.files(layout.BRAIN, ".json"):
+        try:
+            json.loads(decode(vault.paths.locate(path).read_bytes()))
+        except (ValueError, RecursionError, UnreadableFileError) as error:
+            message = f"{path}: is not valid JSON: {error}"
+            yield Problem("damaged_file", message, partial(_set_file_aside, vault, path))
+
+
+def _bad_lines(path: str, reading: Reading, model: type[Record] | None) -> list[str]:
+    return parse_records(
+        path, reading if model else Reading(damaged=reading.damaged), model or Record
+    )[1]
+
+
+def _set_lines_aside(vault: Vault, path: str, model: type[Record] | None) -> None:
+    def is_sound(line: bytes) -> bool:
+        row = parse_line(line)
+        return row is not None and not _bad_lines(path, Reading([(0, row)]), model)
+
+    with vault.transaction() as transaction:
+        parts: dict[bool, list[bytes]] = {True: [], False: []}
+        for line in stored_lines(transaction, path):
+            parts[is_sound(line)].append(line + b"\n")
+        if parts[False]:
+            transaction.write(path, b"".join(parts[True]))
+            add_aside(transaction, path, b"".join(parts[False]))
+
+
+def _set_file_aside(vault: Vault, path: str) -> None:
+    with vault.transaction() as transaction:
+        add_aside(transaction, path, transaction.read(path) or b"")
+        transaction.delete(path)
+
+
+def _merge(vault: Vault, copy: str, original: str) -> None:
+    """A log gains the rows that only its copy has, and the copy is set aside."""
+    with vault.transaction() as transaction:
+        if original.endswith(".jsonl"):
+            rows = stored_rows(transaction, original)
+            present = {encode_rows([row]) for row in rows}
+            forgotten = {str(row.get("id")) for row in rows if is_tombstone(row)}
+            lines = [
+                line
+                for line in stored_lines(transaction, copy)
+                if str((parse_line(line) or {}).get("id")) not in forgotten
+            ]
+            transaction.write(copy, b"".join(line + b"\n" for line in lines))
+            theirs = stored_rows(transaction, copy)
+            transaction.append(
+                original, (row for row in theirs if encode_rows([row]) not in present)
+            )
+        _set_file_aside(vault, copy)
+
+
+def add_aside(transaction: Transaction, path: str, data: bytes) -> None:
+    transaction.write(layout.aside(path), (transaction.read(layout.aside(path)) or b"") + data)

@@ -1,0 +1,121 @@
+"""Converts the config file of opencode-plugin-brain into `_brain/config.toml`."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from brain_graph.errors import InvalidInputError, SettingsError, UnreadableFileError
+from brain_graph.settings import Settings, check_settings
+from brain_graph.text.encodings import decode
+from brain_graph.text.fields import split_list
+from brain_graph.vault import layout
+from brain_graph.vault.vault import Vault
+
+PLUGIN_CONFIG = "opencode-plugin-brain.json"
+
+_SAME = (
+    "watch.patterns watch.debounce_ms consolidation.micro_interval_minutes search.mmr_lambda"
+    " search.rrf_k proactive.enabled proactive.threshold proactive.daily_budget"
+    " proactive.min_interval_minutes"
+)
+_RENAMED = {
+    **{key: key for key in _SAME.split()},
+    "consolidation.decay_half_life_days": "search.decay_half_life_days",
+    "consolidation.evergreen_tags": "search.evergreen_tags",
+}
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """The settings that were written, the plugin's keys that have no match, and what went wrong."""
+
+    converted: dict[str, Any]
+    unused: list[str]
+    problems: list[str]
+
+
+def read_plugin_config(file: Path) -> dict[str, Any]:
+    """The plugin's settings by dotted key. Its manual shows comments, so they are allowed."""
+    try:
+        text = decode(file.read_bytes())
+        for pattern in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
+            text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+        config = json.loads(text)
+    except (ValueError, RecursionError, UnreadableFileError) as error:
+        raise InvalidInputError(f"{file}: is not valid JSON: {error}") from error
+    if not isinstance(config, dict):
+        raise InvalidInputError(f"{file}: must hold a JSON object")
+    return dict(_dotted(config["brain"] if isinstance(config.get("brain"), dict) else config))
+
+
+def convert_plugin_config(vault: Vault, file: Path) -> Conversion:
+    """Settings that the vault already states win, and its comments are kept."""
+    theirs = read_plugin_config(file)
+    theirs.pop("vault_path", None)
+    converted, problems = {}, []
+    with vault.transaction() as transaction:
+        text = decode(transaction.read(layout.CONFIG) or b"")
+        ours = dict(_dotted(tomllib.loads(text)))
+        for key, value in _translated(theirs):
+            try:
+                check_settings(_nested({key: value}), file.name)
+            except SettingsError as error:
+                problems.append(str(error))
+                continue
+            if ours.setdefault(key, value) == value:
+                converted[key] = value
+            else:
+                problems.append(f"{key} is already set in {layout.CONFIG}, and is left as it is")
+        if _nested(ours) != tomllib.loads(text):
+            comments = "".join(
+                f"{found[0]}\n" for found in re.finditer(r"(?m)(?:^|(?<=\s))#\s.*", text)
+            )
+            transaction.write(layout.CONFIG, f"{comments}\n{tomli_w.dumps(_nested(ours))}")
+    return Conversion(converted, sorted(theirs), problems)
+
+
+def _translated(theirs: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Our keys and values. What is used is taken out of `theirs`."""
+    for old, new in _RENAMED.items():
+        if old in theirs:
+            yield new, theirs.pop(old)
+    lists = [split_list(theirs.pop(key, [])) for key in ("exclude_paths", "watch.ignore")]
+    if excluded := [path for paths in lists if isinstance(paths, list) for path in paths if path]:
+        yield "exclude_paths", [*Settings().exclude_paths, *excluded]
+    switches = [theirs.pop(f"search.temporal_decay{end}", True) for end in ("", "_enabled")]
+    if any(str(switch).lower() == "false" for switch in switches):
+        yield "search.decay_weight", 0
+    hours = [theirs.pop(f"proactive.quiet_hours_{edge}", None) for edge in ("start", "end")]
+    if hours != [None, None]:
+        usual = Settings().proactive.quiet_hours
+        yield "proactive.quiet_hours", [usual[n] if h is None else h for n, h in enumerate(hours)]
+    if provider := str(theirs.pop("embedding.provider", "")).lower():
+        model = theirs.pop("embedding.model", None)
+        name = "none" if provider == "null" else ":".join(filter(None, (provider, model)))
+        yield "embeddings", name
+        if provider in ("openai", "voyage") and "embedding.dimensions" in theirs:
+            yield "embedding_dimensions", theirs.pop("embedding.dimensions")
+
+
+def _dotted(values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from ((f"{key}.{name}", item) for name, item in value.items() if item is not None)
+        elif value is not None:
+            yield key, value
+
+
+def _nested(values: dict[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in values.items():
+        section, _, name = key.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[name] = value
+    return nested
