@@ -1,0 +1,194 @@
+"""Kills processes at random while they share one vault, then checks that nothing was lost.
+
+    python -m evals.crashes --kills 200
+
+The seed fixes the work and the order of the kills; where each one lands is up to the scheduler.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+import numpy as np
+
+from brain_graph import Brain
+from brain_graph.services import Options, Services
+
+WORKERS = 4
+_WORDS = (
+    "kiln glaze invoice harbour violin tariff orchard compiler glacier saffron ledger falcon "
+    "bicycle lantern treaty quartz marathon walnut satellite vaccine canvas monsoon turbine opera"
+)
+_PRELOADED = ["chromadb", "fastembed", "langgraph.graph", "brain_graph"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    acknowledged: Counter[str]
+    faults: list[str]
+
+
+def work(vault: Path, receipts: Path, life: int, seed: int) -> None:
+    """Write, search and consolidate until killed, noting each call that has returned."""
+    rng = random.Random(f"{seed}-{life}")
+    # Time passes from life to life, so that there are finished days to consolidate.
+    now = datetime(2026, 1, 1, 12, tzinfo=UTC) + timedelta(hours=6 * life)
+    brain = Brain(vault, clock=lambda: now, timezone="UTC")
+    receipt_file = os.open(receipts, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    for step in count():
+        token = f"w{life}x{step}"
+        text = f"{' '.join(rng.sample(_WORDS.split(), 5))} {token}"
+        action = rng.choice(["note", "message", "meeting", "search", "search", "consolidate"])
+        receipt = {"life": life, "action": action, "token": token, "id": _do(brain, action, text)}
+        os.write(receipt_file, json.dumps(receipt).encode() + b"\n")
+
+
+def _do(brain: Brain, action: str, text: str) -> str | None:
+    if action == "note":
+        return brain.write("scratch", text)
+    if action == "message":
+        return brain.add_messages([{"role": "user", "content": text}], thread_id="shared")[0]
+    if action == "meeting":
+        items = [{"task": "Follow up", "assignee": "Ben"}]
+        saved = brain.meetings.log("Sync", ["Ana"], text, decisions=["Go on"], action_items=items)
+        return saved.record.id
+    if action == "search":
+        brain.search(text)
+    else:
+        brain.consolidate("full")
+    return None
+
+
+def run(folder: Path, kills: int, seed: int) -> Outcome:
+    vault, receipts = folder / "vault", folder / "receipts.jsonl"
+    receipts.touch()
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_PRELOADED)
+    rng, faults = random.Random(seed), []
+
+    def start(life: int) -> BaseProcess:
+        process = context.Process(target=work, args=(vault, receipts, life, seed), daemon=True)
+        process.start()
+        return process
+
+    def kill(process: BaseProcess) -> None:
+        if not process.is_alive():
+            faults.append(f"a worker died by itself, with exit code {process.exitcode}")
+        process.kill()
+        process.join()
+
+    workers = [start(life) for life in range(WORKERS)]
+    try:
+        for life in range(WORKERS, WORKERS + kills):
+            if not _grows(receipts, rng.randint(3, 12)):
+                faults.append("no call returned for two minutes: a lock is stuck")
+                break
+            time.sleep(rng.uniform(0, 0.2))
+            kill(workers[victim := rng.randrange(WORKERS)])
+            workers[victim] = start(life)
+    finally:
+        for process in workers:
+            kill(process)
+    acknowledged = [json.loads(line) for line in receipts.read_text().splitlines()]
+    faults += _check(vault, [receipt for receipt in acknowledged if receipt["id"]])
+    return Outcome(Counter(receipt["action"] for receipt in acknowledged), faults)
+
+
+def _grows(receipts: Path, lines: int) -> bool:
+    wanted, deadline = receipts.read_bytes().count(b"\n") + lines, time.monotonic() + 120
+    while receipts.read_bytes().count(b"\n") < wanted:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def _check(vault: Path, writes: list[dict[str, str]]) -> list[str]:
+    services = Services(vault, Options(settings={"timezone": "UTC"}))
+    try:
+        faults = services.thalamus.sync().warnings
+        faults += [*_lost_or_doubled(services, writes), *_half_meetings(services)]
+        with Brain(vault, embeddings=None) as keywords:
+            faults += [
+                f"{write['token']} is not found by keyword"
+                for write in writes
+                if write["id"] not in [hit.id for hit in keywords.search(write["token"])]
+            ]
+        faults += [
+            f"{w['token']} is not found by vector"
+            for w in writes
+            if not _has_vector(services, w["id"])
+        ]
+        services.consolidator.run("full")
+        return faults + [finding.message for finding in services.doctor.examine()]
+    finally:
+        services.close()
+
+
+def _lost_or_doubled(services: Services, writes: list[dict[str, str]]) -> Iterator[str]:
+    brain = services.core.vault.root / "_brain"
+    logs = ["working/entries.jsonl", "conversations/*.jsonl", "ceo/meetings/meetings.jsonl"]
+    lines = (
+        line for log in logs for file in brain.glob(log) for line in file.read_text().splitlines()
+    )
+    stored = Counter(json.loads(line)["id"] for line in lines)
+    logged = Counter(
+        key
+        for event in services.core.events.between(None, None)
+        for key in event.data.get("message_ids", [event.data.get("record_id")])
+    )
+    for key in {write["id"] for write in writes} | set(stored):
+        if (stored[key], logged[key]) != (1, 1):
+            yield f"{key} has {stored[key]} lines and {logged[key]} events"
+
+
+def _half_meetings(services: Services) -> Iterator[str]:
+    records = services.records
+    ana = records.people.find("Ana")
+    parts = {
+        "meetings": len(records.meetings.all()),
+        "notes": len(services.core.vault.files("_brain/ceo/meetings", ".md")),
+        "decisions": len(records.decisions.all()),
+        "commitments": len(records.commitments.all()),
+        "attendances": ana.interaction_count if ana else 0,
+    }
+    if len(set(parts.values())) > 1:
+        yield f"a meeting is half recorded: {parts}"
+
+
+def _has_vector(services: Services, memory_id: str) -> bool:
+    """Whether Chroma itself, asked for the memory's own vector, returns it."""
+    index = services.core.search.index
+    chunks = services.core.search.chunks_of(memory_id)
+    if not chunks or not chunks[0].vector or not (vectors := index.vectors):
+        return False
+    vector = np.frombuffer(chunks[0].vector, np.float32)
+    return chunks[0].vector_key in index.using(lambda: vectors.chroma.nearest(vector, 10))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        outcome = run(Path(folder), arguments.kills, arguments.seed)
+    print(f"{arguments.kills} kills; acknowledged calls: {dict(outcome.acknowledged)}")
+    print("\n".join(outcome.faults) or "No faults.")
+    return 1 if outcome.faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
