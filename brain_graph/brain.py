@@ -22,6 +22,7 @@ from brain_graph.records.meetings import Meetings
 from brain_graph.records.people import People
 from brain_graph.records.relationships import RelationshipMap
 from brain_graph.search.documents import Hit
+from brain_graph.search.reranking import Reranker
 from brain_graph.search.scope import Scope
 from brain_graph.services import Options, Services
 from brain_graph.settings import check_settings
@@ -60,6 +61,7 @@ class Brain:
         model: "BaseChatModel | str | None" = None,
         embeddings: "Embeddings | str | None" = _LOCAL,
         clock: Callable[[], datetime] | None = None,
+        reranker: Reranker | None = None,
         **settings: Any,
     ) -> None:
         if isinstance(model, str):
@@ -70,9 +72,11 @@ class Brain:
             embeddings = None
         elif not hasattr(embeddings, "embed_documents"):
             raise SettingsError("embeddings must be a name, None or a LangChain Embeddings")
+        if reranker is not None and not callable(reranker):
+            raise SettingsError("reranker must be a function of the query and a list of texts")
         check_settings(settings, "arguments")
         self._vault = vault
-        self._options = Options(model, embeddings, clock, settings)
+        self._options = Options(model, embeddings, clock, settings, reranker)
         self._opened: Services | None = None
         self._opening = threading.Lock()
 

@@ -32,6 +32,7 @@ from brain_graph.search.engine import SearchEngine
 from brain_graph.search.message_source import message_source
 from brain_graph.search.note_source import NoteReader
 from brain_graph.search.providers import Provider
+from brain_graph.search.reranking import Reranker
 from brain_graph.settings import load_settings
 from brain_graph.store.items import Items
 from brain_graph.thalamus.thalamus import Thalamus
@@ -57,6 +58,7 @@ class Options:
     embeddings: Provider | None = None
     clock: Callable[[], datetime] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    reranker: Reranker | None = None
 
 
 class Services:
@@ -136,7 +138,8 @@ def _open_core(location: str | os.PathLike[str] | None, options: Options) -> Cor
     clock = Clock(options.clock, settings.timezone)
     vault = Vault(root, settings)
     events = EventLog(vault, clock)
-    search = SearchEngine(vault, settings, clock, choose_embedder(settings, options.embeddings))
+    embedder = choose_embedder(settings, options.embeddings)
+    search = SearchEngine(vault, settings, clock, embedder, options.reranker)
     return Core(settings, clock, vault, events, Conversations(vault, clock, events), search)
 
 

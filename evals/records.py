@@ -123,10 +123,8 @@ def main() -> int:
                 large < MAX_LOOKUP_MS if case in LOOKUPS else large <= MAX_LOGGING_RATIO * small
             )
             misses += not is_met
-            label = f"{case[0]} {case[1]}"
-            print(
-                f"{label:<44}{small:>8.1f}{large:>8.1f}{large / small:>8.2f}{'' if is_met else '  MISSED'}"
-            )
+            label, mark = f"{case[0]} {case[1]}", "" if is_met else "  MISSED"
+            print(f"{label:<44}{small:>8.1f}{large:>8.1f}{large / small:>8.2f}{mark}")
         for brain in brains:
             brain.close()
     return 1 if misses else 0

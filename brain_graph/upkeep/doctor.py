@@ -99,7 +99,7 @@ class Doctor:
                 if not self._core.vault.exists(f"{layout.BRAIN}/{path}")
             ]
             if missing:
-                message = f"{period.json_path}: cites {len(missing)} missing sources, such as {missing[0]}"
+                message = f"{period.json_path}: cites what is missing: {', '.join(missing[:3])}"
                 yield Problem("dangling_source", message, partial(self._summarize_again, period))
 
     def _summarize_again(self, period: Period) -> None:
