@@ -12,6 +12,7 @@ T = TypeVar("T")
 
 _LABEL = re.compile(r"\bs\d+\b", re.IGNORECASE)
 _LABELS_IN_TEXT = re.compile(r"\s*[\[(]s\d+(?:,\s*s\d+)*[\])]", re.IGNORECASE)
+_ORIGIN = re.compile(r"^[^:]{1,200}: ")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _LABEL_TOKENS = 6
 _MAX_PIECES = 20
@@ -68,11 +69,12 @@ def _pieces(text: str, tokens: int) -> Iterator[str]:
 
 def _is_grounded(claim: str, sources: Sequence[str]) -> bool:
     """A cheap guard against invention and translation, not a proof."""
+    # Our own "user:" before a text is no evidence for "The user is a pilot".
+    bodies = [_ORIGIN.sub("", source) for source in sources]
     joined = " ".join(sources)
-    languages = {language_of(source.partition(": ")[2] or source) for source in sources}
     return (
-        bool(set(terms(claim)) & set(terms(joined)))
-        and language_of(claim) in languages
+        bool(set(terms(claim)) & set(terms(" ".join(bodies))))
+        and language_of(claim) in set(map(language_of, bodies))
         and {number for number in _numbers(claim) if len(number) > 1} <= _numbers(joined)
     )
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from brain_graph.text.language import Language, say
+from brain_graph.text.length import one_line
 from brain_graph.vault.names import digest
 from brain_graph.vault.notes import FRONTMATTER, parse_note
 
@@ -42,4 +43,4 @@ def _own_lines(body: str, digests: str) -> str:
 
 
 def _digest(line: str) -> str:
-    return digest(line.strip())[:_DIGEST_CHARS]
+    return digest(one_line(line))[:_DIGEST_CHARS]

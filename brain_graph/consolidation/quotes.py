@@ -110,8 +110,7 @@ def prose_of(text: str) -> list[str]:
 def _repeats(words: set[str], earlier: set[str]) -> bool:
     """Another number makes another statement: "Q1 budget" does not repeat "Q2 budget"."""
     new = words - earlier
-    has_new_number = any(char.isdigit() for word in new for char in word)
-    return len(new) <= (1 - _SAME_SHARE) * len(words) and not has_new_number
+    return len(new) <= (1 - _SAME_SHARE) * len(words) and not re.search(r"\d", "".join(new))
 
 
 def _sentences_of(item: Item) -> list[str]:

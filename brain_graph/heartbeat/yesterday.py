@@ -18,8 +18,9 @@ def last_active_day(consolidator: Consolidator, turn: Turn) -> list[Section]:
     told = {line.text for line in day.lines if line.section in ("next", "question")}
     highlights = [_cited("", line) for line in day.section("highlight") if line.text not in told]
     files = [f"Files: {', '.join(paths[:-6:-1])}"] if (paths := day.texts("file")) else []
+    meetings = [_cited("Meeting", line) for line in day.section("meeting")[::-1]]
     # Ends are cut, so the first of each kind comes before the second of any.
-    kinds = zip_longest(carry_on, questions, [*highlights[:1], *files, *highlights[1:]])
+    kinds = zip_longest(carry_on, questions, [*highlights[:1], *files, *highlights[1:]], meetings)
     lines = [line for row in kinds for line in row if line]
     lines.insert(min(len(lines), 3), day.overview)
     return [Section(f"Last active day, {day.period}", lines, weight=2)]

@@ -120,6 +120,7 @@ def test_what_a_person_wrote_in_a_summary_survives_every_refresh(brain, vault, e
         vault, path, "## Topics\n", "My aside, 여기.\n\n```\ncode\n\nmore\n```\n\n## Topics\n"
     )
     edited = "---\nmood: good\n---\n" + note(vault, DAY) + "\nA closing thought.\n"
+    edited = edited.replace("## Summary", "##\u00a0Summary  ")
     write_note(vault, path, edited.replace("\n", "\r\n").encode(encoding))
     for text in ("The signup form is broken", "The logo is too small"):
         say(brain, text)

@@ -63,7 +63,10 @@ def test_a_fact_that_is_recalled_again_and_again_is_still_one(brain, clock):
 
 
 def test_a_fact_that_cites_no_message_is_dropped(open_brain):
-    invented = [{"text": "Likes tea", "sources": ["s7"]}, {"text": "Is a pilot", "sources": ["s1"]}]
+    invented = [
+        {"text": "Likes tea", "sources": ["s7"]},
+        {"text": "The user is a pilot", "sources": ["s1"]},
+    ]
     brain = open_brain(model=faithful_model({"facts": invented}))
     say(brain, "I like tea")
     assert brain.consolidate("daily")["facts"] == []
