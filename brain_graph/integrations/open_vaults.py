@@ -1,0 +1,77 @@
+"""A bounded set of open vaults, of which none is closed while a call is using it."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from weakref import WeakSet
+
+from brain_graph.services import Services
+
+log = logging.getLogger(__name__)
+
+
+class _Lease:
+    """Keeps a vault open for as long as this object lives."""
+
+
+# LangGraph and asyncio run each node, hook and tool in a context of its own and drop it
+# afterwards. So a lease kept here ends with the call, and no caller has to give a vault back.
+_lease: ContextVar[_Lease] = ContextVar("brain_graph_lease")
+
+
+class _Slot:
+    def __init__(self) -> None:
+        self.services: Services | None = None
+        self.leases: WeakSet[_Lease] = WeakSet()
+        self.opening = threading.Lock()
+
+    def close(self) -> None:
+        with self.opening:
+            if self.services:
+                self.services.close()
+
+
+class OpenVaults:
+    """Past `limit`, the vaults that have been idle longest are closed."""
+
+    def __init__(self, open_vault: Callable[[str], Services], limit: int) -> None:
+        self._open_vault = open_vault
+        self._limit = limit
+        self._slots: dict[str, _Slot] = {}
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def use(self, name: str) -> Services:
+        """The vault stays open until the calling context ends or uses another."""
+        with self._lock:
+            slot = self._slots[name] = self._slots.pop(name, None) or _Slot()
+            _lease.set(lease := _Lease())
+            slot.leases.add(lease)
+            surplus = self._take_surplus()
+        _close(surplus)
+        with slot.opening:
+            slot.services = slot.services or self._open_vault(name)
+            return slot.services
+
+    def close(self) -> None:
+        with self._lock:
+            slots, self._slots = list(self._slots.values()), {}
+        _close(slots)
+
+    def _take_surplus(self) -> list[_Slot]:
+        if (excess := len(self._slots) - self._limit) <= 0:
+            return []
+        idle = [name for name, slot in self._slots.items() if not slot.leases]
+        return [self._slots.pop(name) for name in idle[:excess]]
+
+
+def _close(slots: list[_Slot]) -> None:
+    for slot in slots:
+        try:
+            slot.close()
+        except Exception:
+            # The call that made room is another user's, and must not fail for this.
+            log.exception("A vault could not be closed")

@@ -1,0 +1,97 @@
+"""Many users in one deployment, each with a vault of their own."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+from uuid import UUID
+
+from brain_graph.brain import Brain
+from brain_graph.errors import NoUserError, SettingsError
+from brain_graph.integrations.open_vaults import OpenVaults
+from brain_graph.services import Services
+from brain_graph.vault.names import digest, slug
+
+UserId: TypeAlias = str | int | UUID
+
+
+class Brains(Brain):
+    """A `Brain` whose every call goes to the vault of the current run's user, under `root`.
+
+    The user is the server's authenticated one, else `user_key` in the run's context or
+    `configurable`. `options` are those of `Brain`, and hold for every user.
+    """
+
+    def __init__(
+        self,
+        root: str | os.PathLike[str],
+        *,
+        user_key: str = "user_id",
+        max_open: int = 32,
+        **options: Any,
+    ) -> None:
+        if not root:
+            raise SettingsError("root must name the folder that holds the users' vaults")
+        if max_open < 1:
+            raise SettingsError("max_open must be at least 1")
+        super().__init__(root, **options)
+        self._root = Path(root)
+        self._user_key = user_key
+        self._vaults = OpenVaults(
+            lambda user: Services(self.vault_of(user), self._options), max_open
+        )
+
+    def for_user(self, user_id: UserId) -> Brain:
+        """One user's memory, for code outside a run. It needs no closing of its own."""
+        return _UserBrain(partial(self._vaults.use, _as_text(user_id)))
+
+    def vault_of(self, user_id: UserId) -> Path:
+        """The folder of a user's vault, whether or not it exists yet."""
+        user = _as_text(user_id)
+        # The whole digest: users may choose their ids, and must not find two with one folder.
+        return self._root.expanduser() / f"{slug(user)}-{digest(user)}"
+
+    def close(self) -> None:
+        """Close every open vault. Later use reopens."""
+        self._vaults.close()
+
+    def _open(self) -> Services:
+        return self._vaults.use(_current_user(self._user_key))
+
+
+class _UserBrain(Brain):
+    def __init__(self, services: Callable[[], Services]) -> None:
+        super().__init__()
+        self._services = services
+
+    def _open(self) -> Services:
+        return self._services()
+
+
+def _current_user(key: str) -> str:
+    from langchain_core.runnables import ensure_config
+    from langgraph.runtime import get_runtime
+
+    configurable = ensure_config().get("configurable", {})
+    # Whoever has signed in is that user, whatever else the request says.
+    if (signed_in := configurable.get("langgraph_auth_user")) is not None:
+        return _as_text(_field(signed_in, "identity"))
+    runtime = get_runtime() if configurable else None
+    for source in (runtime and runtime.context, configurable):
+        if (user := _field(source, key)) is not None:
+            return _as_text(user)
+    raise NoUserError(
+        f"This call has no user, so it has no memory: pass context={{{key!r}: ...}} to the run,"
+        " or outside a run use for_user()"
+    )
+
+
+def _field(source: object, name: str) -> object:
+    return source.get(name) if isinstance(source, Mapping) else getattr(source, name, None)
+
+
+def _as_text(user: object) -> str:
+    if isinstance(user, bool) or not isinstance(user, UserId) or not str(user).strip():
+        raise NoUserError(f"A user id is a text, a whole number or a UUID, and not {user!r}")
+    return str(user)

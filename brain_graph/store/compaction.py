@@ -1,0 +1,44 @@
+"""Keeps the store's log from growing with every overwrite."""
+
+from collections.abc import Container
+
+from brain_graph.store.item import ITEMS_LOG, StoredItem
+from brain_graph.vault.jsonl import Reading, as_utf8, parse_line
+from brain_graph.vault.record_log import parse_records
+from brain_graph.vault.vault import Vault
+
+_SMALL_BYTES = 1024 * 1024
+
+
+class Compactor:
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._compact_size = 0
+
+    def is_due(self) -> bool:
+        """Each time the log has doubled, so that the cost for one write stays constant."""
+        file = self._vault.paths.locate(ITEMS_LOG)
+        return file.exists() and file.stat().st_size > max(_SMALL_BYTES, 2 * self._compact_size)
+
+    def keep_only(self, live: Container[str]) -> None:
+        """Keep the last line of each live item, and every line that is not an item's."""
+        with self._vault.transaction() as transaction:
+            if (stored := transaction.read(ITEMS_LOG)) is None:
+                return
+            others: list[bytes] = []
+            items: dict[str, bytes] = {}
+            for line in filter(bytes.strip, as_utf8(stored).splitlines()):
+                if (record_id := _item_on(line)) is None:
+                    others.append(line)
+                elif record_id in live:
+                    items[record_id] = line
+            # Tombstones go first: a live item with the id of one was put after it.
+            compact = b"".join(line + b"\n" for line in (*others, *items.values()))
+            transaction.write(ITEMS_LOG, compact)
+        self._compact_size = len(compact)
+
+
+def _item_on(line: bytes) -> str | None:
+    """None for a tombstone, and for a line that we cannot read."""
+    parsed, _ = parse_records(ITEMS_LOG, Reading([(0, parse_line(line) or {})]), StoredItem)
+    return next((item.id for _, item in parsed if item), None)
