@@ -70,7 +70,9 @@ def show_task(
     with opened(vault) as services:
         task = _named(services, task_id)
         readable = overview(services.core, services.tasks, task, _WHOLE).replace("&lt;", "<")
-        result = {**task_fields(Call(services), task), "dialogues": task.dialogues}
+        whole = {"working": task.working, "dialogues": task.dialogues}
+        result = {**task_fields(Call(services), task), **whole}
+        result.pop("omitted", None)
         show(result, as_json, lambda _: say(readable))
 
 

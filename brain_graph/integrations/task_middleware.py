@@ -1,11 +1,12 @@
 """The task workflow for `create_agent`: the same nodes, the task tools, and a briefing."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import takewhile
 from typing import Any, cast
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command
@@ -14,7 +15,9 @@ from brain_graph.integrations.middleware import with_system_text
 from brain_graph.integrations.task_nodes import TaskKeys, TaskNodes, TaskState, Update
 from brain_graph.llm.prompts import load_prompt
 from brain_graph.tools.langchain import langchain_tools
+from brain_graph.tools.task_state import brain_working_init
 from brain_graph.tools.tasks import TOOLS
+from brain_graph.working.tasks.logs import clean_id
 
 ToolResult = ToolMessage | Command[Any]
 
@@ -38,7 +41,13 @@ class TaskMiddleware(AgentMiddleware[AgentTaskState, Any]):
         return self._nodes.look(cast(TaskState, state))
 
     def before_model(self, state: AgentTaskState, runtime: Runtime[Any]) -> Update | None:
-        return self._nodes.start(cast(TaskState, state)) if "offered" in state["task"] else None
+        if "offered" in state["task"]:
+            return self._nodes.start(cast(TaskState, state))
+        if (task_id := _just_begun(state["messages"])) not in (None, state["task"]["task_id"]):
+            # The agent has turned to another task, and the run follows it.
+            self._nodes.end(cast(TaskState, state))
+            return {"task": {"task_id": task_id, "status": "active"}}
+        return None
 
     def after_agent(self, state: AgentTaskState, runtime: Runtime[Any]) -> Update | None:
         # Another middleware may have ended the run before the task was started.
@@ -80,6 +89,21 @@ class TaskMiddleware(AgentMiddleware[AgentTaskState, Any]):
         guidance = load_prompt("task-agent", self._nodes.services().core.vault)
         briefing = self._nodes.briefing(cast(TaskState, request.state))
         return with_system_text(request, f"{guidance}\n\n{briefing}")
+
+
+def _just_begun(messages: Sequence[BaseMessage]) -> str | None:
+    """The task that the model's latest tool calls began, if they began one."""
+    results = list(takewhile(lambda m: isinstance(m, ToolMessage), reversed(messages)))
+    succeeded = {
+        result.tool_call_id
+        for result in results
+        if isinstance(result, ToolMessage) and result.text.startswith('{"success":true')
+    }
+    caller = messages[-len(results) - 1] if len(messages) > len(results) else None
+    for call in reversed(caller.tool_calls if isinstance(caller, AIMessage) else []):
+        if call["name"] == brain_working_init.name and call["id"] in succeeded:
+            return clean_id(call["args"]["task_id"])
+    return None
 
 
 def _on_this_task(request: ToolCallRequest) -> ToolCallRequest:

@@ -4,12 +4,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from brain_graph.dates.clock import timestamp
 from brain_graph.text.fields import IgnoreCase
+from brain_graph.text.length import estimate_tokens
 from brain_graph.tools.results import Result
 from brain_graph.tools.spec import Arguments, Call, Tool, tool
 from brain_graph.working.tasks.models import StepStatus, Texts, as_texts
 from brain_graph.working.tasks.notes import note_path
 from brain_graph.working.tasks.task import Task, TaskDecision
+
+_LISTS_TOKENS = 2400
 
 
 class TaskArguments(Arguments):
@@ -104,7 +108,7 @@ def brain_working_update(call: Call, args: UpdateArguments) -> Result:
     """
     tasks = call.services.tasks
     task = tasks.update(**args.model_dump(), thread_id=call.thread_id)
-    return {"summary": tasks.describe(task), "working": task.working, "warnings": task.warnings}
+    return {"summary": tasks.describe(task), **_latest_work(task), "warnings": task.warnings}
 
 
 @tool(TaskArguments, "reads")
@@ -130,7 +134,7 @@ def task_fields(call: Call, task: Task) -> Result:
     tasks = call.services.tasks
     return {
         "summary": tasks.describe(task),
-        "working": task.working,
+        **_latest_work(task),
         "decisions": [decision_fields(decision) for decision in tasks.decisions(task)],
         "dialogues": task.dialogues[-3:],
         "vault_path": note_path(task.task_id),
@@ -138,12 +142,30 @@ def task_fields(call: Call, task: Task) -> Result:
     }
 
 
+def _latest_work(task: Task) -> Result:
+    """Lists too long for a result lose their oldest items: a cut from the end would hide news."""
+    fields: Result = {"working": (working := task.working), "record_id": task.head.id}
+    lists = [*working["context"].values(), working["notes"]] if working else []
+    costs = [[estimate_tokens(text) + 1 for text in texts] for texts in lists]
+    totals = [sum(each) for each in costs]
+    kept = [len(texts) for texts in lists]
+    while sum(totals) > _LISTS_TOKENS and max(kept) > 1:
+        longest = max((n for n, count in enumerate(kept) if count > 1), key=totals.__getitem__)
+        totals[longest] -= costs[longest][-kept[longest]]
+        kept[longest] -= 1
+    if omitted := sum(map(len, lists)) - sum(kept):
+        for texts, count in zip(lists, kept, strict=True):
+            del texts[: len(texts) - count]
+        fields["omitted"] = f"{omitted} older items; brain_get of the id {task.head.id} gives all"
+    return fields
+
+
 def decision_fields(decision: TaskDecision) -> Result:
     record, choice = decision.record, decision.choice
     return {
         "id": choice.number,
         "decision_id": record.id,
-        "timestamp": record.timestamp,
+        "timestamp": timestamp(record.timestamp),
         "decision": record.decision,
         "rationale": record.reasoning,
         "alternatives": choice.alternatives,

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from brain_graph.dates.clock import timestamp
 from brain_graph.text.fields import IgnoreCase
 from brain_graph.tools import task_state
 from brain_graph.tools.results import Result
@@ -34,7 +35,7 @@ def brain_task_decision_log(call: Call, args: DecisionArguments) -> Result:
         "task_id": logged.record.task_id,
         "number": logged.choice.number,
         "decision_id": logged.record.id,
-        "timestamp": logged.record.timestamp,
+        "timestamp": timestamp(logged.record.timestamp),
         "decision": decision_fields(logged),
         "vault_path": logged.record.vault_path,
         "possible_reversals": call.services.proactive.possible_reversals(logged.record),

@@ -6,9 +6,10 @@ from brain_graph.core import Core
 from brain_graph.records.decisions import Decisions
 from brain_graph.text.encodings import decode
 from brain_graph.vault import layout
-from brain_graph.vault.jsonl import Reading, Row, as_utf8, encode_rows, parse_line
+from brain_graph.vault.jsonl import Reading, Row
 from brain_graph.vault.note_edits import edit_note
-from brain_graph.vault.record_log import TOMBSTONE_KEY, parse_records
+from brain_graph.vault.record_log import parse_records
+from brain_graph.vault.rewriting import rewrite_log, stored_rows, tombstone
 from brain_graph.vault.transaction import Transaction
 from brain_graph.working.tasks.belief import BELIEF
 from brain_graph.working.tasks.logs import head_id
@@ -20,7 +21,7 @@ from brain_graph.working.tasks.task import task_of
 def forget(core: Core, decisions: Decisions, paths: Sequence[str], ids: set[str]) -> set[str]:
     """Logs are read through the transaction, in which the caller may just have rewritten them."""
     with core.vault.transaction() as transaction:
-        rows = {path: _rows(transaction, path) for path in (*paths, BELIEF)}
+        rows = {path: stored_rows(transaction, path) for path in (*paths, BELIEF)}
         whole = [path for path in paths if head_id(path) in ids]
         task_ids = {row["task_id"] for path in whole for row in rows[path] if "task_id" in row}
         gone = ids | {str(row.get("id")) for path in whole for row in rows[path]}
@@ -31,19 +32,14 @@ def forget(core: Core, decisions: Decisions, paths: Sequence[str], ids: set[str]
                 _remove_task(transaction, path)
             else:
                 _entomb(transaction, path, lambda row: row.get("id") in gone)
-        if gone != ids or whole:
+        if any(row.get("id") in gone for found in rows.values() for row in found):
             for path in core.vault.files(layout.EVENTS, ".jsonl"):
                 _entomb(transaction, path, lambda row: _is_about(row, gone, task_ids))
         for path in paths:
-            _rewrite_note(core, decisions, path, _rows(transaction, path))
+            _rewrite_note(core, decisions, path, stored_rows(transaction, path))
         # A decision outlives its task: it is a record of its own.
         kept = {row.get("id") for path in whole for row in rows[path] if "decision" in row}
         return gone - ids - kept
-
-
-def _rows(transaction: Transaction, path: str) -> list[Row]:
-    lines = as_utf8(transaction.read(path) or b"").splitlines()
-    return [row for line in lines if (row := parse_line(line))]
 
 
 def _is_focus_on(row: Row, task_ids: set[str]) -> bool:
@@ -66,16 +62,7 @@ def _is_about(event: Row, ids: set[str], task_ids: set[str]) -> bool:
 
 
 def _entomb(transaction: Transaction, path: str, is_gone: Callable[[Row], bool]) -> None:
-    """Put a tombstone in the place of some lines. All others stay, damaged ones too."""
-    lines = as_utf8(transaction.read(path) or b"").splitlines(keepends=True)
-    kept = [
-        encode_rows([{"id": row.get("id"), TOMBSTONE_KEY: True}])
-        if (row := parse_line(line)) and is_gone(row)
-        else line
-        for line in lines
-    ]
-    if kept != lines:
-        transaction.write(path, b"".join(kept))
+    rewrite_log(transaction, path, lambda row: tombstone(row.get("id")) if is_gone(row) else row)
 
 
 def _remove_task(transaction: Transaction, log_path: str) -> None:

@@ -20,16 +20,23 @@ from brain_graph.working.tasks.models import Dialogue, Handoff, Session, State, 
 from brain_graph.working.tasks.sessions import Sessions
 from brain_graph.working.tasks.writer import Writer
 
-_COUNTED = ("belief_fields", "working_states", "findings", "notes", "handoffs")
+_KINDS = (
+    "belief_fields",
+    "working_states",
+    "findings",
+    "notes",
+    "handoffs",
+    "decisions",
+    "dialogues",
+)
+_HISTORY_ROUND = 0
 
 
 @dataclass
 class RavenReport:
     """`added` counts what was new, by kind. Each problem starts with the name of its file."""
 
-    added: dict[str, int] = field(
-        default_factory=lambda: dict.fromkeys((*_COUNTED, "decisions", "dialogues"), 0)
-    )
+    added: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_KINDS, 0))
     already_there: int = 0
     problems: list[str] = field(default_factory=list)
 
@@ -222,6 +229,10 @@ class RavenImport:
         writer.at = at
         if not task:
             writer.save(State(status="closed", started_at=at, imported=True))
+        elif not task.state.imported:
+            # Work done here may have begun another round, which the folder knows nothing of.
+            rounds = (line.round for line in task.lines if line.id.startswith("raven-"))
+            writer.round = next(rounds, _HISTORY_ROUND)
         yield writer
         writer.show()
 

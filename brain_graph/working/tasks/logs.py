@@ -8,7 +8,7 @@ from brain_graph.text.encodings import normalize
 from brain_graph.text.length import clip
 from brain_graph.vault import layout
 from brain_graph.vault.names import digest, keyed_name
-from brain_graph.vault.record_log import RecordLog
+from brain_graph.vault.record_log import Record, RecordLog
 from brain_graph.vault.vault import Vault
 from brain_graph.working.tasks.models import Line
 from brain_graph.working.tasks.task import Task, task_of
@@ -57,6 +57,17 @@ class TaskLogs:
         if task := self.get(task_id):
             return task
         raise _not_found(f"There is no task {clip(task_id, 50)!r}", self.scan()[0])
+
+    def find(self, record_id: str) -> Record | None:
+        for path in self.paths():
+            if record_id == head_id(path) and (task := self._task_at(path)):
+                whole = {"task_id": task.task_id, **(task.working or {}), "status": task.status}
+                return Record.model_validate(
+                    {"id": record_id, **whole, "dialogues": task.dialogues}
+                )
+            if line := self.at(path).get(record_id):
+                return line
+        return None
 
     def scan(self) -> tuple[list[Task], list[str]]:
         """Every task, the latest first, and a message for each log that cannot be read."""

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from brain_graph.dates.clock import timestamp
 from brain_graph.records.models import Decision
 from brain_graph.working.tasks.models import (
     Choice,
@@ -150,13 +151,13 @@ class Task:
             "agent": self.agent,
             "task_id": self.task_id,
             "status": self.status,
-            "started_at": self.state.started_at,
-            "last_activity": self.last_activity,
+            "started_at": timestamp(self.state.started_at),
+            "last_activity": timestamp(self.last_activity),
             "plan": {"steps": self.steps, "current_step": self.state.current_step},
             "context": {
                 "files_read": self.files_read,
                 "files_modified": self.files_modified,
-                "key_findings": self.key_findings,
+                "key_findings": list(self.key_findings),
             },
             "notes": self.notes,
             "handoff": self.handoff,

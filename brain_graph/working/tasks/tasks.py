@@ -272,9 +272,8 @@ class Tasks:
         return importing.RavenImport(self._core, self._sessions, self._logs, self._beliefs)(folder)
 
     def find(self, record_id: str) -> Record | None:
-        """A line of a task's log or of the belief's."""
-        lines = (self._logs.at(path).get(record_id) for path in self._logs.paths())
-        return self._beliefs.log.get(record_id) or next(filter(None, lines), None)
+        """A change of the belief, a line of a task's log, or a whole task."""
+        return self._beliefs.log.get(record_id) or self._logs.find(record_id)
 
     def forget(self, ids: set[str]) -> set[str]:
         """Clear what repeats the text of `ids`, and return the ids of the lines that go with it."""
