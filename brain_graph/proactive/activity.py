@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
 from brain_graph.akashic.conversations import CONVERSATION_LOGGED
@@ -41,7 +41,7 @@ class Diary:
         self._events_in = lru_cache(maxsize=24)(lambda path: RecordLog(core.vault, path, Event))
 
     def between(self, first: date, last: date) -> Activity:
-        start, end = self._core.clock.start_of(first), self._core.clock.end_of(last)
+        start, end = self._span(first, last)
         events = list(self._events(first, last))
         commitments = self._records.commitments.all()
         return Activity(
@@ -73,8 +73,13 @@ class Diary:
         messages = self._core.conversations.of_event(talk)
         return [message for message in messages if message.role not in ("assistant", "tool")]
 
+    def _span(self, first: date, last: date) -> tuple[datetime, datetime]:
+        """In UTC like the stored times, which makes comparing thousands of them much faster."""
+        clock = self._core.clock
+        return clock.start_of(first).astimezone(UTC), clock.end_of(last).astimezone(UTC)
+
     def _events(self, first: date, last: date) -> Iterator[Event]:
-        start, end = self._core.clock.start_of(first), self._core.clock.end_of(last)
+        start, end = self._span(first, last)
         moments = (start + timedelta(days) for days in range(-1, (last - first).days + 3))
         for path in dict.fromkeys(map(day_path, moments)):
             if day_path(start) <= path <= day_path(end):

@@ -8,7 +8,7 @@ from typing import Any
 from brain_graph.core import Core
 from brain_graph.errors import NotFoundError, UnreadableFileError
 from brain_graph.proactive.activity import Activity, Diary
-from brain_graph.proactive.record_alerts import DUE_SOON_DAYS, reviews_due
+from brain_graph.proactive.record_alerts import DUE_SOON_DAYS
 from brain_graph.proactive.reversal.finder import Suspicion
 from brain_graph.records.models import Commitment, Decision
 from brain_graph.records.records import Records
@@ -56,7 +56,9 @@ class Brief:
     sections: dict[str, Section]
 
 
-def make_brief(core: Core, records: Records, diary: Diary, suspicions: list[Suspicion]) -> Brief:
+def make_brief(
+    core: Core, records: Records, diary: Diary, suspicions: list[Suspicion], reviews: list[Decision]
+) -> Brief:
     today = core.clock.today()
     day = diary.last_active_day(before=today) or today
     activity, summary = diary.between(day, day), _summary_of(core, day)
@@ -76,7 +78,7 @@ def make_brief(core: Core, records: Records, diary: Diary, suspicions: list[Susp
             ],
             2 * _LINE_TOKENS,
         ),
-        "reviews_due": _decisions([decision for decision, _ in reviews_due(core, decisions)]),
+        "reviews_due": _decisions(reviews),
         "open_questions": _section(_open_questions(activity, summary, day)),
     }
     is_empty = day == today and not activity.sources

@@ -20,6 +20,7 @@ from brain_graph.proactive.delivery import Delivery
 from brain_graph.proactive.receptivity import FEEDBACK, Reaction, Receptivity, snooze_end
 from brain_graph.proactive.repeated_topics import RepeatedTopics
 from brain_graph.proactive.reversal.finder import Effort, ReversalFinder
+from brain_graph.proactive.reviews import Reviews
 from brain_graph.records.models import Decision
 from brain_graph.records.records import Records
 from brain_graph.text.fields import choose
@@ -56,6 +57,7 @@ class Proactive:
         self._records = records
         self._diary = Diary(core, records)
         self._reversals = ReversalFinder(core, model, records.decisions.shelf.log)
+        self._reviews = Reviews(core, records.decisions)
         self._topics = RepeatedTopics(core, self._diary, records.people)
         self._receptivity = Receptivity(core)
         self._delivery = Delivery(core, self._receptivity)
@@ -100,16 +102,11 @@ class Proactive:
         return found[-_REVERSALS_SHOWN:]
 
     def brief(self) -> dict[str, Any]:
-        suspicions = [
-            suspicion
-            for suspicion in self._reversals.suspicions("all")
-            if self._receptivity.without_hidden(
-                [record_alerts.reversal_alert(self._core, suspicion)]
-            )
-        ]
-        return brief_fields(
-            self._core, make_brief(self._core, self._records, self._diary, suspicions)
-        )
+        core, without_hidden = self._core, self._receptivity.without_hidden
+        found = self._reversals.suspicions("all")
+        suspicions = [s for s in found if without_hidden([record_alerts.reversal_alert(core, s)])]
+        reviews = [decision for decision, _ in self._reviews.due()]
+        return brief_fields(core, make_brief(core, self._records, self._diary, suspicions, reviews))
 
     def feedback(
         self,
@@ -129,7 +126,8 @@ class Proactive:
 
     def forget(self, ids: set[str]) -> None:
         """Drop all that was derived from these records or messages. Our logs hold no text."""
-        if any(self._records.decisions.shelf.log.is_forgotten(each) for each in ids):
+        log = self._records.decisions.shelf.log
+        if any(log.get(each) or log.is_forgotten(each) for each in ids):
             self._reversals.forget()
         self._topics.forget()
         self._standby = None
@@ -169,11 +167,10 @@ class Proactive:
 
     def _about_records(self, effort: Effort) -> list[Alert]:
         core, records = self._core, self._records
-        reviews = record_alerts.reviews_due(core, records.decisions.all())
         return [
             *record_alerts.commitment_alerts(core, records.commitments.all()),
             *self._reversal_alerts(effort),
-            *record_alerts.review_alerts(core, reviews),
+            *self._reviews.alerts(),
             *calendar_alerts(core, self._diary),
         ]
 

@@ -86,6 +86,25 @@ def test_a_decision_is_due_for_review_until_it_has_an_outcome(brain, clock, deta
     assert not of_kind(brain, "decision_review_due")
 
 
+def test_a_review_that_comes_too_early_puts_the_next_one_off(brain, clock):
+    made = brain.decisions.log("Trial", "Offer a trial", "To grow").record.id
+    clock.advance(days=30)
+    assert call(brain, "brain_review_decision", decision_id=made)["verdict"] == "too_early"
+    assert not of_kind(brain, "decision_review_due")
+    clock.advance(days=30)
+    assert of_kind(brain, "decision_review_due")
+
+
+def test_what_is_forgotten_raises_no_alert(brain, clock):
+    say_daily(brain, clock, "Churn is up", "Churn again", "Still churn")
+    brain.decisions.log("Hosting", "Host on Heroku")
+    brain.decisions.log("Hosting", "Host on Fly.io")
+    for kind in ("repeated_topic", "decision_reversal"):
+        [alert] = of_kind(brain, kind)
+        call(brain, "brain_forget", id=alert.sources[0])
+        assert not of_kind(brain, kind)
+
+
 def test_the_weekly_review_is_for_a_friday_with_a_week_behind_it(brain, clock):
     made = brain.decisions.log("Trial", "Offer a trial").record.id
     found = []

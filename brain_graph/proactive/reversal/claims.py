@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Literal
 
 from brain_graph.proactive.reversal.lexicon import Family
-from brain_graph.proactive.reversal.quantities import Quantity
 from brain_graph.proactive.reversal.tokens import Token
+from brain_graph.proactive.reversal.values import Quantity
 
 # In "Dana uses Redis for billing", Dana is the topic, Redis the means and billing the scope.
 # A pick is the one thing chosen, as in "focus on retention".

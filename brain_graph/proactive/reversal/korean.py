@@ -130,6 +130,8 @@ def _clause(part: list[Token], phrases: list[list[Token]]) -> Clause:
         is_replaced = bool(following) and following[0].text in _INSTEAD
         is_replaced |= particle == "에서" and "change" in clause.cues and "로" in "".join(endings)
         slot = _slot(words[-1], action, is_last=not following)
+        if slot == "object" and following and following[0].text == "먼저":
+            slot = "pick"
         # Hangul has no capitals, so what is used or picked is taken to be a name.
         is_choice = slot == "pick" or (slot == "means" and not particle.endswith("로"))
         names = frozenset(

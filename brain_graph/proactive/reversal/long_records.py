@@ -20,28 +20,46 @@ def discards_subject(old: Claim, new: Claim) -> bool:
         first = [term for term in gone if term.phrase == gone[0].phrase]
         if 0 < len(gone) <= 3 and first[0].key in adopted and _is_named(first[0]):
             return True
+        if is_long(new) and len(old.title_keys) > 1 and old.title_keys <= {t.key for t in gone}:
+            return True
     return False
 
 
 def revisits(old: Claim, new: Claim) -> bool:
     """Whether a long record settles again the question that an older one settled."""
     shared = old.title_keys & new.title_keys
-    if not (is_long(old) or is_long(new)) or not shared or old.keys <= new.keys:
+    if not shared or old.keys <= new.keys:
         return False
+    if not (is_long(old) or is_long(new)):
+        return _announces_change_from(old, new) and _chooses_otherwise(old, new, share=0)
     if any("again" in clause.cues for clause in new.heading):
         return 2 * len(shared) >= len(new.title_keys) - 2
     if old.title_keys == new.title_keys:
         return len(shared) > 1 or (is_long(old) and is_long(new))
-    if _chooses_otherwise(old, new):
+    if _chooses_otherwise(old, new, share=0 if _announces_change_from(old, new) else 0.5):
         return True
     # A title that only adds words to the older one's is about a part of its subject.
     is_narrower = old.title_keys < new.title_keys
     cover_each_other = old.title_keys <= new.keys and new.title_keys <= old.keys
-    return len(shared) > 1 and cover_each_other and not is_narrower
+    is_telling = len(shared) > 1 or (is_long(old) and is_long(new) and len(new.title_keys) > 1)
+    return is_telling and cover_each_other and not is_narrower
 
 
-def _chooses_otherwise(old: Claim, new: Claim) -> bool:
-    """As with the titles "Use X to fetch prices" and "Use Y to fetch prices"."""
+def _announces_change_from(old: Claim, new: Claim) -> bool:
+    """Whether the newer text speaks of a change, and of something in the older one's title."""
+    named = {term.text.casefold() for term in old.title_terms if term.key not in new.title_keys}
+    return any(
+        "change" in clause.cues and term.text.casefold().partition(".")[0] in named
+        for clause in new.clauses
+        for term in (*clause.replaced, *(t for t in clause.terms if t.marker == "from"))
+    )
+
+
+def _chooses_otherwise(old: Claim, new: Claim, share: float) -> bool:
+    """As with the titles "Use X to fetch prices" and "Use Y to fetch prices".
+
+    More than none, and at least `share`, of the words for their purposes must be the same.
+    """
     choices = [
         {
             term.key
@@ -53,7 +71,9 @@ def _chooses_otherwise(old: Claim, new: Claim) -> bool:
     purposes = [claim.title_keys - keys for claim, keys in zip((old, new), choices, strict=True)]
     kept = {term.key for term in new.upheld if term.slot in ("means", "pick") and term.is_head}
     is_dropped = bool(choices[0] - new.title_keys - kept)
-    is_one_purpose = 2 * len(purposes[0] & purposes[1]) >= len(purposes[0] | purposes[1]) > 0
+    is_one_purpose = len(purposes[0] & purposes[1]) >= max(
+        1, share * len(purposes[0] | purposes[1])
+    )
     return is_dropped and bool(choices[1]) and is_one_purpose
 
 

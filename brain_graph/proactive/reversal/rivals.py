@@ -1,5 +1,7 @@
 """Conflicts of the form "another amount, date or choice for the same thing"."""
 
+import re
+
 from brain_graph.proactive.reversal.claims import Claim, Clause, Term
 from brain_graph.proactive.reversal.subject import (
     TIMES,
@@ -10,6 +12,7 @@ from brain_graph.proactive.reversal.subject import (
 
 _PLACES = ("country", "city", "district")
 _AMOUNTS = ("money", "percent", "count", "length")
+_CURRENCIES = [re.compile(signs, re.IGNORECASE) for signs in ("€|eur", "£", r"\$|dollar|usd|달러")]
 _CHOICE_SLOTS = ("means", "pick")
 
 Pair = tuple[Term, Term]
@@ -113,6 +116,11 @@ def _are_rival_quantities(one: Term, earlier: Clause, other: Term, later: Clause
         is_label |= "topic" in (one.slot, other.slot) and not one.marker.isascii()
         is_moved = later.stance == "delayed" or "change" in later.cues
         return not is_label and (is_moved or not (_has_amount(earlier) and _has_amount(later)))
+    if families == {"money"}:
+        # A price in another currency is that of another market.
+        return all(
+            bool(sign.search(one.text)) == bool(sign.search(other.text)) for sign in _CURRENCIES
+        )
     if families == {"count"} and one.text.isascii():
         return _head(one, earlier) == _head(other, later) or not (
             _head(one, earlier) and _head(other, later)

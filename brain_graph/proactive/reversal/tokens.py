@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from brain_graph.proactive.reversal.lexicon import LONGEST_ENTRY, Entry, Family, lexicon, spelling
-from brain_graph.proactive.reversal.quantities import Quantity, find_quantities
+from brain_graph.proactive.reversal.quantities import find_quantities
+from brain_graph.proactive.reversal.values import Quantity
 from brain_graph.text.korean import is_particle, split_word
 
 _MARKUP = re.compile(r"https?://\S+|\]\([^)\n]{0,300}\)|[`*_\[\]\"“”]")

@@ -89,8 +89,8 @@ def _is_covered(term: Term, upheld: Side) -> bool:
 
 def _applies(term: Term, against: Side, upheld: Side, is_later: bool) -> bool:
     """ "No deploys on Fridays" only rules out a decision that names Friday."""
-    if upheld.claim.upholds(term):
-        return True
+    if upheld.claim.upholds(term) or term.key in upheld.clause.keys:
+        return term.marker not in ("before", "after", "until")
     if not term.is_period:
         return against.clause.stance == "delayed"
     if against.clause.stance != "denied":
