@@ -17,11 +17,15 @@ OUT_OF_ROOM = """
 
     brain = Brain(sys.argv[1], embeddings=None)
     brain.write("scratch", "heron before")
+    with open(sys.argv[1] + "/_brain/working/entries.jsonl", "a") as log:
+        log.write("\\n" * 3900)
     brain.search("heron")
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     _, unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (4000, unlimited))
     results = [
+        # This one fits in the journal and in the event log, and fails at its own log.
+        attempt(brain, "brain_write", type="scratch", content="heron lost"),
         attempt(brain, "brain_write", type="scratch", content="heron " * 2000),
         attempt(brain, "brain_log_meeting", title="A", participants=["Ana"], notes="heron " * 2000),
     ]
@@ -66,6 +70,7 @@ def test_a_write_without_room_fails_clearly_and_leaves_no_part_behind(vault, bra
         assert result["code"] == "vault_error"
         assert "File too large" in result["error"]
     assert sorted(hit.text for hit in brain.search("heron")) == ["heron after", "heron before"]
+    assert brain.recall().total == 2
     assert brain.people.all() == brain.sync().warnings == []
 
 

@@ -16,7 +16,7 @@ from brain_graph.vault.record_log import Record
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
-MessageLike: TypeAlias = "BaseMessage | Mapping[str, Any]"
+MessageLike: TypeAlias = "BaseMessage | Mapping[str, Any] | tuple[str, str]"
 
 HEARTBEAT_TAG = "brain-memory"
 # `additional_kwargs["lc_source"]` of a message that only repeats what is already remembered.
@@ -45,7 +45,7 @@ def read_messages(given: Iterable[MessageLike], thread_id: str, at: datetime) ->
         raise InvalidInputError("messages must be a list of messages")
     history = thread_id
     for position, item in enumerate(given):
-        fields = item if isinstance(item, Mapping) else getattr(item, "__dict__", {})
+        fields = _fields_of(item)
         role = fields.get("role") or fields.get("type")
         if not isinstance(role, str) or "content" not in fields:
             raise InvalidInputError(f"messages[{position}] needs a role and a content")
@@ -76,6 +76,12 @@ def text_of(content: object) -> str | None:
         return None
     parts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
     return "\n".join(part for part in parts if isinstance(part, str))
+
+
+def _fields_of(item: object) -> Mapping[str, Any]:
+    if isinstance(item, tuple) and len(item) == 2:
+        return {"role": item[0], "content": item[1]}
+    return item if isinstance(item, Mapping) else getattr(item, "__dict__", {})
 
 
 def _repeats_memory(fields: Mapping[str, Any], role: str, name: str) -> bool:

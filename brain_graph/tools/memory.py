@@ -9,6 +9,7 @@ from brain_graph.akashic.events import Event
 from brain_graph.dates.clock import Clock
 from brain_graph.errors import InvalidInputError
 from brain_graph.reading import ContentType
+from brain_graph.records.models import Decision
 from brain_graph.search.documents import Hit
 from brain_graph.search.scope import Scope
 from brain_graph.text.fields import Confidence, IgnoreCase
@@ -95,7 +96,10 @@ def brain_write(call: Call, args: WriteArguments) -> Result:
         confidence=args.confidence,
         thread_id=call.thread_id,
     )
-    return {"id": written.id, "type": args.type}
+    result: Result = {"id": written.id, "type": args.type}
+    if isinstance(written, Decision):
+        result["possible_reversals"] = call.services.proactive.possible_reversals(written)
+    return result
 
 
 class RecallArguments(Arguments):

@@ -12,11 +12,15 @@ _HEADER_BYTES = 17
 
 def announce(feed: Path, paths: Iterable[str]) -> None:
     """Add paths to the feed. Needs the writer lock; the feed is disposable, so no fsync."""
-    if not feed.exists() or not _HEADER_BYTES <= feed.stat().st_size <= _MAX_BYTES:
+    try:
+        if not feed.exists() or not _HEADER_BYTES <= feed.stat().st_size <= _MAX_BYTES:
+            restart(feed)
+        with feed.open("ab") as file:
+            # The leading line end parts this entry from one that a crash tore.
+            file.write(b"\n" + json.dumps(list(paths)).encode() + b"\n")
+    except OSError:
+        # The write itself succeeded. Starting over frees room, and tells the readers as much.
         restart(feed)
-    with feed.open("ab") as file:
-        # The leading line end parts this entry from one that a crash tore.
-        file.write(b"\n" + json.dumps(list(paths)).encode() + b"\n")
 
 
 def restart(feed: Path) -> None:

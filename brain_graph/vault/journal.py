@@ -4,8 +4,10 @@ import base64
 import hashlib
 import json
 import logging
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -23,7 +25,7 @@ class Change:
 
 
 def commit(root: Path, changes: Sequence[Change]) -> None:
-    """Apply the changes. After a crash on the way, `recover` finishes them."""
+    """Apply the changes. An error undoes them; after a crash, `recover` finishes them."""
     if len(changes) == 1:
         _apply(root, changes[0])
         return
@@ -36,9 +38,18 @@ def commit(root: Path, changes: Sequence[Change]) -> None:
         }
         for change in changes
     ]
-    disk.replace_file(root / layout.JOURNAL, json.dumps(entries).encode())
-    for change in changes:
-        _apply(root, change)
+    undoing = []
+    try:
+        disk.replace_file(root / layout.JOURNAL, json.dumps(entries).encode())
+        # Appends first: undoing them takes no room on the disk.
+        for change in sorted(changes, key=lambda change: change.action != "append"):
+            undoing.append(_undo_of(root / change.path, change.action))
+            _apply(root, change)
+    except OSError:
+        for undo in reversed(undoing):
+            undo()
+        disk.delete_file(root / layout.JOURNAL)
+        raise
     disk.delete_file(root / layout.JOURNAL)
 
 
@@ -69,6 +80,20 @@ def _apply(root: Path, change: Change) -> None:
         disk.append_lines(root / change.path, change.data)
     else:
         disk.delete_file(root / change.path)
+
+
+def _undo_of(path: Path, action: str) -> Callable[[], None]:
+    if not path.exists():
+        return partial(path.unlink, missing_ok=True)
+    size, data = path.stat().st_size, b"" if action == "append" else path.read_bytes()
+
+    def undo() -> None:
+        if action == "append" and path.stat().st_size > size:
+            os.truncate(path, size)
+        elif action != "append" and not (path.exists() and path.read_bytes() == data):
+            disk.replace_file(path, data)
+
+    return undo
 
 
 def _state(path: Path, action: str) -> str:

@@ -20,7 +20,7 @@ def test_messages_are_idempotent_by_thread_and_id(brain):
 
 
 def test_a_growing_history_without_ids_is_stored_once(brain, clock):
-    history = [user("yes"), {"role": "assistant", "content": "Sure?"}, user("yes")]
+    history = [user("yes"), ("ai", "Sure?"), user("yes")]
     assert len(brain.add_messages(history, thread_id="t")) == 3
     clock.advance(days=1)
     assert len(brain.add_messages([*history, user("more")], thread_id="t")) == 1
