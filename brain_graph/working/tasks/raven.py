@@ -33,8 +33,8 @@ def _status(value: object) -> object:
 
 class RavenStep(Part):
     id: Text = ""
-    description: Filled = Field(
-        validation_alias=AliasChoices("description", "title", "name", "step", "task", "text")
+    description: Text = Field(
+        "", validation_alias=AliasChoices("description", "title", "name", "step", "task", "text")
     )
     status: Annotated[StepStatus, BeforeValidator(_status)] = "pending"
 
@@ -51,7 +51,8 @@ class RavenPlan(Part):
     @property
     def numbered(self) -> list[Step]:
         return [
-            Step(id=number, description=step.description, status=step.status)
+            # A blank step keeps its place, so that the others keep their numbers.
+            Step(id=number, description=step.description or "—", status=step.status)
             for number, step in enumerate(self.steps, 1)
         ]
 

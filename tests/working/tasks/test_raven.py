@@ -113,6 +113,12 @@ def test_a_step_in_progress_outranks_a_number_counted_from_zero(brain, raven):
     assert brain.tasks.require("auth").current_step.id == 2
 
 
+def test_a_blank_step_keeps_its_place(brain, raven):
+    blank = {**WORKING, "plan": {"steps": [{"description": None}, "Test it"], "current_step": 2}}
+    assert brain.tasks.import_raven(raven({"memory/working.json": blank})).problems == []
+    assert brain.tasks.require("auth").current_step.description == "Test it"
+
+
 def test_a_null_session_means_that_nothing_is_active(brain, raven):
     brain.tasks.import_raven(raven({"memory/working.json": {**WORKING, "session_id": None}}))
     assert call(brain, "brain_working_load")["working"] is None
