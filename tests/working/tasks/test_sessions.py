@@ -185,3 +185,11 @@ def test_a_whole_task_can_be_forgotten(brain, vault):
     assert brain.tasks.all() == []
     assert "Quokka" not in everything(vault)
     assert "auth" not in everything(vault / "_brain/tasks") + everything(vault / "_brain/akashic")
+
+
+def test_a_forgotten_decision_leaves_its_task(brain, vault):
+    tasks = work(brain).tasks
+    logged = tasks.log_decision("Use Zanzibar", "It scales", alternatives=["Zanzibar Lite"])
+    call(brain, "brain_forget", id=logged.record.id)
+    assert "zanzibar" not in everything(vault).lower()
+    assert tasks.decisions(tasks.require("auth")) == []
