@@ -17,6 +17,7 @@ from evals.proactive.scores import Outcome, Score
 TARGETS = {
     "overdue": (1.0, 1.0),
     "reversal": (0.95, 0.70),
+    "reversal, late": (0.95, 0.70),
     "real records": (0.75, 0.35),
     "repeated topic": (0.90, 0.80),
 }
@@ -56,6 +57,8 @@ def main() -> int:
         "reversal": cases.reversal_cases(options.split),
         "repeated topic": cases.topic_cases(options.split),
     }
+    if options.split == "test":
+        detectors["reversal, late"] = cases.reversal_cases("late")
     data = os.environ.get("BRAIN_TEST_DATA")
     if records := options.records or (data and Path(data, "adr-pairs.json")):
         detectors["real records"] = cases.record_cases(Path(records))
