@@ -41,13 +41,10 @@ class OpenVaults:
         self._slots: dict[str, _Slot] = {}
         self._lock = threading.Lock()
 
-    def __len__(self) -> int:
-        return len(self._slots)
-
     def use(self, name: str) -> Services:
         """The vault stays open until the calling context ends or uses another."""
         with self._lock:
-            slot = self._slots[name] = self._slots.pop(name, None) or _Slot()
+            slot = self._slots[name] = self._slots.pop(name, _Slot())
             _lease.set(lease := _Lease())
             slot.leases.add(lease)
             surplus = self._take_surplus()

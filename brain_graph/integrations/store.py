@@ -77,7 +77,7 @@ def _read(items: Items, op: Op) -> Result:
         found = items.get(tuple(op.namespace), op.key)
         if found and op.refresh_ttl:
             items.renew([found])
-        return found and Item(**_fields(found))
+        return Item(**_fields(found)) if found else None
     if isinstance(op, SearchOp):
         return _search(items, op)
     if isinstance(op, ListNamespacesOp):

@@ -25,11 +25,12 @@ def reply(call):
         return call.text
     if last.startswith("Promise "):
         promise = {"description": last, "assigned_to": "me", "due_date": "2020-01-06"}
-        calls = [("brain_track_commitment", promise)]
+        wanted = {"name": "brain_track_commitment", "args": promise}
     else:
-        calls = [("brain_search", {"query": last}), ("brain_morning_brief", {})]
-    return AIMessage("", tool_calls=[{"name": n, "args": args, "id": n} for n, args in calls])
+        wanted = {"name": "brain_search", "args": {"query": last}}
+    return AIMessage("", tool_calls=[{**wanted, "id": "1"}])
 
 
-brains = Brains(os.environ["USERS_ROOT"], max_open=16, proactive={"quiet_hours": None})
+ANY_TIME = {"quiet_hours": None, "min_interval_minutes": 0}
+brains = Brains(os.environ["USERS_ROOT"], max_open=16, proactive=ANY_TIME)
 graph = create_agent(scripted(reply), brains.tools(), middleware=[brains.middleware()])

@@ -1,0 +1,56 @@
+"""Many users at once on the real `langgraph dev`, each signed in. The chat model is scripted."""
+
+import asyncio
+import json
+import re
+
+from langgraph_sdk import get_client
+
+from tests.support.harness import file_bytes
+from tests.support.servers import PROJECT, dev_server
+
+USERS = [f"user{number:03}" for number in range(200)]
+
+
+async def test_nothing_crosses_over_between_200_users(tmp_path):
+    app = PROJECT / "tests/support/many_users_app.py"
+    config = {
+        "dependencies": ["."],
+        "graphs": {"agent": f"{app}:graph"},
+        "auth": {"path": f"{app}:auth"},
+    }
+    (tmp_path / "langgraph.json").write_text(json.dumps(config))
+    root = tmp_path / "users"
+    variables = {"USERS_ROOT": root, "BRAIN_EMBEDDINGS": "none", "PYTHONPATH": PROJECT}
+    options = ("--n-jobs-per-worker", str(len(USERS)))
+
+    async def say(user, text):
+        state = await client.runs.wait(
+            None,
+            "agent",
+            input={"messages": [{"role": "user", "content": text}]},
+            # Who has signed in counts, not whom the request names.
+            context={"user_id": "user000"},
+            headers={"Authorization": f"Bearer {user}"},
+            durability="exit",
+        )
+        return state["messages"][-1]["content"]
+
+    with dev_server(tmp_path, *options, **variables) as url:
+        async with get_client(url=url, api_key=None, timeout=600) as client:
+            first = await asyncio.gather(*(say(u, f"Promise the deck of {u}") for u in USERS))
+            second = await asyncio.gather(*(say(u, "Where is the deck?") for u in USERS))
+
+    for user, promised, seen in zip(USERS, first, second, strict=True):
+        assert users_in(promised) == users_in(seen) == {user}
+        heartbeat, results = seen.split("Where is the deck?", 1)
+        assert users_in(heartbeat) == users_in(results) == {user}
+        alerts = re.findall(r".*alert_id.*", promised + seen)
+        assert users_in(str(alerts)) == {user}
+    assert len(vaults := list(root.iterdir())) == len(USERS)
+    for vault in vaults:
+        assert users_in(str(file_bytes(vault))) == users_in(vault.name)
+
+
+def users_in(text):
+    return set(re.findall(r"user\d{3}", text))
