@@ -46,7 +46,7 @@ def read_response(given: Any, debate: Debate) -> Response:
     response = parse(Response, given if isinstance(given, Mapping) else {"action": given})
     if response.action != "accept":
         return response
-    sides = {fold(side): side for side in debate["options"] or (YES, NO)}
+    sides = {fold(side): side for side in debate["choices"] or (YES, NO)}
     if not (side := sides.get(fold(response.option or debate["verdict"]))):
         raise InvalidInputError(
             f"To accept, give one of these as option: {', '.join(sides.values())}"
@@ -73,7 +73,7 @@ def log_choice(
 ) -> str:
     """The reasoning cites the debate and quotes nothing, so a source can still be forgotten."""
     memo_id, verdict = debate["debate_id"], in_words(debate["verdict"], language)
-    choice = side if debate["options"] else f"{in_words(side, language)}: {debate['question']}"
+    choice = side if debate["choices"] else f"{in_words(side, language)}: {debate['question']}"
     saved = decisions.log(
         clip(debate["question"], 60),
         choice,
@@ -82,7 +82,7 @@ def log_choice(
             f"Chosen after debate {memo_id}, whose verdict was: {verdict}.",
             f"토론 {memo_id} 뒤에 결정했다. 토론의 결론: {verdict}.",
         ),
-        alternatives=[option for option in debate["options"] if option != side],
+        alternatives=[option for option in debate["choices"] if option != side],
         confidence=debate["confidence"] if side == debate["verdict"] else "low",
         thread_id=thread_id,
     )

@@ -82,7 +82,7 @@ class Debates:
 
     def forget(self, ids: Collection[str]) -> list[str]:
         """Remove these memos, and what any memo took from these ids. Returns the paths changed."""
-        return forgetting.forget(self.core, self.records, self.memos, ids)
+        return forgetting.forget(self.core, self.memos, ids)
 
     # False, or a call inside an agent's tool would write into that agent's checkpoints.
     @cached_property

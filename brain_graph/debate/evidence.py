@@ -10,6 +10,7 @@ from brain_graph.debate.memos import MEMO_MARK, Memos
 from brain_graph.debate.quotes import cited
 from brain_graph.debate.relevance import DOUBTFUL, RELEVANT, Proposal
 from brain_graph.debate.shapes import Argument, Evidence, Frame, Pack
+from brain_graph.debate.stance import read_act
 from brain_graph.debate.words import other_names
 from brain_graph.errors import NotFoundError, UnreadableFileError
 from brain_graph.records.models import Commitment, Decision, NotedRecord, Person
@@ -25,6 +26,7 @@ from brain_graph.text.topics import content_words
 # A fact only repeats a message or a note, which would then count twice.
 _NEVER_EVIDENCE = DERIVED_KINDS | {"fact"}
 _HITS_A_SEARCH = 25
+_RECENT_DECISIONS = 300
 # Beside a close match, a loose one is more likely noise.
 _SHARE_OF_BEST = 0.6
 _MAX_DOUBTFUL = 5
@@ -152,7 +154,21 @@ class Collector:
                 for scope in scopes if query else ():
                     for hit in self._core.search.search(query, limit=_HITS_A_SEARCH, scope=scope):
                         hits.setdefault(hit.id, hit)
+        for hit in self._recent_precedents(proposals, scopes[0]):
+            hits.setdefault(hit.id, hit)
         return list(hits.values())
+
+    def _recent_precedents(self, proposals: Sequence[Proposal], scope: Scope) -> list[Hit]:
+        """The index cannot know that "20% off" is a discount, so recent decisions are read too."""
+        wanted = {key for proposal in proposals for key in proposal.act.telling}
+        recent = self._records.decisions.history(
+            since=scope.since, until=scope.until, limit=_RECENT_DECISIONS
+        ).results
+        return [
+            Hit(decision.id, decision.kind, "", "", 0.0, decision.at)
+            for decision in recent
+            if read_act(clip(decision.headline, 150)).among(wanted)
+        ][:_HITS_A_SEARCH]
 
     def _examine(
         self, examiner: Examiner, hit: Hit, record: NotedRecord | None, period: Period

@@ -5,10 +5,9 @@ from functools import partial
 
 from brain_graph.core import Core
 from brain_graph.debate.memo_notes import in_words
-from brain_graph.debate.memos import MEMO_BLOCK, MEMO_ID_PROPERTY, Memo, Memos
+from brain_graph.debate.memos import MEMO_BLOCK, MEMO_ID_PROPERTY, MEMO_IDS, Memo, Memos
 from brain_graph.debate.shapes import Argument, Arguments, Debate, Evidence, Review
 from brain_graph.errors import UnreadableFileError
-from brain_graph.records.records import Records
 from brain_graph.text.language import Language, say
 from brain_graph.vault import layout
 from brain_graph.vault.jsonl import as_utf8, encode_rows, parse_line
@@ -17,36 +16,37 @@ from brain_graph.vault.notes import parse_note
 from brain_graph.vault.record_log import TOMBSTONE_KEY
 
 
-def forget(core: Core, records: Records, memos: Memos, ids: Collection[str]) -> list[str]:
+def forget(core: Core, memos: Memos, ids: Collection[str]) -> list[str]:
     """The paths changed. A forgotten memo, or the review of a forgotten decision, goes whole."""
     with core.vault.transaction() as transaction:
-        changed = {
-            memo.id: (memo, after)
-            for memo in memos.log.all()
-            if (after := _without(memo, ids)) != memo
-        }
+        # A forgotten memo's line may be gone already, while its note is not.
+        changed: dict[str, Memo | None] = {key: None for key in ids if key.startswith(MEMO_IDS)}
+        for memo in memos.log.all():
+            if (after := _without(memo, ids)) != memo:
+                changed[memo.id] = after
         if not changed:
             return []
-        notes = _notes_of(core, [memo for memo, _ in changed.values()])
-        for path, memo_id in notes.items():
-            if after := changed[memo_id][1]:
+        texts = _generated_notes(core)
+        owners = {path: parse_note(text).first(MEMO_ID_PROPERTY) for path, text in texts.items()}
+        notes = {path: changed[owner] for path, owner in owners.items() if owner in changed}
+        for path, after in notes.items():
+            if after:
                 text = memos.text_of(after)
                 edit_note(transaction, path, partial(set_block, name=MEMO_BLOCK, content=text))
             else:
                 transaction.delete(path)
+        links = tuple(f"- [[{path.removesuffix('.md')}|" for path in notes if not notes[path])
+        linking = [path for path, text in texts.items() if any(link in text for link in links)]
+        for path in linking:
+            edit_note(transaction, path, partial(_without_lines, links))
         lines = as_utf8(transaction.read(memos.log.path) or b"").splitlines()
         kept = [line + b"\n" for line in lines if (parse_line(line) or {}).get("id") not in changed]
         rows = [
-            after.to_row() if after else {"id": memo.id, TOMBSTONE_KEY: True}
-            for memo, after in changed.values()
+            after.to_row() if after else {"id": memo_id, TOMBSTONE_KEY: True}
+            for memo_id, after in changed.items()
         ]
         transaction.write(memos.log.path, b"".join(kept) + encode_rows(rows))
-        for memo, after in changed.values():
-            reviewed = memo.review["decision_id"] if memo.review and not after else ""
-            if reviewed not in ids and (decision := records.decisions.shelf.log.get(reviewed)):
-                unlink = partial(_without_link, memo.vault_path)
-                records.decisions.shelf.save(decision, edit=unlink)
-        return [memos.log.path, *notes]
+        return [memos.log.path, *notes, *linking]
 
 
 def _without(memo: Memo, ids: Collection[str]) -> Memo | None:
@@ -110,9 +110,8 @@ def _quotes_from(
     return [a if keeps_points else {**a, "point": ""} for a in arguments if a["source"] in sources]
 
 
-def _notes_of(core: Core, memos: Sequence[Memo]) -> dict[str, str]:
-    """Each note's path with its memo's id, also when it was renamed or copied."""
-    wanted = {memo.id for memo in memos}
+def _generated_notes(core: Core) -> dict[str, str]:
+    """The memos, also renamed or copied ones, and the notes that link to them."""
     found = {}
     for path in core.vault.files(layout.CEO, ".md"):
         try:
@@ -120,14 +119,10 @@ def _notes_of(core: Core, memos: Sequence[Memo]) -> dict[str, str]:
         except UnreadableFileError as error:
             core.vault.warn(f"{error}; it was not searched for what is forgotten")
             continue
-        if (
-            MEMO_ID_PROPERTY in text
-            and (owner := parse_note(text).first(MEMO_ID_PROPERTY)) in wanted
-        ):
-            found[path] = str(owner)
+        if MEMO_ID_PROPERTY in text or f"[[{layout.DEBATES}/" in text:
+            found[path] = text
     return found
 
 
-def _without_link(path: str, text: str) -> str:
-    start = f"- [[{path.removesuffix('.md')}|"
-    return "".join(line for line in text.splitlines(keepends=True) if not line.startswith(start))
+def _without_lines(starts: tuple[str, ...], text: str) -> str:
+    return "".join(line for line in text.splitlines(keepends=True) if not line.startswith(starts))

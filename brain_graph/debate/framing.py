@@ -20,6 +20,7 @@ _OPENING = re.compile(
     r"(?:(?:use|choose|pick|adopt|go with|go for|prefer) )?(?:between )?",
     re.IGNORECASE,
 )
+_OR_SO = re.compile(r"\bor (?:more|less|fewer|so|higher|lower)\W*$|\bor so\b", re.IGNORECASE)
 _OR = re.compile(
     r",?\s+(?:or|vs\.?|versus|아니면|또는|혹은)\s+(?:should (?:we|i) )?", re.IGNORECASE
 )
@@ -34,7 +35,7 @@ _BACKGROUND_TOKENS = 600
 
 def frame_question(text: str, options: Sequence[str], context: str, language: Language) -> Frame:
     parts = split_question(text)
-    background, wishes = split_background(context)
+    background, wishes = split_background(clip(context, 10 * _BACKGROUND_TOKENS))
     question = _OR_NOT.sub("", parts.question)
     preference = " ".join(filter(None, [parts.preference, wishes]))
     background = clip(one_line(f"{parts.background} {background}"), _BACKGROUND_TOKENS)
@@ -102,7 +103,7 @@ def _options_in(question: str) -> list[str]:
     if len(asked := _KOREAN_TWICE.split(re.sub(r"아니면\s+", "", text))) > 1:
         return _trimmed([_korean_choice(part) for part in asked])
     text = _BETWEEN.sub(r"\1 or ", text)
-    if not _OR.search(text):
+    if not _OR.search(_OR_SO.sub("", text)):
         return []
     pieces = re.split(r":\s+|\bbetween ", text)
     text = _OPENING.sub(

@@ -48,8 +48,8 @@ def debate_note(debate: Debate, language: Language) -> str:
         return _arguments(arguments, debate["evidence"], language)
 
     side = (
-        f": {inline(leading_side(debate['verdict'], debate['options']))}"
-        if debate["options"]
+        f": {inline(leading_side(debate['verdict'], debate['choices']))}"
+        if debate["choices"]
         else ""
     )
     confidence = (

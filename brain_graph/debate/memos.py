@@ -20,6 +20,7 @@ from brain_graph.vault.record_log import Record, RecordLog
 MEMO_BLOCK = "memo"
 MEMO_MARK = f"<!-- brain:{MEMO_BLOCK} -->"
 MEMO_ID_PROPERTY = "memo_id"
+MEMO_IDS = ("deb-", "rev-")
 _REVIEWS = ("Reviews", "검토")
 
 

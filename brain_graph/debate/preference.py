@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from brain_graph.debate.tone import tone
 from brain_graph.text.length import one_line, sentences
 
 
@@ -33,6 +34,13 @@ _CLAUSE_BREAK = re.compile(
     r"(\s*[;:—–]\s+|\s*[—–]\s*|\s+-{1,2}\s+|,\s+|\s*\.{3}\s*|\s+(?=(?:but|so"
     r"|because|since|though) )"
     r"|(?<=[는은인한]데)\s+|(?<=지만)\s+|(?<=니까)\s+|(?<=싶어서)\s+)"
+)
+_ABBREVIATION = re.compile(
+    r"\b(vs|Mrs?|Ms|Dr|Inc|Ltd|Co|approx|e\.g|i\.e|U\.S)\.(?= )", re.IGNORECASE
+)
+_FORECAST = _any_of(
+    r"\b(?:will|would|won['’]t|going to|bound to|sounds|seems)\b|['’]ll\b",
+    r"것이다|거야|거예요|겁니다|텐데|분명|틀림없",
 )
 _ASIDE = re.compile(r"\s*\([^()]*\)")
 _TAG = _any_of(
@@ -99,7 +107,7 @@ class Parts:
 
 def split_question(text: str) -> Parts:
     """The question alone and asked openly; plain statements around it; and the rest."""
-    said = sentences(text)
+    said = sentences(_ABBREVIATION.sub(r"\1", text))
     main = max(said, key=_how_much_it_asks)
     question, leanings = _without_leanings(main)
     background, wishes = split_background(" ".join(part for part in said if part is not main))
@@ -109,12 +117,13 @@ def split_question(text: str) -> Parts:
 def split_background(text: str) -> tuple[str, str]:
     """The plain statements in `text`, and those that show a preference."""
     said = sentences(text)
-    wishes = [part for part in said if is_preference(part) or _PERSONAL.search(part)]
+    wishes = dict.fromkeys(part for part in said if is_preference(part) or _PERSONAL.search(part))
     return " ".join(part for part in said if part not in wishes), " ".join(wishes)
 
 
 def is_preference(text: str) -> bool:
-    return bool(_FEELING.search(text))
+    """A feeling, or a forecast of good or ill."""
+    return bool(_FEELING.search(text) or (_FORECAST.search(text) and tone(text[:2000])))
 
 
 def wished_for(preference: str) -> str:
@@ -154,7 +163,7 @@ def _without_leanings(sentence: str) -> tuple[str, list[str]]:
         question = f"Should we {wish}" if wish.isascii() and "ing" not in wish.split()[0] else wish
     for pattern, replacement in _REPHRASINGS:
         question = pattern.sub(replacement, question)
-    question = question or plain or sentence
+    question = re.sub(r"^Should We ", "Should we ", question) or plain or sentence
     if question.casefold() != sentence.rstrip(".!?？ ").casefold() and not leanings:
         leanings.append(sentence)
     first, _, _ = question.partition(" ")

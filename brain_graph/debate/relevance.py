@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from brain_graph.debate.stance import Act
-from brain_graph.debate.words import WEAK
+from brain_graph.debate.words import DISTINCTIVE
 
 # From here on a memory is evidence. From DOUBTFUL on, a model may still find a use for it.
 RELEVANT = 0.5
@@ -37,7 +37,10 @@ def relevance(proposal: Proposal, core: Act, aside: Act | None, cosine: float | 
     if cosine is None:
         return by_words
     by_meaning = min(max((cosine - _UNRELATED) / (_RELATED - _UNRELATED), 0.0), 1.0)
-    return max(0.55 * by_words + 0.45 * by_meaning, 0.8 * by_words, 0.65 * by_meaning)
+    # Meaning may overrule ordinary words in common, but not a shared name or practice.
+    weights = [proposal.act.subjects[key] for key in core.among(proposal.act.subjects)]
+    trust = 1.0 if DISTINCTIVE in weights else 0.8
+    return max(0.55 * by_words + 0.45 * by_meaning, trust * by_words, 0.65 * by_meaning)
 
 
 def _by_words(asked: Act, core: Act, aside: Act | None) -> float:
@@ -48,10 +51,19 @@ def _by_words(asked: Act, core: Act, aside: Act | None) -> float:
         return 0.0
     direction = _DIRECTION if asked.moves else 0.0
     found = sum(asked.subjects[key] for key in shared) + (direction if core.moves else 0.0)
-    also = _ASIDE * sum(asked.subjects[key] for key in mentioned)
-    covered = (found + also) / (sum(asked.subjects.values()) + direction)
+    found += _ASIDE * sum(asked.subjects[key] for key in mentioned)
+    covered = min(found / (sum(asked.subjects[key] for key in telling) + direction), 1.0)
     if not shared & telling:
         return min(covered, RELEVANT if len(mentioned & telling) > 1 else DOUBTFUL)
-    # A long question names details that no earlier case shares: two shared subjects are enough.
-    outright = (found + also) / (found + also + 1.6) if found + also >= 1 + 2 * WEAK else 0.0
-    return max(covered, outright)
+    first, *others = sorted((shared | mentioned) & telling)
+    if others or asked.subjects[first] >= DISTINCTIVE:
+        # A long question names details that no earlier case shares.
+        return max(covered, found / (found + DISTINCTIVE))
+    return covered * _centrality(first, core)
+
+
+def _centrality(key: str, core: Act) -> float:
+    """One ordinary word in common says little, unless it is what the memory is about."""
+    if not Act(dict.fromkeys(core.leading, 1.0)).among([key]):
+        return 0.45
+    return 1.0 if len(core.telling) <= 2 else 0.9

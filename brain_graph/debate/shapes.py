@@ -97,7 +97,8 @@ class Debate(Usage):
 
     debate_id: str
     question: Annotated[str, Field(description="The question, restated neutrally")]
-    options: list[str]
+    # Not `options`, which a checkpointed thread would hand to its next question.
+    choices: Annotated[list[str], Field(description="The options compared; none for yes or no")]
     verdict: Annotated[
         str, Field(description="An option, yes, no, undecided or insufficient_evidence")
     ]

@@ -1,11 +1,13 @@
 """What a text is about, and whether it does that thing or the opposite."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from brain_graph.debate.tone import MEASURES, clauses, movements, news_in
-from brain_graph.debate.words import WEAK, Word, read_words
+from brain_graph.debate.words import DISTINCTIVE, WEAK, Word, read_words
 
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][A-Za-z0-9]+")
 _KOREAN_PHRASE_ENDS = ("은", "는", "을", "를", "에", "의")
 
 
@@ -17,6 +19,8 @@ class Act:
     denied: frozenset[str] = frozenset()
     moves: bool = False
     keeps: bool = False
+    # What is acted on, as opposed to what for or with whom.
+    leading: frozenset[str] = frozenset()
 
     @property
     def telling(self) -> set[str]:
@@ -35,7 +39,12 @@ class Act:
 
 def read_act(text: str) -> Act:
     """A proposal or a decision."""
-    return _act(read_words(text), with_stops=True)
+    act = _act(read_words(text), with_stops=True)
+    named = {
+        word.key for name in _NAME.findall(text) for word in read_words(name) if word.weight >= 1
+    }
+    weights = {key: DISTINCTIVE if key in named else w for key, w in act.subjects.items()}
+    return replace(act, subjects=weights)
 
 
 def read_report(text: str) -> Act:
@@ -92,11 +101,13 @@ def _is_giving_up(act: Act) -> bool:
 def _act(words: Sequence[Word], *, with_stops: bool) -> Act:
     subjects = {word.key: word.weight for word in sorted(words, key=lambda w: w.weight) if word.key}
     denied: set[str] = set()
+    leading: set[str] = set()
     moves = False
     for clause in clauses(words):
         moved = movements(clause)
         moves |= bool(moved)
         left = _left_behind(clause)
+        leading |= {word.key for word in _phrases(clause)[0]}
         if moved and not any(word.plays("up", "down") for word in clause):
             # Only the figures tell the direction, which then holds for the whole clause.
             denied |= {word.key for word in clause if word.key and min(moved.values()) < 0}
@@ -108,14 +119,15 @@ def _act(words: Sequence[Word], *, with_stops: bool) -> Act:
                 if word.key and word.sign * (-1 if place in left else sign) < 0:
                     denied.add(word.key)
             start += len(phrase)
-    return Act(subjects, frozenset(denied), moves, any(word.plays("keep") for word in words))
+    keeps = any(word.plays("keep") for word in words)
+    return Act(subjects, frozenset(denied), moves, keeps, frozenset(leading))
 
 
 def _phrases(clause: Sequence[Word]) -> list[list[Word]]:
     """A phrase without a subject, such as "not to" or "stop paying for", runs on into the next."""
     phrases: list[list[Word]] = []
     for phrase in clauses(clause, "phrase_end"):
-        if phrases and not any(word.weight > WEAK for word in phrases[-1]):
+        if phrases and not any(w.weight > WEAK or w.plays(*MEASURES) for w in phrases[-1]):
             phrases[-1] += phrase
         else:
             phrases.append(phrase)

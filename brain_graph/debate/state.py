@@ -73,7 +73,7 @@ def result_of(state: State, today: date) -> Debate:
     return Debate(
         debate_id=state["debate_id"],
         question=frame["question"],
-        options=frame["options"],
+        choices=frame["options"],
         verdict=ruling["verdict"],
         recommendation=_recommendation(state),
         confidence=ruling["confidence"],

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -23,12 +23,16 @@ _RESPELLINGS = (
 )
 _CLAUSE_ENDING = re.compile(r"(?:고|며|면서|는데|[어아해져여]서|더니|니까|자)$")
 _CONTRAST_ENDING = re.compile(r"(?:지만|으나)$")
+_VERB_FORM = re.compile(
+    r"까요?$|^(?:하는|해야|해도|좋을|나을|맞을|가는|것이|편이)$|[을를]지$|[어아]야$"
+)
 _LONGEST_PHRASE, _LONGEST_KOREAN = 4, 8
 # These roles make a word grammar. The others leave it free to name a subject too.
 _GRAMMAR = frozenset({"stop", "not", "not_before", "instead", "instead_before", "keep", "up"}) | {
     *("down", "phrase_end", "clause_end", "contrast", "cause")
 }
-WEAK = 0.25
+# How much a subject says about a text. An ordinary word weighs 1.
+WEAK, DISTINCTIVE = 0.25, 1.5
 
 
 @dataclass(frozen=True)
@@ -51,13 +55,14 @@ class Word:
 @dataclass
 class _Entry:
     key: str = ""
+    weight: float = 1.0
     sign: int = 1
     roles: set[str] = field(default_factory=set)
 
     def word(self, text: str, own_key: str) -> Word:
         roles = frozenset(self.roles)
         if self.key:
-            return Word(text, self.key, 1.0, self.sign, roles)
+            return Word(text, self.key, self.weight, self.sign, roles)
         if roles & _GRAMMAR:
             return Word(text, roles=roles)
         return Word(text, own_key, WEAK if roles & {"weak", "good", "bad"} else 1.0, roles=roles)
@@ -153,7 +158,8 @@ def _unknown(text: str, start: int, end: int) -> Iterator[Word]:
     is_ending = is_attached and (
         len(base) < 2 or is_particle(piece) or piece[0] in "하했한할해되됐"
     )
-    if is_ending or kind == "verb" or (len(base) < 2 and not content_words(piece)):
+    is_verb = kind == "verb" or (kind == "noun" and _VERB_FORM.search(piece))
+    if is_ending or is_verb or (len(base) < 2 and not content_words(piece)):
         yield Word(piece)
     else:
         yield Word(piece, base, 1.0 if content_words(piece) else WEAK)
@@ -168,14 +174,16 @@ def _lexicon() -> tuple[dict[str, _Entry], dict[str, list[str]]]:
     data = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
     entries: defaultdict[str, _Entry] = defaultdict(_Entry)
     names: dict[str, list[str]] = {}
-    for line in data["subjects"].strip().splitlines():
+    practices = data["practices"].strip().splitlines()
+    for line in [*practices, *data["things"].strip().splitlines()]:
+        weight = DISTINCTIVE if line in practices else 1.0
         same, _, opposite = (part.split() for part in line.partition("|"))
         key = stem(same[0].lstrip("="))
         key = f"{key}*" if same[0].startswith("=") else key
         names[key] = [name.lstrip("=").replace("_", " ") for name in (*same, *opposite)]
         for name in (*same, *opposite):
             for form in _forms(name):
-                entries[form] = replace(entries[form], key=key, sign=1 if name in same else -1)
+                entries[form] = _Entry(key, weight, 1 if name in same else -1)
     for role, listed in data["roles"].items():
         for form in (form for name in listed.split() for form in _forms(name)):
             entries[form].roles.add(role)

@@ -8,8 +8,11 @@ from brain_graph.llm.model import Model
 from brain_graph.llm.replies import Reply, parse_reply
 from brain_graph.search.documents import DERIVED_KINDS
 
-_PROMPT = """Advise the user from their records. Reply with one JSON object: "verdict", which is one of
-{verdicts}, and "arguments", a list of objects with a "point", the id of its "source" and an exact "quote"."""
+_PROMPT = (
+    'Advise the user from their records. Reply with one JSON object: "verdict", which is one of'
+    ' {verdicts}, and "arguments", a list of objects with a "point", the id of its "source" and'
+    ' an exact "quote".'
+)
 
 
 class Advice(BaseModel):
