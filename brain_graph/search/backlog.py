@@ -56,7 +56,7 @@ class Backlog:
         """Each batch is stored as it is made, so an interrupted run goes on where it stopped."""
         done = total = 0
         with self._embedding:
-            batch = locked(self._next_batch)
+            batch = locked(partial(self._next_batch, _TEXTS_PER_BATCH))
             while batch and not self._closing.is_set() and (made := self._embed(batch)):
                 batch = locked(partial(self._store, made))
                 done += len(made)
@@ -70,7 +70,7 @@ class Backlog:
         if self._background:
             self._background.join()
 
-    def _next_batch(self, limit: int = _TEXTS_PER_BATCH) -> dict[str, str]:
+    def _next_batch(self, limit: int) -> dict[str, str]:
         self._vectors.claim()
         missing = self._vectors.missing(limit)
         self._vectors.push_if_due(more_to_come=bool(missing))
@@ -79,7 +79,7 @@ class Backlog:
     def _store(self, made: dict[str, bytes]) -> dict[str, str]:
         self._vectors.claim()
         self._vectors.store(made)
-        return self._next_batch()
+        return self._next_batch(_TEXTS_PER_BATCH)
 
     def _embed(self, batch: dict[str, str]) -> dict[str, bytes] | None:
         embedder = self._vectors.embedder

@@ -133,7 +133,8 @@ class SearchEngine:
         if ranked is None:
             return []
         chunks, scores = ranked.found.pool.chunks, ranked.scores.tolist()
-        wanted = clearly_relevant(ranked, query) if relevant_only else ranked.matching
+        size = self.index.keywords.count()
+        wanted = clearly_relevant(ranked, query, size) if relevant_only else ranked.matching
         candidates = best_of_each(
             Candidate(chunks[row], scores[row])
             for row in ranked.best_first(wanted)

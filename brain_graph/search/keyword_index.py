@@ -99,6 +99,9 @@ class KeywordIndex:
         total = max(searcher.num_docs, *counts.values(), 1)
         return {term: math.log(1 + (total - n + 0.5) / (n + 0.5)) for term, n in counts.items()}
 
+    def count(self) -> int:
+        return self._searcher().num_docs
+
     def fault(self) -> str | None:
         """What is wrong with the index. A damaged file raises an error instead."""
         if self._catalog.get("keyword_token") is None:

@@ -14,8 +14,8 @@ from brain_graph.text.korean import split_word
 from brain_graph.text.terms import terms
 
 # What a term counts for when it is only a Korean particle or ending, or part of a date.
-ENDING_WEIGHT = 0.6
-DATE_WORD_WEIGHT = 0.3
+_ENDING_WEIGHT = 0.6
+_DATE_WORD_WEIGHT = 0.3
 _MAX_TERMS = 200
 _MAX_PERIODS = 4
 
@@ -84,7 +84,7 @@ def read_query(text: str, keywords: KeywordIndex, catalog: Catalog, clock: Clock
     weights = _weighted_terms(text)
     for term in terms(" ".join(text[mention.start : mention.end] for mention in mentions)):
         if term in weights:
-            weights[term] = DATE_WORD_WEIGHT
+            weights[term] = _DATE_WORD_WEIGHT
     return Query(
         text,
         weights,
@@ -108,11 +108,16 @@ def read_query(text: str, keywords: KeywordIndex, catalog: Catalog, clock: Clock
     )
 
 
+def without_question_words(text: str) -> str:
+    """English ones are stop words already."""
+    return _KOREAN_QUESTION_WORD.sub(" ", text)
+
+
 def _weighted_terms(text: str) -> dict[str, float]:
-    asked = _KOREAN_QUESTION_WORD.sub(" ", text)
+    asked = without_question_words(text)
     found = terms(asked) or terms(text)
     stems = set(terms(_HANGUL_WORD.sub(lambda word: split_word(word[0]).stem, asked) or text))
-    weights = {term: 1.0 if term in stems else ENDING_WEIGHT for term in found}
+    weights = {term: 1.0 if term in stems else _ENDING_WEIGHT for term in found}
     # Of a very long turn, the end is what is being answered.
     return dict(list(weights.items())[-_MAX_TERMS:])
 

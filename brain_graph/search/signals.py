@@ -56,6 +56,9 @@ def signals(found: Match, query: Query) -> dict[str, Column]:
     pool, held = found.pool, (found.counts > 0).astype(np.float32)
     words = _bm25(found)
     meaning = np.where(np.isnan(found.cosines), words, found.cosines.clip(0) / _FULL_COSINE)
+    # A file's name is not embedded, and says what its note means as well as any vector.
+    title = (found.label_counts > 0) @ found.shares
+    meaning = np.maximum(meaning, title)
     own = (words + meaning) / 2
     nearby = held.copy()
     for offset, share in _NEARBY.items():
@@ -66,7 +69,7 @@ def signals(found: Match, query: Query) -> dict[str, Column]:
     return {
         "words": words,
         "meaning": meaning,
-        "title": (found.label_counts > 0) @ found.shares,
+        "title": title,
         "nearby words": nearby @ found.shares,
         "question before": pool.beside(own * (pool.has(Trait.ASKS) & is_said), -1),
         "neighbours": np.maximum.reduce([own, *(pool.beside(own, at) for at in (-2, -1, 1))]),

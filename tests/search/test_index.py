@@ -1,9 +1,11 @@
 import os
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from brain_graph.search import backlog
 from tests.support.harness import eventually, run_python, write_note
 from tests.support.searching import (
     BY_MEANING,
@@ -225,3 +227,27 @@ def test_drift_names_the_damaged_part_and_repairs_nothing(hybrid, vault, pattern
 
 def index_of(brain):
     return brain._open().core.search.index
+
+
+def test_keywords_answer_while_a_backlog_is_embedded_and_a_restart_resumes(
+    open_brain, vault, counting, monkeypatch
+):
+    monkeypatch.setattr(backlog, "_INLINE_TEXTS", 2)
+    monkeypatch.setattr(backlog, "_TEXTS_PER_BATCH", 2)
+    write_notes(vault)
+    embed, allowed = counting.embed_documents, threading.Semaphore(0)
+
+    def once_allowed(texts):
+        assert allowed.acquire(timeout=60)
+        if counting.embedded:
+            raise ConnectionError("interrupted")
+        return embed(texts)
+
+    counting.embed_documents = once_allowed
+    with open_brain(embeddings=counting) as brain:
+        assert paths(brain, "puppy") == ["pet.md"]
+        assert counting.embedded == []
+        allowed.release(2)
+        eventually(lambda: counting.embedded)
+    del counting.embed_documents
+    assert open_brain(embeddings=counting).sync().embedded == 1

@@ -1,0 +1,1 @@
+"""How well search finds the right memory, with no language model."""

@@ -1,0 +1,1 @@
+"""How fast search is, against the bare indexes measured in the same run."""

@@ -1,0 +1,59 @@
+"""Prints each speed figure beside its target, and exits with 1 if one is missed.
+
+python -m evals.speed DATA [--keep FOLDER] [--sizes SMALL LARGE] [--only PART ...]
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from evals.speed import indexing, searching, writing
+from evals.speed.corpus import Corpus
+from evals.speed.timing import Figure
+
+PARTS = ("search", "memory", "middleware", "writes", "store", "indexing", "sync")
+
+
+def figures(corpus: Corpus, sizes: list[int], parts: Collection[str]) -> Iterator[Figure]:
+    with corpus.open(sizes[0]) as small, corpus.open(sizes[1]) as large:
+        if "search" in parts:
+            yield from searching.against_floor(corpus, small, sizes[0])
+            yield from searching.against_floor(corpus, large, sizes[1])
+        if "memory" in parts:
+            yield searching.memory(corpus, sizes[1])
+        if "middleware" in parts:
+            yield from writing.middleware(corpus, large)
+        if "writes" in parts:
+            yield from writing.growth(corpus, small, large)
+        if "store" in parts:
+            yield searching.against_store(corpus, large, sizes[1])
+    if "indexing" in parts:
+        yield indexing.first_indexing(corpus)
+    if "sync" in parts:
+        yield indexing.idle_sync(corpus)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder that holds locomo/")
+    parser.add_argument("--keep", type=Path, help="keep the vaults here, for the next run")
+    parser.add_argument("--sizes", type=int, nargs=2, default=[10_000, 100_000])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    options = parser.parse_args()
+    all_met = True
+    with tempfile.TemporaryDirectory() as temporary:
+        (folder := options.keep or Path(temporary)).mkdir(parents=True, exist_ok=True)
+        for figure in figures(Corpus(options.data, folder), options.sizes, options.only):
+            sign = "≥" if figure.at_least else "≤"
+            target = f"{sign} {figure.target}" if figure.target else ""
+            verdict = "" if figure.is_met else "  MISSED"
+            line = f"{figure.measure:<46}{figure.value:>8.2f}  {target:<8}{figure.detail}{verdict}"
+            print(line, flush=True)
+            all_met &= figure.is_met
+    return 0 if all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,56 @@
+"""The first indexing of notes, and a sync that finds nothing to do."""
+
+import os
+from pathlib import Path
+
+from brain_graph.search.local_model import DEFAULT_MODEL, load_model
+from evals.retrieval.stage import stage
+from evals.speed.corpus import Corpus
+from evals.speed.timing import Figure, in_turns, milliseconds
+
+_FIRST_NOTES = 2_000
+_NOTES = 10_000
+
+
+def first_indexing(corpus: Corpus) -> Figure:
+    """With the real model, against the better of its rates one by one and in batches."""
+    texts, model = corpus.texts(_FIRST_NOTES, seed=9), load_model(DEFAULT_MODEL)
+    sample = texts[:400]
+    own = max(
+        1000
+        * len(sample)
+        / milliseconds(lambda size=size: list(model.embed(sample, batch_size=size)))
+        for size in (1, 32)
+    )
+    with stage() as staged:
+        _write_notes(staged.vault, texts)
+        rate = 1000 * len(texts) / milliseconds(staged.brain.sync)
+    detail = f"{rate:.0f} notes a second against {own:.0f}"
+    return Figure("First indexing / the model's own rate", rate / own, 0.7, detail, at_least=True)
+
+
+def idle_sync(corpus: Corpus) -> Figure:
+    with stage(embeddings=corpus) as staged:
+        _write_notes(staged.vault, corpus.texts(_NOTES))
+        staged.brain.sync()
+        work = {"walk": lambda _: _walk(str(staged.vault)), "sync": lambda _: staged.brain.sync()}
+        walk, sync = in_turns(work, range(15), warm_up=2).values()
+    detail = f"{sync.median:.0f} ms against {walk.median:.0f} ms"
+    return Figure(
+        f"Idle sync of {_NOTES:,} notes / bare walk", sync.median / walk.median, 3, detail
+    )
+
+
+def _write_notes(vault: Path, texts: list[str]) -> None:
+    for number, text in enumerate(texts):
+        (folder := vault / f"folder-{number // 100}").mkdir(exist_ok=True)
+        (folder / f"note-{number}.md").write_text(text, encoding="utf-8")
+
+
+def _walk(folder: str) -> None:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir():
+                _walk(entry.path)
+            else:
+                entry.stat()
