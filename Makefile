@@ -10,7 +10,7 @@ export LANGGRAPH_CLI_NO_ANALYTICS := 1
 export LANGGRAPH_NO_VERSION_CHECK := true
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: demo test lint format studio evals test-real-model constraints
+.PHONY: demo test lint format studio evals test-real-model diagrams constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/brain demo
@@ -39,6 +39,10 @@ evals: $(VENV)/.installed-dev
 # Needs a llama.cpp server or a GGUF file: see docs/models.md.
 test-real-model: $(VENV)/.installed-dev
 	$(BIN)/pytest -m real_model tests/real_model --capture no
+
+# Draws the graphs in docs/graphs.md again.
+diagrams: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.support.diagrams
 
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -50,6 +50,9 @@ def item_of(event: Event, core: Core) -> Item | None:
         detail = commitment_state(status, _text(data, "due_date"), core.language_for(description))
         people = _names(data.get("assigned_to"))
         return replace(item, kind="commitment", text=description, detail=detail, people=people)
+    if event.type == "task.belief_updated":
+        # Counted but not quoted: changed fields would bury the task's progress.
+        return replace(item, text="")
     if subject == "task" and (task_id := _text(data, "task_id")):
         return replace(item, kind="task", text=task_id, detail=description or event.type)
     if subject == "file" and path:

@@ -1,14 +1,16 @@
 """The `agent` graph: a chat agent with memory, which quotes that memory when it has no model."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from langchain.agents import create_agent
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
+from pydantic import Field
+from typing_extensions import TypedDict
 
 from brain_graph.akashic.messages import QUOTED_FROM_MEMORY
 from brain_graph.heartbeat.memories import quote, relevant_hits
@@ -20,19 +22,27 @@ from brain_graph.text.length import clip, one_line
 from brain_graph.tools.langchain import langchain_tools
 
 
+class Conversation(TypedDict):
+    messages: Annotated[
+        list[AnyMessage],
+        Field(description="The conversation so far, the newest last"),
+        add_messages,
+    ]
+
+
 def build_graph(
     services: Callable[[], Services], checkpointer: Checkpointer = None
 ) -> CompiledStateGraph[Any, Any, Any, Any]:
-    def choose(state: MessagesState) -> Literal["converse", "quote_memory"]:
+    def choose(state: Conversation) -> Literal["converse", "quote_memory"]:
         return "converse" if services().model.is_set else "quote_memory"
 
-    def converse(state: MessagesState, config: RunnableConfig) -> dict[str, Any]:
+    def converse(state: Conversation, config: RunnableConfig) -> dict[str, Any]:
         return {"messages": _agent(services).invoke(state, config)["messages"]}
 
-    def quote_memory(state: MessagesState) -> dict[str, Any]:
+    def quote_memory(state: Conversation) -> dict[str, Any]:
         return {"messages": [_quoting_reply(services(), state)]}
 
-    graph = StateGraph(MessagesState)
+    graph = StateGraph(Conversation)
     graph.add_node(converse)
     graph.add_node(quote_memory)
     graph.add_conditional_edges(START, choose)
@@ -51,7 +61,7 @@ def _agent(services: Callable[[], Services]) -> CompiledStateGraph[Any, Any, Any
     )
 
 
-def _quoting_reply(services: Services, state: MessagesState) -> AIMessage:
+def _quoting_reply(services: Services, state: Conversation) -> AIMessage:
     capture(services, state["messages"])
     turn = current_turn(state["messages"])
     quotes = [f"- {clip(one_line(quote(hit)), 150)}" for hit in relevant_hits(services.core, turn)]

@@ -16,7 +16,7 @@ Result: TypeAlias = dict[str, Any]
 
 _TEXT_ALLOWANCES = (400, 150, 60)
 _TEXT_CUT = "Long texts were cut at '…'; brain_get with type 'id' gives any of them whole."
-_LIST_CUT = " Lists were shortened: narrow the request, or call again with a higher `offset`."
+_LIST_CUT = " Lists were shortened: narrow the request, or raise `offset` if the tool has it."
 
 
 def plain(value: Any) -> Any:
