@@ -74,7 +74,7 @@ def git_url(clone):
     ("source", "embeddings"), [(wheel_from_the_sdist, "local"), (git_url, "none")]
 )
 def test_an_install_is_whole_and_brings_nothing_else(source, embeddings, clone, home):
-    install = (BIN / "uv", "pip", "install", "--python", "env")
+    install = (BIN / "uv", "pip", "install", "--python", "env", "-c", clone / "constraints.txt")
     run(*install, "--reinstall-package", "brain-graph", source(clone), cwd=home)
 
     def installed(program, *arguments, check=True):

@@ -27,15 +27,13 @@ jobs:
         with:
           persist-credentials: false
       - uses: astral-sh/setup-uv@v6
-        with:
-          python-version: "3.11"
       - name: Raise the version
         id: bump
         env:
           BUMP: ${{ inputs.bump }}
         run: |
-          uv version --frozen --bump "$BUMP"
-          echo "version=$(uv version --frozen --short)" >> "$GITHUB_OUTPUT"
+          version="$(uv version --frozen --bump "$BUMP" --short)"
+          echo "version=$version" >> "$GITHUB_OUTPUT"
       - name: Build the sdist, and the wheel from it
         run: uv build
       - uses: actions/upload-artifact@v4
@@ -46,7 +44,7 @@ jobs:
             dist/*.tar.gz
             pyproject.toml
       - name: Test
-        run: uv run --extra dev pytest -n auto
+        run: make test
 
   # A job of its own, so that no dependency runs with the right to publish or push.
   publish:

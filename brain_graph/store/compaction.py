@@ -3,8 +3,9 @@
 from collections.abc import Container
 
 from brain_graph.store.item import ITEMS_LOG, StoredItem
-from brain_graph.vault.jsonl import Reading, as_utf8, parse_line
+from brain_graph.vault.jsonl import Reading, parse_line
 from brain_graph.vault.record_log import parse_records
+from brain_graph.vault.rewriting import stored_lines
 from brain_graph.vault.vault import Vault
 
 _SMALL_BYTES = 1024 * 1024
@@ -23,11 +24,11 @@ class Compactor:
     def keep_only(self, live: Container[str]) -> None:
         """Keep the last line of each live item, and every line that is not an item's."""
         with self._vault.transaction() as transaction:
-            if (stored := transaction.read(ITEMS_LOG)) is None:
+            if not transaction.exists(ITEMS_LOG):
                 return
             others: list[bytes] = []
             items: dict[str, bytes] = {}
-            for line in filter(bytes.strip, as_utf8(stored).splitlines()):
+            for line in stored_lines(transaction, ITEMS_LOG):
                 if (record_id := _item_on(line)) is None:
                     others.append(line)
                 elif record_id in live:

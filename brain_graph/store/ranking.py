@@ -49,9 +49,10 @@ class Ranker:
         words = np.array(bm25_scores(query, [analysis.terms for analysis in analyses]))
         words /= words.max() or 1
         sense = self._cosines(query, analyses)
-        fused = _KEYWORD_SHARE * words + (1 - _KEYWORD_SHARE) * np.clip(sense, 0, 1)
+        fused = _KEYWORD_SHARE * words + (1 - _KEYWORD_SHARE) * sense
         scores = np.where(np.isnan(sense), words, fused)
         order = np.argsort(-scores, kind="stable").tolist()
+        scores = scores.clip(0, 1)
         return [(analyses[place].item, float(scores[place])) for place in order]
 
     def take_in(self, lines: Sequence[StoredItem]) -> None:
@@ -73,7 +74,7 @@ class Ranker:
             self._vectors.close()
 
     def _cosines(self, query: str, analyses: Sequence[_Analysis]) -> Vector:
-        """Of each item's closest passage; NaN where the model has no opinion."""
+        """Of each item's closest passage, with 0 for unrelated; NaN where the model has no opinion."""
         cosines = np.full(len(analyses), np.nan, np.float32)
         if not self._vectors or not self._vectors.embedder.can_read(query):
             return cosines
@@ -82,7 +83,9 @@ class Ranker:
         if rows and (asked := self._vectors.embedder.query(query)) is not None:
             starts = np.cumsum([0, *map(len, rows.values())])[:-1]
             passages = np.concatenate(list(rows.values()))
-            cosines[list(rows)] = np.maximum.reduceat(passages @ asked, starts)
+            unrelated = self._vectors.embedder.unrelated_cosine
+            closest = np.maximum.reduceat(passages @ asked, starts)
+            cosines[list(rows)] = (closest - unrelated) / (1 - unrelated)
         return cosines
 
     def _embed(self, vectors: ItemVectors, analyses: Sequence[_Analysis]) -> None:

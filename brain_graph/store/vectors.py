@@ -19,7 +19,6 @@ log = logging.getLogger(__name__)
 
 _SCHEMA = "CREATE TABLE vectors (id TEXT PRIMARY KEY, texts TEXT, data BLOB);"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
-_PROBE_TEXT = "Two models may go by one name, but they embed this differently."
 _ITEMS_PER_BATCH = 64
 
 
@@ -29,13 +28,10 @@ class ItemVectors:
         self._vault = vault
         self._cache = CacheDatabase(vault.index_dir / "store.sqlite", _SCHEMA, version=1)
         self._lock = vault.lock("store")
-        self._probe: Vector | None = None
 
     def of(self, texts: Mapping[str, list[str]]) -> dict[str, Vector]:
         """A row for each text, by item id. Items are left out while the model is unavailable."""
-        if texts and self._probe is None:
-            self._probe = self.embedder.query(_PROBE_TEXT)
-        if not texts or (probe := self._probe) is None:
+        if not texts or not self.embedder.verify() or (probe := self.embedder.fingerprint) is None:
             return {}
         found = self._using(lambda: self._read(texts, probe)) or {}
         missing = [key for key in texts if key not in found]

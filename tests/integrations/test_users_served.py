@@ -47,8 +47,8 @@ async def test_nothing_crosses_over_between_200_users(tmp_path):
         assert users_in(heartbeat) == users_in(results) == {user}
         alerts = re.findall(r".*alert_id.*", promised + seen)
         assert users_in(str(alerts)) == {user}
-    assert len(vaults := list(root.iterdir())) == len(USERS)
-    for vault in vaults:
+    assert len(list(root.iterdir())) == len(USERS)
+    for vault in root.iterdir():
         assert users_in(str(file_bytes(vault))) == users_in(vault.name)
 
 

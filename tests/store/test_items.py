@@ -10,7 +10,7 @@ from langgraph.store.base import PutOp
 
 from brain_graph.errors import InvalidInputError
 from brain_graph.store.item import ITEMS_LOG, item_id
-from tests.support.harness import file_bytes, run_python
+from tests.support.harness import call, file_bytes, run_python
 
 NS = ("users", "ana")
 
@@ -139,6 +139,18 @@ def test_sweeping_erases_old_values_and_keeps_lines_that_are_not_ours(store, vau
     assert not any(b"secret" in data for data in file_bytes(vault, caches=True).values())
     assert (vault / ITEMS_LOG).read_text().startswith(f'{tombstone}\n{{"torn": "li\n')
     assert [item.value for item in store.search(())] == [{"v": "public"}]
+
+
+def test_a_forgotten_item_leaves_no_trace_and_its_key_can_be_used_again(brain, store, vault):
+    for version in ("first", "second"):
+        store.put(NS, "diagnosis", {"text": f"{version} secret"})
+    assert keys(store.search(NS, query="secret")) == ["diagnosis"]
+    call(brain, "brain_forget", id=item_id(NS, "diagnosis"))
+    assert store.search(NS, query="secret") == store.list_namespaces() == []
+    assert not any(b"secret" in data for data in file_bytes(vault, caches=True).values())
+    store.put(NS, "diagnosis", {"text": "new"})
+    store.sweep_ttl()
+    assert store.get(NS, "diagnosis").value == {"text": "new"}
 
 
 def test_the_log_does_not_grow_with_overwrites(open_brain, vault):
