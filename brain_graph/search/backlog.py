@@ -1,5 +1,6 @@
 """Embeds the chunks that have no vector yet, outside the index lock."""
 
+import atexit
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -49,6 +50,8 @@ class Backlog:
         if len(due) > _INLINE_TEXTS or sum(map(len, readable)) > _INLINE_CHARS:
             self._background = threading.Thread(target=self._quietly, args=[locked], daemon=True)
             self._background.start()
+            # A thread that is inside the model when Python exits would abort the process.
+            atexit.register(self.close)
         elif due:
             self.embed_all(locked, no_progress)
 
@@ -66,6 +69,7 @@ class Backlog:
         return done
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         self._closing.set()
         if self._background:
             self._background.join()

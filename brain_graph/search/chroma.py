@@ -10,10 +10,8 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
 from brain_graph.search.catalog import Catalog
-from brain_graph.search.embedder import Vector
+from brain_graph.search.embedder import Vector, as_rows
 
 if TYPE_CHECKING:
     from chromadb import Collection
@@ -74,7 +72,7 @@ class ChromaIndex:
         if removed:
             collection.delete(ids=removed)
         if added:
-            rows = np.stack([np.frombuffer(data, np.float32) for data in added.values()])
+            rows = as_rows(list(added.values()))
             collection.upsert(ids=list(added), embeddings=rows)
         self._catalog.set("chroma_files", json.dumps(self._file_sizes()))
         self._mark()

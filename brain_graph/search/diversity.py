@@ -6,7 +6,7 @@ import numpy as np
 
 from brain_graph.search.candidates import Candidate
 from brain_graph.search.catalog import StoredChunk
-from brain_graph.search.pool import Column
+from brain_graph.search.embedder import Vector, as_rows, dot
 
 # Texts less alike than this are on one subject, not copies, and an answer often needs several.
 _COPY_LIKENESS = 0.7
@@ -16,8 +16,7 @@ def diversify(pool: Sequence[Candidate], limit: int, mmr_lambda: float) -> list[
     """`pool` is best first."""
     if mmr_lambda == 1 or len(pool) < 3:
         return list(pool[:limit])
-    likeness = _likeness([candidate.chunk for candidate in pool])
-    penalties = (1 - mmr_lambda) * ((likeness - _COPY_LIKENESS) / (1 - _COPY_LIKENESS)).clip(0)
+    rows = _unit_rows([candidate.chunk for candidate in pool])
     scores = np.array([candidate.score for candidate in pool])
     gains = mmr_lambda * scores / (np.abs(scores).max() or 1)
     penalty = np.zeros(len(pool))
@@ -26,19 +25,19 @@ def diversify(pool: Sequence[Candidate], limit: int, mmr_lambda: float) -> list[
         best = int((gains - penalty).argmax())
         picked.append(pool[best])
         gains[best] = -np.inf
-        penalty = np.maximum(penalty, penalties[best])
+        likeness = (dot(rows, rows[best]) - _COPY_LIKENESS) / (1 - _COPY_LIKENESS)
+        penalty = np.maximum(penalty, (1 - mmr_lambda) * likeness)
     return picked
 
 
-def _likeness(chunks: Sequence[StoredChunk]) -> Column:
-    """The cosine of two chunks' vectors, or of their terms when some have no vector."""
+def _unit_rows(chunks: Sequence[StoredChunk]) -> Vector:
+    """The chunks' vectors; or when some have none, a mark for each term that they hold."""
     vectors = [chunk.vector for chunk in chunks if chunk.vector]
     if len(vectors) == len(chunks):
-        rows = np.frombuffer(b"".join(vectors), np.float32).reshape(len(chunks), -1)
-        return np.asarray(rows @ rows.T)
+        return as_rows(vectors)
     bags = [np.frombuffer(chunk.terms, np.uint32)[chunk.label_terms :] for chunk in chunks]
     distinct, columns = np.unique(np.concatenate(bags), return_inverse=True)
     held = np.zeros((len(chunks), len(distinct)), np.float32)
     held[np.repeat(np.arange(len(bags)), list(map(len, bags))), columns] = 1
     held /= np.sqrt(held.sum(axis=1, keepdims=True).clip(1))
-    return np.asarray(held @ held.T)
+    return held

@@ -22,6 +22,16 @@ _UNRELATED_TEXTS = (
 )
 
 
+
+def as_rows(vectors: Sequence[bytes], dimensions: int = -1) -> Vector:
+    return np.frombuffer(b"".join(vectors), np.float32).reshape(len(vectors), dimensions)
+
+
+def dot(rows: Vector, vector: Vector) -> Vector:
+    """Not `@`: BLAS would wake a thread on every core, which costs more than the sums."""
+    return np.asarray(np.einsum("ij,j->i", rows, vector))
+
+
 class Embedder:
     def __init__(self, provider: Provider, name: str, *, english_only: bool = False) -> None:
         self.name = name

@@ -28,6 +28,11 @@ def models_folder() -> Path:
     return Path(named) if named else platformdirs.user_cache_path("brain-graph") / "models"
 
 
+def texts_at_once(name: str) -> int:
+    """The default model is so small that it does better with a core for each text."""
+    return min(os.cpu_count() or 1, 4) if name == DEFAULT_MODEL else 1
+
+
 def load_model(name: str) -> "TextEmbedding":
     """A fastembed model by name, or an ONNX model in a folder. The first use downloads it."""
     with _loading:
@@ -51,7 +56,7 @@ def _load(name: str) -> "TextEmbedding":
     if name == DEFAULT_MODEL:
         _register(name, 384, "onnx/model_quantized.onnx")
     _require_cached_or_reachable(name)
-    return TextEmbedding(name, cache_dir=models)
+    return TextEmbedding(name, cache_dir=models, threads=1 if name == DEFAULT_MODEL else None)
 
 
 def _require_cached_or_reachable(name: str) -> None:

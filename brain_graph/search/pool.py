@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brain_graph.search.catalog import StoredChunk
-from brain_graph.search.embedder import Vector
+from brain_graph.search.embedder import Vector, as_rows, dot
 from brain_graph.search.traits import Trait, hashed
 
 # One row for each chunk of a pool.
@@ -79,8 +79,7 @@ class Pool:
         cosines = np.full(len(self), np.nan)
         rows = [row for row, data in enumerate(self._fields["vector"]) if data]
         if vector is not None and rows:
-            data = b"".join(filter(None, self._fields["vector"]))
-            cosines[rows] = np.frombuffer(data, np.float32).reshape(len(rows), -1) @ vector
+            cosines[rows] = dot(as_rows(list(filter(None, self._fields["vector"]))), vector)
         return cosines
 
     @cached_property

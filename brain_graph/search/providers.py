@@ -1,12 +1,15 @@
 """The embedding providers that the `embeddings` setting can name."""
 
 import os
+import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 from brain_graph.errors import SettingsError
-from brain_graph.search.local_model import load_model
+from brain_graph.search.local_model import load_model, texts_at_once
 
+_WORTH_THREADS = 8
 _SERVICES = {
     "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY", "text-embedding-3-small"),
     "voyage": ("https://api.voyageai.com/v1", "VOYAGE_API_KEY", "voyage-3-lite"),
@@ -26,8 +29,17 @@ class LocalProvider:
         self._name = name
 
     def embed_documents(self, texts: list[str]) -> Sequence[Any]:
-        # In a batch, a quantised model's vector for a text depends on the texts beside it.
-        return list(load_model(self._name).passage_embed(texts, batch_size=1))
+        model = load_model(self._name)
+
+        def embed(text: str) -> Any:
+            # In a batch, a quantised model's vector for a text depends on the texts beside it.
+            return next(iter(model.passage_embed([text])))
+
+        # Python starts no pool of threads once the main thread has ended.
+        if len(texts) < _WORTH_THREADS or not threading.main_thread().is_alive():
+            return list(map(embed, texts))
+        with ThreadPoolExecutor(texts_at_once(self._name)) as threads:
+            return list(threads.map(embed, texts))
 
     def embed_query(self, text: str) -> Any:
         return next(iter(load_model(self._name).query_embed(text)))

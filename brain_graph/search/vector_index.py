@@ -10,7 +10,7 @@ import numpy as np
 
 from brain_graph.search.catalog import IN_LIST, Catalog
 from brain_graph.search.chroma import ChromaIndex
-from brain_graph.search.embedder import Embedder, Vector
+from brain_graph.search.embedder import Embedder, Vector, as_rows, dot
 from brain_graph.search.outage import Outage
 
 T = TypeVar("T")
@@ -162,8 +162,7 @@ class VectorIndex:
 
 
 def _closest(rows: Sequence[tuple[T, bytes]], vector: Vector, limit: int) -> list[T]:
-    vectors = np.frombuffer(b"".join(data for _, data in rows), np.float32)
-    cosines = vectors.reshape(len(rows), len(vector)) @ vector
+    cosines = dot(as_rows([data for _, data in rows], len(vector)), vector)
     return [rows[row][0] for row in np.argsort(-cosines)[:limit]]
 
 
