@@ -10,6 +10,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from brain_graph import Brain
 from brain_graph.dates.clock import timestamp
@@ -45,13 +46,20 @@ def write_decisions(vault: Path, number: int) -> None:
             file.write(json.dumps(row, ensure_ascii=False) + "\n")
 
 
-def milliseconds(work: Callable[[], object], runs: int = 1) -> float:
-    times = []
+class Cost(NamedTuple):
+    """Median milliseconds. On a busy machine only the processor time says much."""
+
+    wall: float
+    processor: float
+
+
+def cost_of(work: Callable[[], object], runs: int = 1) -> Cost:
+    costs = []
     for _ in range(runs):
-        start = time.perf_counter()
+        wall, processor = time.perf_counter(), time.process_time()
         work()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times)
+        costs.append((time.perf_counter() - wall, time.process_time() - processor))
+    return Cost(*(1000 * statistics.median(column) for column in zip(*costs, strict=True)))
 
 
 def main(number: int) -> int:
@@ -67,26 +75,29 @@ def main(number: int) -> int:
                 text = f"Ship widget{next(serial)} on 3 May"
                 stage.call("brain_log_decision", title=text, decision=text, reasoning="Ready")
 
-            times = {"first check, comparing every decision": milliseconds(brain.alerts)}
-            warm = times["warm check"] = milliseconds(lambda: check.invoke({}), 21)
-            times["one search, for scale"] = milliseconds(lambda: brain.search("kalo budget"), 21)
-            times["logging a decision, with possible_reversals"] = milliseconds(log_one, 21)
+            times = {"first check, comparing every decision": cost_of(brain.alerts)}
+            warm = times["warm check"] = cost_of(lambda: check.invoke({}), 21)
+            times["one search, for scale"] = cost_of(lambda: brain.search("kalo budget"), 21)
+            times["logging a decision, with possible_reversals"] = cost_of(log_one, 21)
+            times["the next check, which searches for those"] = cost_of(brain.alerts)
             times |= _heartbeats(stage)
             brain.close()
-            times["first check after a restart"] = milliseconds(brain.alerts)
+            times["first check after a restart"] = cost_of(brain.alerts)
             print(f"{number:,} decisions, {len(brain.alerts())} alerts; medians:")
-    for name, value in times.items():
-        print(f"{value:10.2f} ms  {value / times['one search, for scale']:8.2f} searches  {name}")
-    return 0 if warm < TARGET_MS else 1
+    print(f"{'wall ms':>10}{'CPU ms':>10}{'searches':>10}")
+    for name, cost in times.items():
+        ratio = cost.processor / times["one search, for scale"].processor
+        print(f"{cost.wall:10.1f}{cost.processor:10.1f}{ratio:10.2f}  {name}")
+    return 0 if warm.wall < TARGET_MS else 1
 
 
-def _heartbeats(stage: Stage) -> dict[str, float]:
+def _heartbeats(stage: Stage) -> dict[str, Cost]:
     """With the budget unspent and nothing worth saying, which is the costliest way to be silent."""
     times = {}
     for name, rules in (("off", {"enabled": False}), ("on", {"threshold": 1})):
         with Brain(stage.vault, clock=lambda: NOW, timezone="UTC", proactive=rules) as brain:
             brain.heartbeat()
-            times[f"heartbeat with alerts {name}"] = milliseconds(brain.heartbeat, 101)
+            times[f"heartbeat with alerts {name}"] = cost_of(brain.heartbeat, 101)
     return times
 
 

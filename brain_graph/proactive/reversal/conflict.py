@@ -25,6 +25,8 @@ from brain_graph.text.terms import fold
 Reason = Literal["withdrawn", "revived", "replaced", "changed", "revisited"]
 
 _MAX_CHARS = 2_000
+# Every term of a clause is held against every term of the other.
+_MAX_TOKENS = 100
 # A decision states its point first; later clauses are detail.
 _LEADING_CLAUSES = 4
 
@@ -105,7 +107,7 @@ def _titles_choose_otherwise(old: Claim, new: Claim) -> bool:
 
 def _clauses(text: str, year: int, *, is_title: bool = False) -> Iterator[Clause]:
     for sentence in sentences(text):
-        tokens = tokenize(sentence, year)
+        tokens = tokenize(sentence, year)[:_MAX_TOKENS]
         if language_of(sentence) == "ko":
             yield from read_korean(tokens)
         elif tokens:
