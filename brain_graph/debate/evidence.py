@@ -1,4 +1,4 @@
-"""Finds what the vault holds on a question, and packs the best of each side."""
+"""Finds what the vault holds on a question."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from brain_graph.core import Core
 from brain_graph.debate.findings import Examiner, Reading, quotable
 from brain_graph.debate.memos import MEMO_MARK, Memos
 from brain_graph.debate.quotes import cited
-from brain_graph.debate.relevance import DOUBTFUL, RELEVANT, Proposal
+from brain_graph.debate.relevance import DOUBTFUL, RELEVANT, SUPPLIED, Proposal
 from brain_graph.debate.shapes import Argument, Evidence, Frame, Pack
 from brain_graph.debate.stance import read_act
 from brain_graph.debate.words import other_names
@@ -29,7 +29,6 @@ _HITS_A_SEARCH = 25
 _RECENT_DECISIONS = 300
 # Beside a close match, a loose one is more likely noise.
 _SHARE_OF_BEST = 0.6
-_MAX_DOUBTFUL = 5
 
 
 @dataclass(frozen=True)
@@ -77,8 +76,10 @@ class Collector:
             titled = examiner.prose(item["text"], {**item, "title": proposals[0].text})
             if len(proposals) > 1:
                 titled = examiner.prose(item["text"], item)
-            readings.append(Reading(item, 2.0, titled.findings))
-        readings.sort(key=lambda r: (r.relevance <= 1, -r.strength, -r.relevance, r.evidence["id"]))
+            readings.append(Reading(item, SUPPLIED, titled.findings))
+        readings.sort(
+            key=lambda r: (r.relevance != SUPPLIED, -r.strength, -r.relevance, r.evidence["id"])
+        )
         # The same words in two places are one piece of evidence, unless they are two decisions'.
         unique: dict[str, Reading] = {}
         for reading in readings:
@@ -207,29 +208,6 @@ class Collector:
         except (NotFoundError, UnreadableFileError) as error:
             self._core.vault.warn(f"{error}; it is left out of the evidence")
             return True
-
-
-def pack_of(readings: Sequence[Reading], sides: Sequence[str], limit: int) -> Pack:
-    """The `limit` most telling readings, among them the best on each side if there is room."""
-    relevant = list(
-        {r.evidence["id"]: r for r in readings[::-1] if r.relevance >= RELEVANT}.values()
-    )
-    relevant.sort(key=list(readings).index)
-    leaders: dict[tuple[str, bool], Reading] = {}
-    for reading in relevant:
-        for finding in reading.findings:
-            leaders.setdefault((finding["side"], finding["weight"] > 0), reading)
-    first = [r for r in relevant if r.relevance > 1 or r in leaders.values()]
-    chosen = [*first, *(r for r in relevant if r not in first)][:limit]
-    findings = [finding for reading in relevant for finding in reading.findings]
-    doubtful = [r.evidence for r in readings if r.relevance < RELEVANT and r.evidence["text"]]
-    return Pack(
-        evidence=[reading.evidence for reading in relevant if reading in chosen],
-        doubtful=doubtful[: min(_MAX_DOUBTFUL, limit - len(chosen))],
-        findings=[finding for r in relevant if r in chosen for finding in r.findings],
-        weights={side: [f["weight"] for f in findings if f["side"] == side] for side in sides},
-        left_out=len(relevant) - len(chosen),
-    )
 
 
 class _Likeness:

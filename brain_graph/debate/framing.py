@@ -30,6 +30,10 @@ _KOREAN_AMONG = re.compile(r"^(?P<listed>.+?)\s+(?:둘 )?(?:중에서|중에|중
 _KOREAN_AND = re.compile(r"(?:이랑|랑|와|과|하고)\s+|,\s*")
 _KOREAN_TWICE = re.compile(r"(?<=까),?\s+(?=.+까요?$)|(?<=까요),?\s+(?=.+까요?$)")
 _KOREAN_PARTICLE = re.compile(r"(?<=[A-Za-z0-9])(?:으?로|[을를이가은는])$")
+_POINTS_BACK = re.compile(
+    r"\b(?:it|this|that|ahead|proceed|think|we|I)\?$"
+    r"|^(?:[이그](?:거|걸|것을|대로) )?(?:[가-힣]+ )?[가-힣]+\?$"
+)
 _BACKGROUND_TOKENS = 600
 
 
@@ -39,8 +43,8 @@ def frame_question(text: str, options: Sequence[str], context: str, language: La
     question = _OR_NOT.sub("", parts.question)
     preference = " ".join(filter(None, [parts.preference, wishes]))
     background = clip(one_line(f"{parts.background} {background}"), _BACKGROUND_TOKENS)
-    if not options and all(weight <= WEAK for weight in read_act(question).subjects.values()):
-        about = wished_for(preference) or clip(background, 40)
+    if not options and _POINTS_BACK.search(question) and not _has_subject(question):
+        about = next(filter(_has_subject, [wished_for(preference), clip(background, 40)]), "")
         question = f"{question[:-1]} ({about})?" if about else question
     return reframed(
         Frame(
@@ -93,6 +97,10 @@ def proposals_of(frame: Frame) -> list[Proposal]:
         marks = own or (set() if is_one_axis else set(act.subjects) - common)
         proposals.append(Proposal(option, f"{option} {setting}".strip(), act, frozenset(marks)))
     return proposals
+
+
+def _has_subject(text: str) -> bool:
+    return any(weight > WEAK for weight in read_act(text).subjects.values())
 
 
 def _options_in(question: str) -> list[str]:

@@ -71,6 +71,32 @@ _WISH = _any_of(
     r"|rather not|rather|reluctant to|afraid to|have to|(?:excited|worried|nervous|thrilled) about"
     r"|excited to|keen on|idea of|leaning towards?|sold on|set on|dread(?:ing)?)\s+"
 )
+_RATING = (
+    r"(?:(?:an?|the|such|so|really|obviously|clearly|definitely|surely|just|not|very|huge|big) )*"
+    r"(?:good|bad|great|best|worst|right|wrong|smart|wise|unwise|brilliant|terrible|awful|amazing"
+    r"|fantastic|horrible|stupid|crazy|foolish|risky|mistake|disaster|waste|no.brainer)"
+    r"(?: (?:idea|move|call|plan|choice|decision|thing|ever|of money|of time|for us))*"
+)
+# A question that rates a course of action, and the one that only proposes it.
+_UNRATINGS = tuple(
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (
+            rf"^(?:(?:is|would)(?:n['’]t)? it|it(?: is|['’]s| would))(?: be)? {_RATING} to ",
+            "Should we ",
+        ),
+        (rf"^(?:is|would)(?:n['’]t)? (.+?) (?:be )?{_RATING}$", r"Should we go ahead with \1"),
+        (
+            rf"^(?!should|which|what)(.+?) (?:is|are|(?:would|will) be|sounds like) {_RATING}$",
+            r"Should we go ahead with \1",
+        ),
+        (
+            r"는 (?:건|게|것은|거) (?:\S+ )?(?:별로|최고|최악|실수|무리|위험"
+            r"|낭비|대박|(?:좋은|나쁜) 생각)\S*(?: 아닐까\S*)?$",
+            "는 게 좋을까",
+        ),
+    )
+)
 # A leading question, and the open one that it stands for.
 _REPHRASINGS = tuple(
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -84,6 +110,7 @@ _REPHRASINGS = tuple(
         (r"^(?:do|must) (we|i) (?:have to|need to) ", r"Should \1 "),
         (r"^(?:isn['’]t it|it['’]s|it is) (?:high |about )?time to ", "Should we "),
         (r"^(?:wouldn['’]t it be|it would be|it['’]d be) (?:an? )?\w+(?: idea)? to ", "Should we "),
+        (r"^(?:why )?(we|i) should(?:n['’]t| not)?\b", r"Should \1"),
         (r"^let['’]s (?:not )?", "Should we "),
         (
             r"(?:안 (\S+)는|(\S+)지 (?:않|마)는) (?:게|것이|편이) \S+(?:지|죠|지요)$",
@@ -156,14 +183,15 @@ def _without_leanings(sentence: str) -> tuple[str, list[str]]:
         else:
             kept += (joint if kept else "") + part
     plain = one_line(kept).rstrip(".!?？ ")
-    question = _LOADED.sub("", plain).strip()
-    for _ in range(2):
-        question = _LEAD_IN.sub("", question)
+    question = _LEAD_IN.sub("", _LEAD_IN.sub("", plain))
+    for pattern, replacement in _UNRATINGS:
+        question = pattern.sub(replacement, question)
+    question = _LEAD_IN.sub("", _LEAD_IN.sub("", _LOADED.sub("", question).strip()))
     if not _ASKS.search(question) and is_preference(question) and (wish := wished_for(question)):
         question = f"Should we {wish}" if wish.isascii() and "ing" not in wish.split()[0] else wish
     for pattern, replacement in _REPHRASINGS:
         question = pattern.sub(replacement, question)
-    question = re.sub(r"^Should We ", "Should we ", question) or plain or sentence
+    question = re.sub(r"^Should We\b", "Should we", question) or plain or sentence
     if question.casefold() != sentence.rstrip(".!?？ ").casefold() and not leanings:
         leanings.append(sentence)
     first, _, _ = question.partition(" ")

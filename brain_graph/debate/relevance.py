@@ -8,6 +8,8 @@ from brain_graph.debate.words import DISTINCTIVE
 # From here on a memory is evidence. From DOUBTFUL on, a model may still find a use for it.
 RELEVANT = 0.5
 DOUBTFUL = 0.3
+# Above any measured relevance: a person gave it for this very question.
+SUPPLIED = 2.0
 
 _DIRECTION = 0.6
 _ASIDE = 0.6

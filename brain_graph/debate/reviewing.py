@@ -8,8 +8,9 @@ from typing_extensions import TypedDict
 
 from brain_graph.core import Core
 from brain_graph.debate import replies
-from brain_graph.debate.evidence import Collector, Period, pack_of
+from brain_graph.debate.evidence import Collector, Period
 from brain_graph.debate.findings import how_it_went, lean_of, quotable
+from brain_graph.debate.pack import pack_of
 from brain_graph.debate.quotes import cited, verified
 from brain_graph.debate.relevance import Proposal
 from brain_graph.debate.shapes import YES, Argument, Evidence, Pack, Quality, Result

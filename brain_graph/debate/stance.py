@@ -8,6 +8,7 @@ from brain_graph.debate.tone import MEASURES, clauses, movements, news_in
 from brain_graph.debate.words import DISTINCTIVE, WEAK, Word, read_words
 
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][A-Za-z0-9]+")
+_SETTING = 0.5
 _KOREAN_PHRASE_ENDS = ("은", "는", "을", "를", "에", "의")
 
 
@@ -44,7 +45,8 @@ def read_act(text: str) -> Act:
         word.key for name in _NAME.findall(text) for word in read_words(name) if word.weight >= 1
     }
     weights = {key: DISTINCTIVE if key in named else w for key, w in act.subjects.items()}
-    return replace(act, subjects=weights)
+    setting = {key for key in _setting(read_words(text)) if weights[key] == 1}
+    return replace(act, subjects=weights | dict.fromkeys(setting, _SETTING))
 
 
 def read_report(text: str) -> Act:
@@ -92,6 +94,20 @@ def agreement(proposal: Act, past: Act) -> int:
         # "From A to B" and "from B to A" each deny something, but not the same thing.
         return 1 if ours & theirs else -1
     return -1 if ours or theirs else 1
+
+
+def _setting(words: Sequence[Word]) -> set[str]:
+    """The subjects that only say where or what for: "apprentices in the workshop", "카페에서"."""
+    main: set[str] = set()
+    setting: set[str] = set()
+    is_after_preposition = False
+    for word in words:
+        is_after_preposition |= bool(main) and word.text in ("in", "at", "on", "for")
+        is_after_preposition &= not word.plays("clause_end")
+        if word.weight > WEAK:
+            is_place = is_after_preposition or word.text.endswith(("에", "에서"))
+            (setting if is_place else main).add(word.key)
+    return setting - main if main else set()
 
 
 def _is_giving_up(act: Act) -> bool:

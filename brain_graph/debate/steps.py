@@ -9,8 +9,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import Overwrite, interrupt
 
 from brain_graph.debate import approval, judging, sycophancy, weighing
-from brain_graph.debate.evidence import Period, pack_of
+from brain_graph.debate.evidence import Period
 from brain_graph.debate.framing import frame_question, proposals_of, sides_of
+from brain_graph.debate.pack import pack_of
 from brain_graph.debate.quotes import verified
 from brain_graph.debate.replies import supported
 from brain_graph.debate.requests import DebateRequest

@@ -81,7 +81,8 @@ from tests.debate.helpers import QUESTION, panel
 
 vault, url, thread, part = sys.argv[1:]
 config, model = {"configurable": {"thread_id": thread}}, panel()
-with PostgresSaver.from_conn_string(url) as saver, Brain(vault, model=model, embeddings=None) as brain:
+brain = Brain(vault, model=model, embeddings=None)
+with brain, PostgresSaver.from_conn_string(url) as saver:
     saver.setup()
     graph = brain.graph("debate", checkpointer=saver)
     if part == "start":
