@@ -1,5 +1,7 @@
 """Gathers the chunks worth ranking from both indexes, adds their neighbours, and ranks them."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -60,35 +62,30 @@ def rank(
     now: datetime,
 ) -> Ranked | None:
     """None when neither index has anything."""
-    rarity = index.keywords.rarity(query.terms)
-    unrelated = index.vectors.embedder.unrelated_cosine if index.vectors else 0.0
-
-    def ranked(chunks: list[StoredChunk]) -> Ranked:
-        found = match(Pool(chunks), query, rarity, unrelated)
-        measured = signals(found, query)
-        scores = ranking.relevance(measured, settings) * ranking.standing(found.pool, settings, now)
-        return Ranked(found, measured, scores)
-
     size = max(_FROM_EACH_INDEX, 2 * limit) + len(scope.seen[1])
-    if not (seeds := _seeds(index, query, scope, size)):
+    votes: Counter[int] = Counter()
+    for keys in _rankings(index, query, scope, size):
+        votes.update({key: 1_000 // (3 + place) for place, key in enumerate(keys)})
+    best = [key for key, _ in votes.most_common(max(_WITH_NEIGHBOURS, limit))]
+    if not (chunks := index.catalog.chunks(index.catalog.keys_around(best, _REACH).union(votes))):
         return None
-    first = ranked(seeds)
-    best = np.argsort(-first.scores)[: max(_WITH_NEIGHBOURS, limit)]
-    keys = index.catalog.keys_around(first.found.pool.column("key")[best].tolist(), _REACH)
-    neighbours = index.catalog.chunks(keys.difference(first.found.pool.values("key")))
-    return ranked(seeds + neighbours) if neighbours else first
+    unrelated = index.vectors.embedder.unrelated_cosine if index.vectors else 0.0
+    found = match(Pool(chunks), query, index.keywords.rarity(query.terms), unrelated)
+    measured = signals(found, query)
+    scores = ranking.relevance(measured, settings) * ranking.standing(found.pool, settings, now)
+    return Ranked(found, measured, scores)
 
 
-def _seeds(index: Index, query: Query, scope: Scope, size: int) -> list[StoredChunk]:
+def _rankings(index: Index, query: Query, scope: Scope, size: int) -> Iterator[list[int]]:
+    """The keys of the best chunks by words, by each period that is named, and by meaning."""
     wanted = {term: 1.0 for alias in query.aliases for term in alias.terms} | query.terms
-    keys = set(index.keywords.search(wanted, scope, size))
+    yield index.keywords.search(wanted, scope, size)
     for period in query.periods:
         days, times = range(period.first, period.last + 1), (period.start, period.end)
-        keys.update(index.keywords.search_period(wanted, days, times, scope, size // 2))
+        yield index.keywords.search_period(wanted, days, times, scope, size // 2)
     if index.vectors and query.vector is not None:
         within = index.keywords.keys_in(scope, _EXACT_SCOPE) if scope.is_narrow else None
         if within is not None and len(within) < _EXACT_SCOPE:
-            keys.update(index.vectors.nearest_among(within, query.vector, size))
+            yield index.vectors.nearest_among(within, query.vector, size)
         else:
-            keys.update(index.vectors.nearest(query.vector, 10 * size if within else size))
-    return index.catalog.chunks(keys)
+            yield index.vectors.nearest(query.vector, 10 * size if within else size)

@@ -5,6 +5,7 @@ as the change, so a crash at any point leaves nothing out and either can be rebu
 """
 
 import json
+import sqlite3
 from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
@@ -56,6 +57,7 @@ _COLUMNS = """
     c.title, c.labels, c.grp, c.speaker, c.people, c.aliases, c.tags, c.terms, c.label_terms,
     c.traits, c.days, c.vector_key, v.data
 """
+_CACHE_KB = 32_000
 _PAUSE_SECONDS = 30 * 60
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
@@ -101,6 +103,11 @@ class FileState(NamedTuple):
 class Catalog(CacheDatabase):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / "catalog.sqlite", _SCHEMA, _VERSION)
+
+    def _connect(self) -> sqlite3.Connection:
+        sql = super()._connect()
+        sql.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+        return sql
 
     def signatures(self) -> Snapshot:
         return dict(self.sql.execute("SELECT path, signature FROM files"))

@@ -59,9 +59,11 @@ class ChromaIndex:
         self._name = name
         self._client: _Client | None = None
 
-    def nearest(self, vector: Vector, limit: int) -> list[str]:
-        found = self._collection().query(query_embeddings=vector[None], n_results=limit, include=[])
-        return found["ids"][0]
+    def nearest(self, vector: Vector, limit: int) -> dict[str, float]:
+        """The cosine of the closest vectors, by key."""
+        found = self._collection().query(vector[None], n_results=limit, include=["distances"])
+        distances = (found["distances"] or [[]])[0]
+        return {key: 1 - far for key, far in zip(found["ids"][0], distances, strict=True)}
 
     def count(self) -> int:
         return self._collection().count()

@@ -22,7 +22,6 @@ _UNRELATED_TEXTS = (
 )
 
 
-
 def as_rows(vectors: Sequence[bytes], dimensions: int = -1) -> Vector:
     return np.frombuffer(b"".join(vectors), np.float32).reshape(len(vectors), dimensions)
 

@@ -15,6 +15,8 @@ from brain_graph.search.traits import Trait, hashed
 # One row for each chunk of a pool.
 Column: TypeAlias = NDArray[Any]
 
+_LOW_BITS = 0xFFF
+
 
 class Pool:
     def __init__(self, chunks: Iterable[StoredChunk]) -> None:
@@ -23,6 +25,7 @@ class Pool:
         numbers: dict[tuple[str, str], int] = {}
         groups = ((chunk.file, chunk.group or chunk.id) for chunk in self.chunks)
         self._groups = np.array([numbers.setdefault(group, len(numbers)) for group in groups])
+        self._columns: dict[str, Column] = {}
         self._places = (self._groups << 32) + self.column("position")
         self._beside: dict[int, Column] = {}
 
@@ -33,10 +36,12 @@ class Pool:
         return self._fields[field]
 
     def column(self, field: str) -> Column:
-        return np.array(self._fields[field])
+        if field not in self._columns:
+            self._columns[field] = np.array(self._fields[field])
+        return self._columns[field]
 
     def has(self, trait: Trait) -> Column:
-        return np.asarray(self._traits & int(trait) > 0)
+        return np.asarray(self.column("traits") & int(trait) > 0)
 
     def beside(self, values: Column, offset: int) -> Column:
         """Each chunk's value for the one `offset` places on in its group; 0 where there is none."""
@@ -62,9 +67,12 @@ class Pool:
         shape = (len(self), len(terms))
         wanted = hashed(terms)
         held = np.frombuffer(b"".join(self._fields["terms"]), np.uint32)
-        places = np.flatnonzero(np.isin(held, wanted))
-        order = np.argsort(wanted)
-        columns = order[np.searchsorted(wanted, held[places], sorter=order)]
+        # A table of the low bits rules out nearly all the other terms at little cost.
+        is_wanted = np.zeros(_LOW_BITS + 1, bool)
+        is_wanted[wanted & _LOW_BITS] = True
+        places = np.flatnonzero(is_wanted[held & _LOW_BITS])
+        equal, columns = np.nonzero(held[places, None] == wanted)
+        places = places[equal]
         ends = np.cumsum(self.lengths)
         rows = np.searchsorted(ends, places, side="right")
         is_label = places - (ends - self.lengths)[rows] < self.column("label_terms")[rows]
@@ -81,10 +89,6 @@ class Pool:
         if vector is not None and rows:
             cosines[rows] = dot(as_rows(list(filter(None, self._fields["vector"]))), vector)
         return cosines
-
-    @cached_property
-    def _traits(self) -> Column:
-        return self.column("traits")
 
     @cached_property
     def _order(self) -> Column:

@@ -79,21 +79,23 @@ class VectorIndex:
             self.push()
 
     def nearest(self, vector: Vector, limit: int) -> list[int]:
-        """The keys of the closest chunks; only of the newest while Chroma is unavailable."""
+        """The closest chunks, in order; only of the newest while Chroma is unavailable."""
 
-        def ask() -> list[str]:
+        def ask() -> dict[str, float]:
             if not self.chroma.is_sound():
                 self._refill()
             return self.chroma.nearest(vector, limit)
 
         sql = self._catalog.sql
         waiting = sql.execute(f"SELECT key, data FROM {_UNPUSHED} LIMIT ?", [_CHROMA_BATCH])
-        found = _closest(waiting.fetchall(), vector, limit)
+        cosines = _cosines(waiting.fetchall(), vector)
         if self._catalog.get("chroma_token") is not None:
-            found += self._surviving(ask) or []
+            cosines |= self._surviving(ask) or {}
+        found = _closest(cosines, limit)
         query = """
             SELECT c.key FROM json_each(?) found JOIN chunks c ON c.key IN
             (SELECT key FROM chunks WHERE vector_key = found.value ORDER BY key DESC LIMIT ?)
+            ORDER BY found.key
         """
         return [key for (key,) in sql.execute(query, (json.dumps(found), _COPIES))]
 
@@ -103,7 +105,7 @@ class VectorIndex:
             WHERE c.key {IN_LIST} AND length(v.data) > 0
         """
         rows = self._catalog.sql.execute(query, [json.dumps(keys)]).fetchall()
-        return _closest(rows, vector, limit)
+        return _closest(_cosines(rows, vector), limit)
 
     def _push(self) -> None:
         sql = self._catalog.sql
@@ -161,9 +163,13 @@ class VectorIndex:
         return work()
 
 
-def _closest(rows: Sequence[tuple[T, bytes]], vector: Vector, limit: int) -> list[T]:
+def _cosines(rows: Sequence[tuple[T, bytes]], vector: Vector) -> dict[T, float]:
     cosines = dot(as_rows([data for _, data in rows], len(vector)), vector)
-    return [rows[row][0] for row in np.argsort(-cosines)[:limit]]
+    return dict(zip((key for key, _ in rows), cosines.tolist(), strict=True))
+
+
+def _closest(cosines: dict[T, float], limit: int) -> list[T]:
+    return sorted(cosines, key=cosines.__getitem__, reverse=True)[:limit]
 
 
 def _is_same(stored: Vector, probe: Vector) -> bool:
