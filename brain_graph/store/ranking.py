@@ -4,8 +4,10 @@ Every candidate is scored, and only among the candidates. So a filter never star
 never overlap, and what other namespaces hold has no effect on a score.
 """
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,11 +18,11 @@ from brain_graph.search.documents import Document
 from brain_graph.search.embedder import Vector
 from brain_graph.store.item import StoredItem, leaves
 from brain_graph.store.vectors import ItemVectors
-from brain_graph.text.bm25 import bm25_scores
 from brain_graph.text.encodings import normalize
 from brain_graph.text.terms import terms
 
 _KEYWORD_SHARE = 0.4
+_SATURATION, _LENGTH_PENALTY = 1.2, 0.5
 # Past this, the rest of a long item is found by its keywords alone.
 _EMBEDDED_PASSAGES = 32
 _EMBEDDED_CHARS = 32_000
@@ -29,9 +31,13 @@ _EMBEDDED_CHARS = 32_000
 @dataclass
 class _Analysis:
     item: StoredItem
-    terms: list[str]
+    counts: Counter[str]
     passages: list[str]
     vectors: Vector | None = None
+
+    @cached_property
+    def length(self) -> int:
+        return self.counts.total()
 
 
 class Ranker:
@@ -46,8 +52,7 @@ class Ranker:
         analyses = [self._analysis(item) for item in items if item.texts != ()]
         if not analyses:
             return []
-        words = np.array(bm25_scores(query, [analysis.terms for analysis in analyses]))
-        words /= words.max() or 1
+        words = _keyword_scores(query, analyses)
         sense = self._cosines(query, analyses)
         fused = _KEYWORD_SHARE * words + (1 - _KEYWORD_SHARE) * sense
         scores = np.where(np.isnan(sense), words, fused)
@@ -74,7 +79,7 @@ class Ranker:
             self._vectors.close()
 
     def _cosines(self, query: str, analyses: Sequence[_Analysis]) -> Vector:
-        """Of each item's closest passage, with 0 for unrelated; NaN where the model has no opinion."""
+        """Of each item's closest passage: 0 if unrelated, NaN if the model has no opinion."""
         cosines = np.full(len(analyses), np.nan, np.float32)
         if not self._vectors or not self._vectors.embedder.can_read(query):
             return cosines
@@ -103,13 +108,14 @@ class Ranker:
     def _analyse(self, item: StoredItem) -> _Analysis:
         if item.texts is not None:
             texts = [normalize(text) for text in item.texts]
-            return _Analysis(item, terms("\n".join(texts)), self._passages(item, texts))
+            return _Analysis(item, Counter(terms("\n".join(texts))), self._passages(item, texts))
         fields = list(leaves(item.value))
         named = normalize("\n".join(f"{name.replace('_', ' ')}: {text}" for name, text in fields))
         bare = normalize("\n".join(text for _, text in fields))
         # English field names must not make Korean values pass for English.
         is_readable = self._vectors and self._vectors.embedder.can_read(bare)
-        return _Analysis(item, terms(named), self._passages(item, [named] if is_readable else []))
+        passages = self._passages(item, [named] if is_readable else [])
+        return _Analysis(item, Counter(terms(named)), passages)
 
     def _passages(self, item: StoredItem, texts: Sequence[str]) -> list[str]:
         if not self._vectors:
@@ -122,3 +128,18 @@ class Ranker:
             )
         )
         return list(filter(self._vectors.embedder.can_read, passages))[:_EMBEDDED_PASSAGES]
+
+
+def _keyword_scores(query: str, analyses: Sequence[_Analysis]) -> Vector:
+    """BM25 from 0 to 1, on the counts that we keep: rank-bm25 would count anew for each query."""
+    lengths = np.array([analysis.length for analysis in analyses])
+    damping = _SATURATION * (1 + _LENGTH_PENALTY * (lengths / (lengths.mean() or 1) - 1))
+    scores, whole_query = np.zeros(len(analyses), np.float32), 0.0
+    for term in sorted(set(terms(query))):
+        counts = np.array([analysis.counts.get(term, 0) for analysis in analyses])
+        holders = np.count_nonzero(counts)
+        rarity = np.log(1 + (len(analyses) - holders + 0.5) / (holders + 0.5))
+        scores += rarity * counts * (_SATURATION + 1) / (counts + damping)
+        whole_query += rarity
+    # Measured against the whole query, so that one stray word in common does not outvote meaning.
+    return scores / (max(float(scores.max()), whole_query) or 1)
