@@ -1,9 +1,12 @@
 """Gives a record to a meeting note that has none, such as one the plugin wrote."""
 
+from datetime import UTC, datetime, time
+
+from brain_graph.akashic.events import day_path
 from brain_graph.core import Core
 from brain_graph.dates.parse import parse_written_date
 from brain_graph.records.models import Meeting
-from brain_graph.records.shelf import content_id, moment_of
+from brain_graph.records.shelf import content_id, moment_of, note_name
 from brain_graph.vault.note_edits import section
 from brain_graph.vault.notes import Note, without_links
 
@@ -15,9 +18,10 @@ def read_meeting(core: Core, path: str, note: Note) -> Meeting | None:
     day = parse_written_date(note.first("date") or "")
     if note.first("type") != "meeting" or day is None:
         return None
+    # The plugin dates its notes in UTC, as the event files are.
     logged = (
         event
-        for event in core.events.on(day)
+        for event in core.events.in_file(day_path(datetime.combine(day, time(), UTC)))
         if event.type == "meeting.recorded" and event.data.get("vault_path") == path
     )
     event = next(logged, None)
@@ -26,7 +30,7 @@ def read_meeting(core: Core, path: str, note: Note) -> Meeting | None:
     return Meeting(
         id=content_id("mtg", path),
         timestamp=event.timestamp if event else moment_of(day, core.clock),
-        title=note.first("title") or path.rpartition("/")[2].removesuffix(".md"),
+        title=note.first("title") or note_name(path),
         participants=tuple(map(without_links, note.properties.get("participants", ()))),
         notes=(section(note.body, "Notes") or "").strip(),
         noted_decisions=tuple(text for text in decisions if text != _PLUGIN_PLACEHOLDER),

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from brain_graph.records.models import Commitment, CommitmentStatus
 from brain_graph.text.encodings import normalize
@@ -17,7 +18,12 @@ MARKS: dict[CommitmentStatus, str] = {
     "cancelled": "-",
 }
 
-_DUE = re.compile(r" ?\((?P<word>due|기한): ?(?P<date>[^()]*)\)", re.IGNORECASE)
+# Ours, Dataview's and the Tasks plugin's.
+_DUES = re.compile(
+    r" ?[(\[](?:due|기한)::? ?(?P<date>(?:[^()\[\]]|\[[^()\[\]]*+\])*+)[)\]]"
+    r"| ?[📅📆🗓]\ufe0f? ?(?P<day>\d{4}-\d\d-\d\d)",
+    re.IGNORECASE,
+)
 _ASSIGNEE = re.compile(r" — (\[\[[^\[\]]+\]\])")
 
 
@@ -27,12 +33,13 @@ class ShownCommitment:
 
     status: CommitmentStatus | None
     due: str
-    assignee: str | None
+    assignee_link: str | None
 
 
 def render_line(commitment: Commitment, assignee_link: str, language: Language) -> str:
     owner = f" — {assignee_link}" if assignee_link else ""
-    task = _DUE.sub(lambda match: match[0].replace(":", ""), inline(commitment.description))
+    # A date in the task's own words must not be read back as its due date.
+    task = _DUES.sub(lambda due: re.sub("[:📅📆🗓]", "", due[0]), inline(commitment.description))
     due = _due_part(commitment, say(language, "due", "기한"))
     return f"- [{MARKS[commitment.status]}] {task}{owner}{due} ^{commitment.id}"
 
@@ -42,8 +49,13 @@ def find_line(boxes: list[Checkbox], commitment: Commitment) -> Checkbox | None:
     by_id = (
         box for box in boxes if box.block_id == commitment.id or f"^{commitment.id}" in box.text
     )
-    start = f"{commitment.description} — "
-    by_words = (box for box in boxes if not box.block_id and normalize(box.text).startswith(start))
+    start = f"{normalize(commitment.description)} — "
+    by_words = (
+        box
+        for words in (start + commitment.assigned_to, start)
+        for box in boxes
+        if not box.block_id and without_links(box.text).startswith(without_links(words))
+    )
     return next(by_id, None) or next(by_words, None)
 
 
@@ -52,10 +64,11 @@ def read_line(box: Checkbox, commitment: Commitment) -> ShownCommitment:
     # An empty box only says "not done": the plugin and Obsidian show other states with it too.
     if status == "pending" and commitment.status != "done" and not box.block_id:
         status = None
-    due, assignee = _DUE.search(box.text), _ASSIGNEE.search(box.text)
-    return ShownCommitment(
-        status, due["date"].strip() if due else "", without_links(assignee[1]) if assignee else None
-    )
+    dues = [(due["day"] or due["date"]).strip() for due in _DUES.finditer(box.text)] or [""]
+    # Of two dates on one line, the user has edited the one that differs.
+    due = next((due for due in reversed(dues) if due != shown_due(commitment)), dues[0])
+    assignee = _ASSIGNEE.search(box.text)
+    return ShownCommitment(status, due, assignee[1] if assignee else None)
 
 
 def shown_due(commitment: Commitment) -> str:
@@ -72,14 +85,19 @@ def patch_line(text: str, before: Commitment, after: Commitment, assignee_link: 
     words, caret, block_id = line.partition(f" ^{before.id}")
     if after.assigned_to != before.assigned_to:
         shown = _ASSIGNEE.search(words)
-        words = words.replace(
-            shown[0] if shown else f" — {before.assigned_to}", f" — {assignee_link}", 1
-        )
+        old = shown[0] if shown else f" — {inline(before.assigned_to)}"
+        new = f" — {assignee_link}"
+        is_shown = before.assigned_to and old in words
+        words = words.replace(old, new, 1) if is_shown else words.rstrip() + new
     if after.due_date != before.due_date:
-        old = _DUE.search(words)
-        new = _due_part(after, old["word"] if old else "due")
-        words = words.replace(old[0], new, 1) if old else words.rstrip() + new
+        words, found = _DUES.subn(partial(_with_due, shown_due(after)), words)
+        words = words if found else words.rstrip() + _due_part(after, "due")
     return replace_line(text, box.line, words + caret + block_id)
+
+
+def _with_due(due: str, old: re.Match[str]) -> str:
+    start, end = old.span("day" if old["day"] else "date")
+    return old.string[old.start() : start] + due + old.string[end : old.end()] if due else ""
 
 
 def _due_part(commitment: Commitment, word: str) -> str:

@@ -12,15 +12,20 @@ from brain_graph.records.models import Assessment, Decision, DecisionStatus, Out
 from brain_graph.records.people import People
 from brain_graph.records.results import Saved
 from brain_graph.records.shelf import DateLike, Shelf, content_id, differences, moment_of
-from brain_graph.text.fields import ConfidenceLevel, choose
+from brain_graph.text.fields import ConfidenceLevel, choose, listed
 from brain_graph.text.length import clip, one_line, sentences
 from brain_graph.vault import layout
 from brain_graph.vault.notes import RECORD_ID_PROPERTY
 
+_SHORTEST_SENTENCE = 12
+
 
 def title_for(decision: str) -> str:
     """A title for a decision that was given without one."""
-    return clip(one_line(sentences(decision)[0]), 30).rstrip(".")
+    first = sentences(decision)[0]
+    # "Dr." and "1." end no sentence.
+    text = one_line(first if len(first) >= _SHORTEST_SENTENCE else decision)
+    return clip(text, 30).rstrip(".") or text
 
 
 class Decisions:
@@ -56,6 +61,7 @@ class Decisions:
     ) -> Saved[Decision]:
         """Record a decision and write its note. The same call twice on one day stores it once."""
         at = moment_of(date, self._core.clock)
+        alternatives, participants = listed(alternatives), listed(participants)
         content = [
             title,
             decision,
@@ -87,6 +93,10 @@ class Decisions:
                 self._supersede(older, record)
                 introduced.warnings.append(f"{older.id} is dated later, so it is the one in force")
             elif older:
+                if older.superseded_by not in (None, record.id):
+                    introduced.warnings.append(
+                        f"{older.superseded_by} superseded {older.id} before, and stays in force"
+                    )
                 self._supersede(record, older)
             self._on_change()
             return Saved(self.get(record.id), introduced.warnings)
@@ -162,7 +172,7 @@ class Decisions:
             older,
             status="reversed",
             superseded_by=newer.id,
-            reversed_at=older.reversed_at or newer.timestamp,
+            reversed_at=min(older.reversed_at or newer.timestamp, newer.timestamp),
             status_before_reversal=older.status,
         )
         unrelated = [other for other in newer.unrelated_to if other != older.id]
@@ -170,11 +180,12 @@ class Decisions:
 
     def _restore(self, older: Decision, status: str | None = None) -> Decision:
         newer = self.shelf.log.get(older.superseded_by or "")
+        status = status or older.status_before_reversal or "decided"
         restored = self._change(
             older,
-            status=status or older.status_before_reversal or "decided",
+            status=status,
             superseded_by=None,
-            reversed_at=None,
+            reversed_at=older.reversed_at if status == "reversed" else None,
             status_before_reversal=None,
         )
         if newer and newer.supersedes == older.id:

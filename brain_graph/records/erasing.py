@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 from brain_graph.records.commitment_lines import find_line
-from brain_graph.records.models import Commitment, Meeting, NotedRecord, Person
+from brain_graph.records.models import Commitment, Decision, Meeting, NotedRecord, Person
 from brain_graph.records.person_names import name_key
 from brain_graph.records.records import Records
+from brain_graph.records.shelf import note_name
 from brain_graph.records.sources import users_additions
 from brain_graph.text.encodings import decode
 from brain_graph.vault import layout
@@ -61,16 +62,10 @@ class Eraser:
         data = row.get("data")
         if not isinstance(data, dict) or "record_id" in data:
             return False
-        for record in self._gone:
-            if isinstance(record, Commitment):
-                shown = (data.get("description"), data.get("assigned_to"))
-                if shown == (record.description, record.assigned_to):
-                    return True
-            elif record.id == data.get("decision") or (
-                not isinstance(record, Person) and data.get("vault_path", "") == record.vault_path
-            ):
-                return True
-        return False
+        return any(
+            _tells_of(record, data) or (record.event_id and record.event_id == row.get("id"))
+            for record in self._gone
+        )
 
     def without_mentions(self, fields: Row) -> Row:
         """A record's or an event's fields without the forgotten ids and names."""
@@ -91,7 +86,7 @@ class Eraser:
                 if (
                     record.id not in self._ids
                     and self._mentions_one(record)
-                    and shelf.has_note(record)
+                    and shelf.owns_note(record)
                 ):
                     edit_note(transaction, record.vault_path, partial(self._unmentioned, record))
         return erased
@@ -109,7 +104,7 @@ class Eraser:
 
     def _has_own_note(self, record: NotedRecord) -> bool:
         is_line = isinstance(record, Commitment) and record.is_from_meeting
-        return not is_line and self._records.shelf_of(record).has_note(record)
+        return not is_line and self._records.shelf_of(record).owns_note(record)
 
     def _erase_note(
         self, transaction: Transaction, record: NotedRecord, erased: ErasedNotes
@@ -139,7 +134,7 @@ class Eraser:
                 text = "\n".join(lines[: box.line] + lines[box.line + 1 :])
             elif record.vault_path and record.vault_path != owner.vault_path:
                 # Obsidian shortens a link to the note's name when it rewrites one.
-                name = re.escape(record.vault_path.rpartition("/")[2].removesuffix(".md"))
+                name = re.escape(note_name(record.vault_path))
                 text = re.sub(rf"\[\[(?:[^\[\]|]*/)?{name}(?:\|[^\[\]]*)?\]\]", FORGOTTEN, text)
         for name in self._names:
             # Where a name stands as a participant or an assignee, not inside a sentence.
@@ -150,3 +145,15 @@ class Eraser:
                 flags=re.M,
             )
         return text
+
+
+def _tells_of(record: NotedRecord, data: Row) -> bool:
+    if isinstance(record, Commitment):
+        shown = (data.get("description"), data.get("assigned_to"))
+        return shown == (record.description, record.assigned_to)
+    if isinstance(record, Decision):
+        # Its note may have moved since, so the path is not enough.
+        shown = (data.get("title"), data.get("decision"))
+        if shown == (record.title, record.decision) or shown[1] == record.id:
+            return True
+    return not isinstance(record, Person) and data.get("vault_path", "") == record.vault_path

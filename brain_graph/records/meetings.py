@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
 
 from brain_graph.core import Core
 from brain_graph.dates.parse import parse_range
@@ -17,6 +17,7 @@ from brain_graph.records.people import Introductions, People
 from brain_graph.records.person_names import name_key
 from brain_graph.records.results import Page, Saved
 from brain_graph.records.shelf import DateLike, Shelf, content_id, moment_of
+from brain_graph.text.fields import listed
 from brain_graph.text.language import say
 from brain_graph.text.length import one_line
 from brain_graph.vault import layout, markdown
@@ -28,6 +29,14 @@ class ActionItem(BaseModel):
     task: str = Field(description="What is to be done", pattern=r"\S")
     assignee: str = Field(description="Who does it")
     due_date: str | None = Field(None, description="As it was said: 'next Friday', '내일까지'")
+
+    @field_validator("assignee", "due_date", mode="before")
+    @classmethod
+    def _as_text(cls, value: object, field: ValidationInfo) -> str | None:
+        """A meeting is not lost over a null, a number or a date object."""
+        if value is None:
+            return "" if field.field_name == "assignee" else None
+        return str(value)
 
 
 _ACTION_ITEMS = TypeAdapter(list[ActionItem])
@@ -69,6 +78,7 @@ class Meetings:
     ) -> Saved[Meeting]:
         """Record all of a meeting or none of it. The same call twice stores it once."""
         check_limits([participants, notes, decisions, action_items], "meeting")
+        participants, decisions = listed(participants), listed(decisions)
         title = one_line(require_text(title, "title"))
         at = moment_of(date, self._core.clock)
         items = _read_items(action_items)

@@ -36,6 +36,11 @@ class NotedRecord(Record):
         return {k: v for k, v in row.items() if v is not None} if isinstance(row, dict) else row
 
     @property
+    def note_owner(self) -> str:
+        """The id that its note states."""
+        return self.id
+
+    @property
     @abstractmethod
     def at(self) -> dt.datetime:
         """When it happened."""
@@ -191,6 +196,10 @@ class Commitment(NotedRecord):
     def is_from_meeting(self) -> bool:
         """Then it is a line in the meeting's note. The plugin tells so by a source_event_id."""
         return bool(self.meeting_id or (self.model_extra or {}).get("source_event_id"))
+
+    @property
+    def note_owner(self) -> str:
+        return self.meeting_id or self.id
 
     @property
     def is_open(self) -> bool:

@@ -1,24 +1,20 @@
-"""People: who a name refers to, their profiles, and merging two records of one person."""
+"""Creates and changes people's profiles, and merges two records of one person."""
 
-import heapq
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.errors import AmbiguousError, InvalidInputError, NotFoundError
+from brain_graph.errors import InvalidInputError
 from brain_graph.limits import check_limits, require_name
+from brain_graph.records.directory import Directory, doubt
 from brain_graph.records.models import Person, Relationship
-from brain_graph.records.person_names import bare_name, name_key, names_a_person, short_keys
-from brain_graph.records.results import Page
+from brain_graph.records.person_names import bare_name, name_key, names_a_person
 from brain_graph.records.shelf import Shelf, differences
-from brain_graph.text.fields import choose
+from brain_graph.text.fields import choose, listed
 from brain_graph.text.language import say
-from brain_graph.text.terms import fold
 from brain_graph.vault import layout, markdown
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.note_edits import append_to_section
 from brain_graph.vault.record_log import new_id
 
@@ -34,76 +30,10 @@ class Introductions:
         return tuple(dict.fromkeys(self.names[name] for name in given if name in self.names))
 
 
-class People:
+class People(Directory):
     def __init__(self, core: Core) -> None:
-        self.shelf = Shelf(core, layout.PEOPLE, Person)
+        super().__init__(Shelf(core, layout.PEOPLE, Person))
         self._core = core
-        self._by_name = Lookup(self.shelf.log, _full_keys)
-        self._by_short_name = Lookup(self.shelf.log, _short_keys)
-
-    def all(self) -> list[Person]:
-        return [person for person in self.shelf.log.all() if not person.merged_into]
-
-    def candidates(self, name: str) -> list[Person]:
-        """Who has this name or alias; failing that, who may be called so for short."""
-        key = name_key(name)
-        return _by_alphabet(self._by_name.find(key) or self._by_short_name.find(key))
-
-    def find(self, name: str) -> Person | None:
-        """The one person so called. Several raise AmbiguousError."""
-        if len(found := self.candidates(name)) > 1:
-            raise AmbiguousError(_doubt(name, found), candidates=[person.name for person in found])
-        return found[0] if found else None
-
-    def require(self, name: str) -> Person:
-        if (person := self.find(name)) is None:
-            raise NotFoundError(f"Nobody called {name!r} is on record")
-        return person
-
-    def keys_for(self, name: str) -> set[str]:
-        """The `name_key` of every name under which a record may mention this person."""
-        person = self.find(name)
-        return set(_full_keys(person)) if person else {name_key(name)}
-
-    def exactly(self, name: str) -> Person | None:
-        """The person behind a name that a record holds."""
-        return self.exactly_all([name]).get(name)
-
-    def exactly_all(self, names: Iterable[str]) -> dict[str, Person]:
-        keys = {name: name_key(name) for name in names}
-        ids = {
-            key: ids[0]
-            for key, ids in self._by_name.ids_by_key(keys.values()).items()
-            if len(ids) == 1
-        }
-        people = {person.id: person for person in self.shelf.log.many(ids.values())}
-        return {name: people[ids[key]] for name, key in keys.items() if ids.get(key) in people}
-
-    def link(self, name: str) -> str:
-        person = self.exactly(name)
-        return self.shelf.link(person, name) if person else markdown.inline(name)
-
-    def lookup(
-        self,
-        name: str | None = None,
-        *,
-        role: str | None = None,
-        company: str | None = None,
-        relationship: str | None = None,
-        limit: int = 20,
-    ) -> Page[Person]:
-        """People who match every filter given, the most recently seen first."""
-        found = self._named_like(name) if name else self.all()
-        if relationship:
-            wanted: str = choose(relationship, Relationship, "relationship")
-            found = [person for person in found if person.relationship == wanted]
-        if part := fold(role or "").strip():
-            found = [person for person in found if _has_words(person.role, part)]
-        if part := fold(company or "").strip():
-            found = [person for person in found if _has_words(person.company, part)]
-        if name:
-            return Page(found[:limit], len(found))
-        return Page(heapq.nlargest(limit, found, key=lambda person: person.last_seen), len(found))
 
     def update(
         self,
@@ -127,12 +57,11 @@ class People:
         if relationship:
             changes["relationship"] = choose(relationship, Relationship, "relationship")
         with self._core.vault.transaction():
-            person = self.find(name) or self._create(name, self._core.clock.now())
             if merge_with:
-                person = self._merge(
-                    person, self.require(merge_with), also_called=[name, merge_with]
-                )
-            changes["aliases"] = self._with_aliases(person, aliases)
+                person = self._merge(name, merge_with)
+            else:
+                person = self.find(name) or self._create(name, self._core.clock.now())
+            changes["aliases"] = self._with_aliases(person, listed(aliases))
             if notes and notes.strip() not in person.notes:
                 changes["notes"] = f"{person.notes}\n\n{notes.strip()}".strip()
             return self.change(person, **changes)
@@ -180,18 +109,11 @@ class People:
         if known := [person for person in found if person.name in result.names.values()]:
             found = known if len(known) == 1 and not self._by_name.ids(name_key(name)) else found
         if len(found) > 1:
-            result.warnings.append(f"{_doubt(name, found)}, so it is linked to nobody")
+            result.warnings.append(f"{doubt(name, found)}, so it is linked to nobody")
             return None
-        if found and not known and name_key(name) not in _full_keys(found[0]):
+        if found and not known and name_key(name) not in map(name_key, found[0].names):
             result.warnings.append(f"{name!r} was taken to be {found[0].name}, the only match")
         return self._with_note(found[0]) if found else self._create(name, at)
-
-    def _named_like(self, name: str) -> list[Person]:
-        key = name_key(name)
-        found = [*self._by_name.find(key), *_by_alphabet(self._by_short_name.find(key))] or [
-            person for person in self.all() if any(key in name_key(n) for n in person.names)
-        ]
-        return list({person.id: person for person in found}.values())
 
     def _create(self, name: str, at: datetime) -> Person:
         return self._with_note(
@@ -213,11 +135,13 @@ class People:
             names.setdefault(name_key(require_name(alias, "An alias")), bare_name(alias))
         return tuple(name for name in names.values() if name != person.name)
 
-    def _merge(self, kept: Person, other: Person, also_called: list[str]) -> Person:
+    def _merge(self, name: str, other_name: str) -> Person:
+        kept, other = self._to_merge(name, other_name)
         if other.id == kept.id:
-            if len({name_key(name) for name in also_called}) == 1:
+            if name_key(name) == name_key(other_name):
                 raise InvalidInputError("merge_with must name another person than name")
-            return self.change(kept, aliases=self._with_aliases(kept, also_called))
+            called = [each for each in (name, other_name) if each != kept.id]
+            return self.change(kept, aliases=self._with_aliases(kept, called))
         kept = self._with_note(kept)
         pointer = {"merged_into": self.shelf.link(kept, kept.name)}
         self.shelf.save(other.updated(merged_into=kept.id), pointer if other.has_own_note else None)
@@ -233,6 +157,16 @@ class People:
             key_topics=tuple(dict.fromkeys(kept.key_topics + other.key_topics)),
             notes="\n\n".join(dict.fromkeys(filter(None, (kept.notes, other.notes)))),
         )
+
+    def _to_merge(self, name: str, other_name: str) -> tuple[Person, Person]:
+        """A name that both go by means the one whom the other name does not."""
+        ours, theirs = self.candidates(name), self.candidates(other_name)
+        if len(ours) == 1 and len(rest := [p for p in theirs if p != ours[0]]) == 1:
+            return ours[0], rest[0]
+        if len(theirs) == 1 and len(rest := [p for p in ours if p != theirs[0]]) == 1:
+            return rest[0], theirs[0]
+        other = self.require(other_name)
+        return self.find(name) or self._create(name, self._core.clock.now()), other
 
 
 def properties(person: Person) -> dict[str, Any]:
@@ -252,25 +186,3 @@ def _seen(person: Person, at: datetime) -> Person:
         last_seen=at if is_first else max(person.last_seen, at),
         interaction_count=person.interaction_count + 1,
     )
-
-
-def _full_keys(person: Person) -> list[str]:
-    return [] if person.merged_into else [name_key(name) for name in person.names]
-
-
-def _short_keys(person: Person) -> set[str]:
-    names = () if person.merged_into else person.names
-    return {key for name in names for key in short_keys(name, person.role)}
-
-
-def _has_words(text: str | None, part: str) -> bool:
-    """Whether a word of `text` starts with `part`: "cto" is not in "director"."""
-    return bool(text and re.search(rf"(?<![a-z]){re.escape(part)}", fold(text)))
-
-
-def _by_alphabet(people: list[Person]) -> list[Person]:
-    return sorted(people, key=lambda person: person.name)
-
-
-def _doubt(name: str, found: list[Person]) -> str:
-    return f"{name!r} could be {' or '.join(person.name for person in found[:10])}"

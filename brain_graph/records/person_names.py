@@ -10,36 +10,20 @@ from brain_graph.text.terms import fold
 _KOREAN_TITLES = (
     "대표이사|대표|부사장|사장|회장|전무|상무|이사|본부장|센터장|실장|팀장|파트장|부장|차장|과장|대리|주임"
     "|사원|책임|선임|수석|매니저|디렉터|파트너|심사역|연구원|교수|박사|선생|변호사|회계사|세무사|원장"
-    "|작가|기자|고문|선배|프로|PM|CEO|CTO|CFO|COO"
+    "|작가|기자|고문|선배|프로|부대표|공동대표|부회장|부원장|부문장|그룹장|지점장|국장|소장|총괄|리드"
+    "|위원|사무관|주무관|노무사|변리사|개발자|디자이너|엔지니어|PM|PO|VP|C[EFMOPST]O"
 )
 # A title needs a space or a whole name before it: 김이사 may be all that is known of someone.
 _AFTER_KOREAN_NAME = re.compile(
-    rf"(?:(?:(?<=[가-힣]{{3}})|(?<=[가-힣A-Za-z]{{2}}) )(?:{_KOREAN_TITLES}))?"
+    r"(?:(?:(?<=[가-힣]{3})|(?<=[가-힣A-Za-z]{2}) )"
+    rf"(?:{_KOREAN_TITLES})(?: ?(?:{_KOREAN_TITLES}))?)?"
     r"(?:(?<=[가-힣A-Za-z.]{2}) ?(?:님|씨))?$"
 )
 _BEFORE_NAME = re.compile(r"^(?:@|(?:mr|mrs|ms|mx|dr|prof)\.? (?=\S))", re.IGNORECASE)
 _KOREAN_NAME = re.compile(r"[가-힣]{3,4}")
-_NOBODY = frozenset(
-    [
-        "",
-        "i",
-        "me",
-        "myself",
-        "we",
-        "us",
-        "team",
-        "all",
-        "everyone",
-        "tbd",
-        "unassigned",
-        "나",
-        "저",
-        "우리",
-        "모두",
-        "전원",
-        "팀",
-        "미정",
-    ]
+_NOBODY = re.compile(
+    r"|i|me|myself|we|us|(?:the )?team|all|everyone|tbd|unassigned|none|nobody|n a"
+    r"|나|저|본인|우리|모두|전원|팀|미정"
 )
 
 
@@ -69,4 +53,4 @@ def short_keys(name: str, role: str | None) -> set[str]:
 
 
 def names_a_person(name: str) -> bool:
-    return name_key(name) not in _NOBODY
+    return not _NOBODY.fullmatch(name_key(name))

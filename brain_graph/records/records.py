@@ -1,12 +1,11 @@
 """The four kinds of record of one vault, wired together."""
 
-from functools import partial
 from typing import Any
 
 from brain_graph.core import Core
 from brain_graph.records.commitments import Commitments
 from brain_graph.records.decisions import Decisions
-from brain_graph.records.home import refresh_home
+from brain_graph.records.home import Home
 from brain_graph.records.meetings import Meetings
 from brain_graph.records.models import Commitment, Meeting, NotedRecord
 from brain_graph.records.people import People
@@ -24,6 +23,7 @@ class Records:
             core, self.people, self.decisions, self.commitments, self.refresh_home
         )
         self.relationships = Relationships(self.people, self.meetings, self.decisions)
+        self._home = Home(core, self.commitments, self.decisions.shelf, self.meetings.shelf)
         self.shelves: tuple[Shelf[Any], ...] = (
             self.meetings.shelf,
             self.decisions.shelf,
@@ -52,4 +52,4 @@ class Records:
     def refresh_home(self) -> None:
         """Once at the end of the open transaction, however many records change in it."""
         with self._core.vault.transaction() as transaction:
-            transaction.before_commit["home"] = partial(refresh_home, self._core, self)
+            transaction.before_commit["home"] = self._home.refresh

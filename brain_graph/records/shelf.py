@@ -1,5 +1,6 @@
 """Stores one kind of record together with its notes."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
 from typing import Any, Generic, TypeVar
@@ -9,6 +10,7 @@ from brain_graph.dates.clock import Clock
 from brain_graph.dates.parse import parse_moment
 from brain_graph.errors import NotFoundError, RefusedError, UnreadableFileError
 from brain_graph.records.models import NotedRecord
+from brain_graph.text.encodings import decode
 from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.markdown import inline
 from brain_graph.vault.names import digest, free_path, slug
@@ -18,6 +20,8 @@ from brain_graph.vault.record_log import RecordLog
 
 N = TypeVar("N", bound=NotedRecord)
 DateLike = str | date | datetime
+
+_STATED_ID = re.compile(rf"^{RECORD_ID_PROPERTY}: +[\"']?([\w-]+)", re.MULTILINE)
 
 
 def content_id(prefix: str, *content: object) -> str:
@@ -33,6 +37,11 @@ def moment_of(when: DateLike | None, clock: Clock) -> datetime:
     if isinstance(when, datetime) or moment != clock.start_of(moment.date()):
         return moment
     return clock.now() if moment.date() == clock.today() else moment + timedelta(hours=12)
+
+
+def note_name(path: str) -> str:
+    """What a link to a note is shortened to."""
+    return path.rpartition("/")[2].removesuffix(".md")
 
 
 class Shelf(Generic[N]):
@@ -57,6 +66,14 @@ class Shelf(Generic[N]):
             return bool(path and (transaction or self._vault).exists(path))
         except RefusedError:
             return False
+
+    def owns_note(self, record: N) -> bool:
+        """Like `has_note`, unless another record's note has taken that path."""
+        if not self.has_note(record):
+            return False
+        with self._vault.reading() as files:
+            stated = _STATED_ID.search(decode(files.read(record.vault_path or "") or b""))
+        return stated is None or stated[1] == record.note_owner
 
     def link(self, record: N, label: str) -> str:
         """A wikilink to the record's note, or the label alone when there is no note."""
@@ -94,7 +111,7 @@ class Shelf(Generic[N]):
         with self._vault.transaction() as transaction:
             if record.vault_path and (properties or edit):
                 try:
-                    if not self.has_note(record):
+                    if not self.owns_note(record):
                         raise UnreadableFileError("it is missing")
                     edit_note(transaction, record.vault_path, patch)
                 except UnreadableFileError as error:

@@ -12,10 +12,17 @@ from brain_graph.search.sources import FileSource, LogSource, Source
 from brain_graph.vault import layout, markdown
 from brain_graph.vault.notes import RECORD_ID_PROPERTY, parse_note, without_links
 
-# Headings, and the lines that show a commitment, an outcome or just a link.
-_OUR_LINE = re.compile(
-    r"#+ .*|- \[.\] .* — .*|- \d{4}-\d\d-\d\d \(.*|- \[\[[^\]]*\]\]|- None recorded"
+_OUR_HEADINGS = (
+    "Notes|Decisions?|Action Items|Participants|Context|Reasoning|Alternatives Considered"
+    "|Expected Outcome|Outcomes|Reviews"
+    "|내용|메모|결정|결정 사항|할 일|배경|근거|검토한 대안|기대 결과|결과|검토"
 )
+# Our headings, and the lines that show a commitment, an outcome or a link that we made.
+_OUR_LINE = re.compile(
+    rf"## (?:{_OUR_HEADINGS})|- \[.\] .* \^com-\w+.*|- \d{{4}}-\d\d-\d\d \(\w+\): .*"
+    r"|- \[\[(?:_brain/|\d{4}-\d\d-\d\d-)[^\]]*\]\]|- None recorded|- \(forgotten\)"
+)
+_PLUGIN_COMMITMENT = re.compile(r"- \[.\] .*? — ")
 
 
 def record_sources(records: Records) -> list[Source]:
@@ -40,12 +47,22 @@ def users_additions(record: NotedRecord, note_text: str) -> str:
     """The lines of a record's note that the record does not hold."""
     own = _documents("", record)
     known = "\n".join(f"{doc.title}\n{doc.text}\n{' '.join(doc.people)}" for doc in own)
+    known += "\n" + markdown.prose(known)
     known += "\n" + "\n".join(markdown.inline(line) for line in known.splitlines())
+    whole_lines = set(map(_words, known.splitlines()))
+    note = parse_note(note_text)
+    is_plugins = RECORD_ID_PROPERTY not in note.properties
     return "\n".join(
         line
-        for line in parse_note(note_text).body.splitlines()
-        if not _OUR_LINE.fullmatch(line) and without_links(line).lstrip("- ").strip() not in known
+        for line in note.body.splitlines()
+        if not (_OUR_LINE.fullmatch(line) or (is_plugins and _PLUGIN_COMMITMENT.match(line)))
+        and (words := _words(line)) not in whole_lines
+        and words not in known
     )
+
+
+def _words(line: str) -> str:
+    return without_links(line).lstrip("-# ").strip()
 
 
 def _documents(log_path: str, record: NotedRecord) -> list[Document]:

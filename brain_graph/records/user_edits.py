@@ -5,13 +5,15 @@ A record and its note are written together, so wherever they differ the user has
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC
 from typing import Any
 
 from brain_graph.core import Core
+from brain_graph.dates.parse import parse_written_date
 from brain_graph.errors import BrainError, RefusedError
 from brain_graph.records.adoption import read_meeting
 from brain_graph.records.commitment_lines import find_line, read_line, shown_due
-from brain_graph.records.home import ticked_on_home
+from brain_graph.records.home import closed_on_home
 from brain_graph.records.models import (
     Commitment,
     Decision,
@@ -69,8 +71,9 @@ class UserEdits:
 
     def _take_in(self, path: str, text: str) -> None:
         if path == layout.HOME:
-            for commitment in self._records.commitments.shelf.log.many(ticked_on_home(text)):
-                self._records.commitments.update(commitment.id, status="done")
+            closed = closed_on_home(text)
+            for commitment in self._records.commitments.shelf.log.many(closed):
+                self._records.commitments.update(commitment.id, status=closed[commitment.id])
             return
         note = parse_note(text)
         record = self._record_of(path, note)
@@ -96,7 +99,7 @@ class UserEdits:
         if record.vault_path == path:
             return record
         # While the first note is still there, this one is a copy.
-        return None if records.shelf_of(record).has_note(record) else self._move(record, path)
+        return None if records.shelf_of(record).owns_note(record) else self._move(record, path)
 
     def _moved_without_id(self, note: Note) -> NotedRecord | None:
         """The plugin's notes carry no id, and are known again by their title and date."""
@@ -105,21 +108,27 @@ class UserEdits:
             "meeting": records.meetings.all,
             "decision": records.decisions.all,
         }
-        shown = (note.first("title"), note.first("date"))
+        title, day = note.first("title"), note.first("date")
         same = (
             record
             for record in of_kind.get(note.first("type"), list)()
-            if (record.title, str(record.timestamp.date())) == shown
+            if record.title == title and day in self._days_of(record)
         )
         return next(
             (record for record in same if not records.shelf_of(record).has_note(record)), None
         )
+
+    def _days_of(self, record: NotedRecord) -> set[str]:
+        """The plugin dates a note in UTC, and a user in their own time zone."""
+        return {str(record.at.astimezone(UTC).date()), str(self._core.clock.day_of(record.at))}
 
     def _move(self, record: NotedRecord, path: str) -> NotedRecord:
         commitments = self._records.commitments.shelf
         if isinstance(record, Meeting):
             for commitment in self._records.commitments_of(record):
                 commitments.save(commitment.updated(vault_path=path))
+        if isinstance(record, Person):
+            record = record.updated(has_own_note=True)
         moved: NotedRecord = self._records.shelf_of(record).save(record.updated(vault_path=path))
         return moved
 
@@ -132,14 +141,16 @@ class UserEdits:
         ours = parse_note(render_note(person_properties(person), ""))
         for key in {"role", "company"} & note.properties.keys():
             if note.properties[key] != ours.properties[key]:
-                changes[key] = ", ".join(note.properties[key]) or None
+                changes[key] = without_links(", ".join(note.properties[key])) or None
         if "aliases" in note.properties and note.aliases != ours.aliases:
             changes["aliases"] = tuple(note.aliases)
         if (name := note.first("name")) and name != person.name:
             changes["name"] = name
-            changes["aliases"] = (*changes.get("aliases", person.aliases), person.name)
+            known = (*changes.get("aliases", person.aliases), person.name)
+            changes["aliases"] = tuple(alias for alias in dict.fromkeys(known) if alias != name)
         if relationship := note.first("relationship"):
-            changes["relationship"] = choose(relationship, Relationship, "relationship")
+            with self._reporting(person.vault_path):
+                changes["relationship"] = choose(relationship, Relationship, "relationship")
         people.change(person, **changes)
 
     def _decision(self, decision: Decision, note: Note) -> None:
@@ -151,10 +162,11 @@ class UserEdits:
         status, confidence = note.first("status"), note.first("confidence")
         # The plugin writes "decided" once and never again, whatever becomes of the decision.
         is_stale = status == "decided" and not note.first(RECORD_ID_PROPERTY)
-        if is_stale or enum_word(status) == decision.status:
-            status = None
-        if status or enum_word(confidence or decision.confidence) != decision.confidence:
-            decisions.update(decision.id, status=status, confidence=confidence)
+        if status and not is_stale and enum_word(status) != decision.status:
+            with self._reporting(decision.vault_path):
+                decisions.update(decision.id, status=status)
+        if confidence and enum_word(confidence) != decision.confidence:
+            decisions.update(decision.id, confidence=confidence)
 
     def _commitment(self, commitment: Commitment, boxes: list[Checkbox], own: Note | None) -> None:
         commitments = self._records.commitments
@@ -167,15 +179,25 @@ class UserEdits:
         shown: list[tuple[str | None, str | None, str | None]] = []
         if box := find_line(boxes, commitment):
             line = read_line(box, commitment)
-            shown.append((line.status, line.due, line.assignee))
+            shown.append((line.status, line.due, line.assignee_link))
         if own:
             due = (own.first("due_date") or "") if "due_date" in own.properties else None
             shown.append((own.first("status"), due, own.first("assigned_to")))
-        for status, due, assignee in shown:
+        for status, due, link in shown:
             if status and enum_word(status) != commitment.status:
-                commitments.update(commitment.id, status=status)
-            if assignee and name_key(without_links(assignee)) != name_key(commitment.assigned_to):
-                commitments.update(commitment.id, assigned_to=without_links(assignee))
+                with self._reporting(commitment.vault_path):
+                    commitments.update(commitment.id, status=status)
+            assignee = self._records.people.linked_name(link) if link else None
+            if assignee and name_key(assignee) != name_key(commitment.assigned_to):
+                with self._reporting(commitment.vault_path):
+                    commitments.update(commitment.id, assigned_to=assignee)
             if due is not None and due != shown_due(commitment):
                 with self._reporting(commitment.vault_path):
-                    commitments.update(commitment.id, due_date=due)
+                    self._due(commitment, due)
+
+    def _due(self, commitment: Commitment, shown: str) -> None:
+        commitments = self._records.commitments
+        after = commitments.update(commitment.id, due_date=shown).record
+        if after.due_date == commitment.due_date and not parse_written_date(shown):
+            # Left in the note, "Friday" would mean another day at the next edit.
+            commitments.show(after.updated(due_date=shown), after)

@@ -7,7 +7,7 @@ from pydantic import Field
 from brain_graph.dates.clock import Clock
 from brain_graph.dates.parse import parse_moment
 from brain_graph.records.models import Assessment, Decision, DecisionStatus
-from brain_graph.text.fields import Confidence, IgnoreCase
+from brain_graph.text.fields import Confidence, IgnoreCase, without_fillers
 from brain_graph.tools.results import Result
 from brain_graph.tools.spec import Arguments, Call, Limit, Names, Offset, Since, Tool, Until, tool
 
@@ -62,7 +62,8 @@ def brain_update_decision(call: Call, args: UpdateArguments) -> Result:
     """Change a decision's status, add what came of it, or confirm or reject that it replaces an
     earlier one.
     """
-    decision = call.services.records.decisions.update(**args.model_dump())
+    changes = without_fillers(args.model_dump(exclude={"decision_id"}))
+    decision = call.services.records.decisions.update(args.decision_id, **changes)
     return decision_fields(decision, call.services.core.clock)
 
 

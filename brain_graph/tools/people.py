@@ -7,7 +7,7 @@ from pydantic import Field
 from brain_graph.dates.clock import Clock
 from brain_graph.records.models import Person, Relationship
 from brain_graph.records.relationships import MAX_DEPTH
-from brain_graph.text.fields import IgnoreCase
+from brain_graph.text.fields import IgnoreCase, without_fillers
 from brain_graph.tools.results import Result
 from brain_graph.tools.spec import Arguments, Call, Limit, Names, Offset, Tool, tool
 
@@ -52,7 +52,8 @@ class UpdateArguments(Arguments):
 @tool(UpdateArguments, "writes")
 def brain_update_person(call: Call, args: UpdateArguments) -> Result:
     """Create or update a person's profile when you learn who they are, or merge two profiles."""
-    person = call.services.records.people.update(**args.model_dump())
+    changes = without_fillers(args.model_dump(exclude={"name"}))
+    person = call.services.records.people.update(args.name, **changes)
     return _fields(person, call.services.core.clock)
 
 

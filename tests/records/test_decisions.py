@@ -145,3 +145,19 @@ def test_history_ranks_and_filters(brain):
 def test_a_retry_is_one_decision(brain):
     assert log(brain, "A", "One") == log(brain, "A", "One")
     assert brain.recall().total == 1
+
+
+def test_a_blank_that_a_model_fills_in_undoes_no_superseding(brain):
+    old = brain.decisions.log("Launch", "In May").record
+    new = brain.decisions.log("Launch", "In June", supersedes=old.id).record
+    call(brain, "brain_update_decision", decision_id=new.id, outcome="On time", supersedes="")
+    assert brain.decisions.get(old.id).superseded_by == new.id
+
+
+def test_a_decision_reversed_by_hand_ends_when_its_successor_began(brain):
+    old = brain.decisions.log("Launch", "In May", date="2026-01-05").record
+    brain.decisions.update(old.id, status="reversed")
+    new = brain.decisions.log("Launch", "In June", supersedes=old.id, date="2026-02-01").record
+    assert brain.decisions.history(as_of="2026-02-10").results == [new]
+    (warning,) = brain.decisions.log("Launch", "In July", supersedes=old.id).warnings
+    assert new.id in warning

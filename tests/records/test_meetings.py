@@ -1,10 +1,12 @@
+import json
 import re
+from datetime import date
 
 import pytest
 from ruamel.yaml import YAML
 
 from brain_graph.vault.notes import link_targets
-from tests.support.harness import attempt, call, file_bytes, run_python
+from tests.support.harness import attempt, call, file_bytes, run_cli, run_python
 
 MEETING = {
     "title": "Investor call",
@@ -170,3 +172,24 @@ def test_a_korean_meeting_has_korean_headings_unless_the_language_is_set(vault, 
             "주간 회의", [], f"예산을 논의했다 {language}"
         )
         assert heading in (vault / meeting.record.vault_path).read_text()
+
+
+def test_a_lone_text_a_null_assignee_and_a_date_object_are_understood(vault, brain):
+    items = [{"task": "Book a room", "assignee": None, "due_date": date(2026, 3, 9)}]
+    meeting = brain.meetings.log(
+        "Sync", "Ana", "", decisions="Dr. Kim leads", action_items=items
+    ).record
+    assert meeting.participants == ("Ana",)
+    assert [decision.title for decision in brain.decisions.all()] == ["Dr. Kim leads"]
+    assert (
+        brain.commitments.update(meeting.commitment_ids[0], assigned_to="Ana").record.due_date
+        == "2026-03-09"
+    )
+    assert "— [[_brain/ceo/people/ana|Ana]] ^com" in (vault / meeting.vault_path).read_text()
+
+
+def test_the_vault_may_be_named_before_the_subcommand(vault, brain, tmp_path, monkeypatch):
+    monkeypatch.setenv("BRAIN_VAULT", str(tmp_path / "other"))
+    brain.sync()
+    done = run_cli("meetings", "--vault", vault, "--json", "log", "Sync")
+    assert json.loads(done.stdout)["meeting_id"] == brain.meetings.all()[0].id

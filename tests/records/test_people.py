@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from tests.support.harness import attempt, call
+from tests.support.harness import attempt, call, edit_note
 
 
 def meet(brain, *names, **more):
@@ -23,6 +23,8 @@ def found(brain, **filters):
         "김민수 씨",
         "김민수 대표님",
         "김민수팀장",
+        "김민수 부대표님",
+        "김민수 수석연구원",
         "김 민수",
         "minsu kim",
         "Kim Minsu",
@@ -129,3 +131,26 @@ def test_the_map_counts_shared_meetings_and_decisions_to_a_depth(brain):
     assert far["mermaid"].count('"') == 6
     assert "<" not in far["mermaid"]
     assert attempt(brain, "brain_relationship_map", person_name="Zed")["code"] == "not_found"
+
+
+@pytest.mark.parametrize(("name", "other"), [("김민수", "Minsu Kim"), ("Minsu Kim", "김민수")])
+def test_two_records_can_be_merged_after_one_got_the_others_name_as_an_alias(brain, name, other):
+    meet(brain, "김민수", "Minsu Kim")
+    brain.people.update("김민수", aliases=["Minsu Kim"])
+    merged = brain.people.update(name, merge_with=other)
+    assert (merged.names, brain.people.all()) == ((name, other), [merged])
+
+
+def test_an_id_tells_apart_two_who_have_one_name(vault, brain):
+    meet(brain, "Ana", "Anna")
+    first, second = brain.people.find("Ana"), brain.people.find("Anna")
+    edit_note(vault, second.vault_path, "name: Anna", "name: Ana")
+    brain.sync()
+    assert first.id in attempt(brain, "brain_update_person", name="Ana", role="CTO")["error"]
+    assert brain.people.update(first.id, merge_with=second.id).names == ("Ana", "Anna")
+
+
+def test_a_blank_clears_a_role_only_on_its_own(brain):
+    brain.people.update("Ana", role="CTO")
+    assert call(brain, "brain_update_person", name="Ana", role="", notes="Tea")["role"] == "CTO"
+    assert call(brain, "brain_update_person", name="Ana", role="")["role"] is None

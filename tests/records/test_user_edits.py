@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from brain_graph.vault.jsonl import encode_rows
 from tests.support.harness import call, edit_note, file_bytes, write_note
 
 HOME = "_brain/Home.md"
@@ -157,3 +158,99 @@ def test_our_own_notes_are_never_taken_for_edits(vault, brain, meeting):
     before = file_bytes(vault)
     assert brain.sync().warnings == []
     assert file_bytes(vault) == before
+
+
+@pytest.mark.parametrize("link", ["[[ben-ito]]", "[[_brain/ceo/people/ben-ito]]", "[[Ben Ito]]"])
+def test_an_assignee_linked_as_obsidian_completes_it(vault, brain, meeting, link):
+    brain.people.update("Ben Ito")
+    edit_note(vault, meeting.vault_path, "— [[_brain/ceo/people/ana|Ana]]", f"— {link}")
+    assert owed(brain)["assigned_to"] == "Ben Ito"
+    assert len(brain.people.all()) == 3
+
+
+@pytest.mark.parametrize(
+    "due", ["(due: 2026-03-05) 📅 {}", "📅 {}", "[due:: {}]", "(due:: {}) ⏳ 2026-03-03"]
+)
+def test_a_due_date_as_the_tasks_and_dataview_plugins_write_it(vault, brain, meeting, due):
+    edit_note(vault, meeting.vault_path, "(due: 2026-03-05)", due.format("2026-03-09"))
+    assert owed(brain)["due_date"] == "2026-03-09"
+    brain.commitments.update(meeting.commitment_ids[0], due_date="2026-04-01")
+    line = due.replace("2026-03-05", "2026-04-01").format("2026-04-01")
+    assert f"Ana]] {line} ^com" in (vault / meeting.vault_path).read_text()
+    assert owed(brain)["due_date"] == "2026-04-01"
+
+
+def test_a_date_in_the_tasks_own_words_is_not_its_due_date(brain):
+    brain.commitments.track("Book the 📅 2026-05-01 room [due:: 2026-06-01]", "Ana")
+    assert owed(brain)["due_date"] is None
+
+
+def test_a_due_date_in_words_does_not_drift(vault, brain, clock, meeting):
+    edit_note(vault, meeting.vault_path, "2026-03-05", "Thursday")
+    brain.sync()
+    clock.advance(days=7)
+    edit_note(vault, meeting.vault_path, "[ ]", "[/]")
+    assert owed(brain)["due_date"] == "2026-03-05"
+
+
+def test_one_bad_value_holds_back_no_other_edit(vault, brain, meeting):
+    ana, (decision,) = brain.people.find("Ana"), brain.decisions.all()
+    edited = 'company: "[[Larkspool]]"\nrelationship: friend'
+    edit_note(vault, ana.vault_path, "company:\nrelationship: other", edited)
+    edit_note(vault, decision.vault_path, "decided\nconfidence: medium", "hm\nconfidence: 높음")
+    assert len(brain.sync().warnings) == 2
+    assert brain.people.find("Ana").company == "Larkspool"
+    assert brain.decisions.get(decision.id).confidence == "high"
+
+
+@pytest.mark.parametrize(
+    ("word", "status"), [("완료", "done"), ("Completed", "done"), ("canceled", "cancelled")]
+)
+def test_a_status_in_other_words(vault, brain, word, status):
+    path = brain.commitments.track("Renew lease", "Ana").record.vault_path
+    edit_note(vault, path, "status: pending", f"status: {word}")
+    assert owed(brain)["status"] == status
+
+
+def test_a_box_struck_out_on_the_home_note(vault, brain, meeting):
+    edit_note(vault, HOME, "[ ]", "[-]")
+    assert owed(brain)["status"] == "cancelled"
+
+
+@pytest.mark.parametrize("line", ["## Heron plans", "- [ ] Ask Bo — herons", "- [[Heron]]"])
+def test_an_addition_that_looks_like_ours_is_searchable_and_kept(vault, brain, meeting, line):
+    write_note(vault, meeting.vault_path, (vault / meeting.vault_path).read_text() + f"\n{line}\n")
+    brain.sync()
+    assert [hit.id for hit in brain.search("heron")] == [meeting.id]
+    (kept,) = brain.forget(meeting.id).kept_notes
+    assert (vault / kept).read_text() == line + "\n"
+
+
+def test_a_note_that_takes_anothers_path_is_not_changed_for_it(vault, brain):
+    first, second = (brain.decisions.log(title, title).record for title in ("Tea", "Coffee"))
+    (vault / second.vault_path).replace(vault / first.vault_path)
+    brain.sync()
+    brain.decisions.update(first.id, status="reversed")
+    brain.sync()
+    assert brain.decisions.get(second.id).status == "decided"
+    brain.forget(first.id)
+    assert "# Coffee" in (vault / first.vault_path).read_text()
+
+
+def test_one_task_for_two_people_in_a_note_of_the_plugins(vault, brain):
+    path = "_brain/ceo/meetings/sync.md"
+    owed_by = {"Ana": "2026-03-05", "Ben": "2026-03-09"}
+    lines = "".join(f"- [ ] Read it — {name} (due: {due})\n" for name, due in owed_by.items())
+    write_note(vault, path, f"---\ntype: meeting\ndate: 2026-03-01\n---\n{lines}")
+    shared = {"created_at": "2026-03-01T10:00:00Z", "description": "Read it", "vault_path": path}
+    rows = [
+        {"id": n, "assigned_to": n, "due_date": due, "source_event_id": "m", **shared}
+        for n, due in owed_by.items()
+    ]
+    write_note(vault, "_brain/ceo/commitments/commitments.jsonl", encode_rows(rows))
+    edit_note(vault, path, "[ ]", "[x]")
+    brain.sync()
+    assert [(c.status, c.due_date) for c in brain.commitments.all()] == [
+        ("done", "2026-03-05"),
+        ("pending", "2026-03-09"),
+    ]
