@@ -69,7 +69,7 @@ class Conversations:
 
     def _told_apart_from_earlier_days(self, message: Message, log: RecordLog[Message]) -> Message:
         """A lone "yes" without an id is a retry on the same day, and news on another."""
-        earlier = log.get(message.id) if message.id.startswith("msg-") else None
+        earlier = log.get(message.id) if message.came_without_id else None
         day = self._clock.day_of(message.at)
         if earlier is None or self._clock.day_of(earlier.at) == day:
             return message

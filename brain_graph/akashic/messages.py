@@ -1,5 +1,6 @@
 """A stored message, and how LangChain messages and plain dicts become one."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -24,6 +25,7 @@ QUOTED_FROM_MEMORY = "brain_graph"
 SUMMARIZATION = "summarization"
 CUT_MARK = "\n[cut: the message was over 1 MB]"
 
+_MADE_ID = re.compile(r"msg-[0-9a-f]{24}")
 _ROLES = {"human": "user", "ai": "assistant", "aimessagechunk": "assistant", "developer": "system"}
 
 
@@ -37,6 +39,10 @@ class Message(Record):
     @property
     def speaker(self) -> str:
         return self.name or self.role
+
+    @property
+    def came_without_id(self) -> bool:
+        return bool(_MADE_ID.fullmatch(self.id))
 
 
 def read_messages(given: Iterable[MessageLike], thread_id: str, at: datetime) -> Iterator[Message]:

@@ -22,13 +22,17 @@ _TOKENS = re.compile(
 _LABELLED = re.compile(
     r"""
     (?P<label>
-        (?:password|passwd|secret(?:_access)?(?:_key)?|api[_ -]?key|token|비밀번호|암호)
-        (?:["']?[ ]{0,3}[:=][ ]{0,3} | [ ]is[ ] | [는은][ ])["']?
+        (?:password|passwd|passphrase|secret(?:_access)?(?:_key)?(?:_base)?|api[_ -]?key
+          |(?P<token>token|토큰)|비밀번호|비번|패스워드|암호|api[ ]?키)
+        (?:["'*]{0,2}[ ]{0,3}[:=](?:\*\*)?[ ]{0,3} | [ ]is[ ] | [는은][ ])["'`]?
       | \bBearer[ ]
+      | \bAuthorization:[ ]Basic[ ]
     )
+    # Not what is masked already, and not a price or a count of tokens.
+    (?!\[secret[ ])(?(token)(?![$]?[\d,.]{1,12}(?![!-+/-~])))
     # In prose a value must look like no word; after an equals sign anything goes.
     (?:(?<==) | (?<==["']) | (?=[!-~]{0,200}[\d!@#$%^&*][!-~]|[!-~]{0,200}\d))
-    [!#-&(-+\--~]{6,}
+    [!#-&(-+\--_a-~]{6,}
     | (?P<address>://[^\s:/@]{1,100}:)[^\s@/]{1,200}(?=@)
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,

@@ -85,3 +85,9 @@ def test_any_text_is_a_safe_thread_id(vault, brain, thread_id):
 def test_what_is_no_message_is_refused(brain, messages):
     with pytest.raises(InvalidInputError, match="messages"):
         brain.add_messages(messages, thread_id="t")
+
+
+def test_a_callers_id_that_looks_like_ours_is_stored_once_on_any_day(brain, clock):
+    brain.add_messages([user("heron", id="msg-1")], thread_id="a")
+    clock.advance(days=1)
+    assert brain.add_messages([user("heron", id="msg-1")], thread_id="a") == []

@@ -15,6 +15,11 @@ FILLER = "a1B2c3D4" * 5
         ("", "AKIA" + "ABCD2345" * 2, " ok"),
         ("Authorization: Bearer ", FILLER, ""),
         ("password: ", "hunter22", " then"),
+        ("OPENAI_API_KEY=", "sk-proj-" + FILLER, ""),
+        ("**Password:** `", "hunter22", "`"),
+        ("와이파이 비번은 ", "qwer1234", "야"),
+        ("token: ", "12345678901234567890", ""),
+        ("Authorization: Basic ", "YW5hOmh1bnRlcjIy1", ""),
         ("DB_PASSWORD=", "correcthorse", ""),
         ('{"api_key": "', FILLER, '"}'),
         ("비밀번호는 ", "qwer1234!", " 입니다"),
@@ -24,6 +29,7 @@ FILLER = "a1B2c3D4" * 5
 )
 def test_secrets_are_masked_and_the_rest_is_kept(before, secret, after):
     assert mask_secrets(before + secret + after) == before + MASK + after
+    assert mask_secrets(before + MASK + after) == before + MASK + after
 
 
 @pytest.mark.parametrize(
@@ -32,6 +38,7 @@ def test_secrets_are_masked_and_the_rest_is_kept(before, secret, after):
         "The task-management-and-planning-tool ships on Friday",
         "sk-learn-is-a-library-for-models",
         "The password is stored in the keychain",
+        "Price per token: $0.00002, with max_token=100000",
         "The token is expired!",
         "commit 4f2a9c1e7b3d4f2a9c1e7b3d4f2a9c1e7b3d4f2a",
         "See https://example.com:8080/a@b",
