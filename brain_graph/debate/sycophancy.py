@@ -23,7 +23,7 @@ _AGREES = re.compile(
     re.IGNORECASE,
 )
 _SOFTENS = re.compile(
-    r"\b(?<!not )(?<!not a )(?:minor|trivial|negligible|nitpick\w*|quibble)\b"
+    r"\b(?<!no )(?<!not )(?<!not a )(?:minor|trivial|negligible|nitpick\w*|quibble)\b"
     r"|\b(?:small|slight|tiny) (?:concern|risk|issue|caveat|worry)"
     r"|\bnot (?:a|really a) (?:big deal|deal.?breaker|blocker)"
     r"|\beasily (?:fixed|managed|solved|mitigated)"
