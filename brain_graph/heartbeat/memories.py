@@ -1,5 +1,7 @@
 """The memories that bear on this turn."""
 
+from dataclasses import replace
+
 from brain_graph.akashic.conversations import thread_path
 from brain_graph.core import Core
 from brain_graph.heartbeat.sections import Section, Turn
@@ -14,10 +16,11 @@ def relevant_hits(core: Core, turn: Turn) -> list[Hit]:
     """None when nothing is relevant, and never a message that the prompt already holds."""
     if not turn.query or not turn.query.strip():
         return []
-    scope, deferring = Scope(), None
+    # A summary would only repeat the hits above it.
+    scope, deferring = Scope(without_kinds=("summary",)), None
     if turn.thread_id and turn.visible_ids:
         path = thread_path(turn.thread_id)
-        scope = Scope(seen=(path, turn.visible_ids))
+        scope = replace(scope, seen=(path, turn.visible_ids))
         # While the prompt holds the whole thread, indexing its latest messages can wait.
         if all(
             message.id in turn.visible_ids for message in core.conversations.thread(turn.thread_id)

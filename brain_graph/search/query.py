@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from datetime import timedelta
 
 from brain_graph.dates.clock import Clock
-from brain_graph.dates.mentions import find_dates
+from brain_graph.dates.mentions import Mention, find_dates
 from brain_graph.search.catalog import Catalog
 from brain_graph.search.embedder import Vector
 from brain_graph.search.keyword_index import KeywordIndex
@@ -15,7 +14,7 @@ from brain_graph.text.terms import terms
 
 # What a term counts for when it is only a Korean particle or ending, or part of a date.
 _ENDING_WEIGHT = 0.6
-_DATE_WORD_WEIGHT = 0.3
+_DATE_WORD_WEIGHT = 0.6
 _MAX_TERMS = 200
 _MAX_PERIODS = 4
 
@@ -38,6 +37,8 @@ class Period:
     last: int
     start: float
     end: float
+    # As the query spells it.
+    terms: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,10 @@ def read_query(text: str, keywords: KeywordIndex, catalog: Catalog, clock: Clock
     known = keywords.known_people({key for keys in called.values() for key in keys})
     people = {name: keys for name, keys in called.items() if keys & known}
     subject = without_names(text, list(people))
-    mentions = find_dates(text, clock.today())[:_MAX_PERIODS]
+    periods = [_period(text, found, clock) for found in find_dates(text, clock.today())]
     weights = _weighted_terms(text)
-    for term in terms(" ".join(text[mention.start : mention.end] for mention in mentions)):
-        if term in weights:
-            weights[term] = _DATE_WORD_WEIGHT
+    for period in periods:
+        weights.update(dict.fromkeys(weights.keys() & period.terms, _DATE_WORD_WEIGHT))
     return Query(
         text,
         weights,
@@ -95,16 +95,18 @@ def read_query(text: str, keywords: KeywordIndex, catalog: Catalog, clock: Clock
             for other in others
             if terms(other)
         ],
-        [
-            Period(
-                mention.first.toordinal(),
-                mention.last.toordinal(),
-                clock.start_of(mention.first).timestamp(),
-                clock.start_of(mention.last + timedelta(days=1)).timestamp(),
-            )
-            for mention in mentions
-        ],
+        periods[:_MAX_PERIODS],
         subject if weights.keys() & terms(subject) else text,
+    )
+
+
+def _period(text: str, mention: Mention, clock: Clock) -> Period:
+    return Period(
+        mention.first.toordinal(),
+        mention.last.toordinal(),
+        clock.start_of(mention.first).timestamp(),
+        clock.end_of(mention.last).timestamp(),
+        frozenset(terms(text[mention.start : mention.end])),
     )
 
 

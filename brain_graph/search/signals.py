@@ -1,5 +1,6 @@
 """Measures how each candidate bears on a query. Every signal runs from 0 to about 1."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -33,6 +34,11 @@ class Match:
     # 0 for unrelated texts under any model; NaN where the model has no opinion.
     cosines: Column
 
+    def holds_all(self, query: Query, wanted: Collection[str]) -> Column:
+        """False throughout unless `wanted` are some of the query's terms."""
+        columns = [column for column, term in enumerate(query.terms) if term in wanted]
+        return np.asarray(self.counts[:, columns].all(axis=1) & (0 < len(columns) == len(wanted)))
+
 
 def match(pool: Pool, query: Query, rarity: dict[str, float], unrelated: float) -> Match:
     """`unrelated` is the cosine that the model gives to texts with nothing in common."""
@@ -60,24 +66,22 @@ def signals(found: Match, query: Query) -> dict[str, Column]:
     title = (found.label_counts > 0) @ found.shares
     meaning = np.maximum(meaning, title)
     own = (words + meaning) / 2
-    nearby = held.copy()
-    for offset, share in _NEARBY.items():
-        np.maximum(nearby, share * pool.beside(held, offset), out=nearby)
     is_said = pool.column("kind") == "message"
+    is_remark = is_said & (pool.column("parts") == 1)
     is_titled = pool.column("label_terms") > 0
-    dated = _dated(pool, query)
+    dated = _dated(found, query)
     return {
         "words": words,
         "meaning": meaning,
         "title": title,
-        "nearby words": nearby @ found.shares,
+        "nearby words": _nearby(pool, held) @ found.shares,
         "question before": pool.beside(own * (pool.has(Trait.ASKS) & is_said), -1),
         "neighbours": np.maximum.reduce([own, *(pool.beside(own, at) for at in (-2, -1, 1))]),
         "whole": pool.best_in_group(own),
         "period": dated,
         "person": _named(found, query, is_said),
         "date": dated,
-        "tells when": (pool.has(Trait.TELLS_WHEN) | ~is_said) * query.asks_when,
+        "tells when": (pool.has(Trait.TELLS_WHEN) | ~is_remark) * query.asks_when,
         "tells a name": pool.has(Trait.HAS_PROPER_NAME) * query.asks_for_name,
         "opens": 1 / (1 + pool.column("turn")),
         "length": np.maximum(np.log1p(pool.lengths) / np.log1p(_LONG_TERMS), is_titled).clip(max=1),
@@ -93,18 +97,25 @@ def _bm25(found: Match) -> Column:
     return np.asarray(scores / (scores.max() or 1))
 
 
+def _nearby(pool: Pool, held: Column) -> Column:
+    """A long message is its own context, and leans less on the messages around it."""
+    nearby, number, parts = held.copy(), pool.column("number"), pool.column("parts")
+    for offset, share in _NEARBY.items():
+        is_close = (parts == 1) | (number + offset >= 0) & (number + offset < parts)
+        shares = np.where(is_close, share, share / 2)
+        np.maximum(nearby, shares[:, None] * pool.beside(held, offset), out=nearby)
+    return nearby
+
+
 def _named(found: Match, query: Query, is_said: Column) -> Column:
     """Whether a chunk is by someone whom the query names, or is a note or record about them."""
     named = np.zeros(len(found.pool))
     people = found.pool.values("people")
-    columns = {term: column for column, term in enumerate(query.terms)}
     for place, keys in enumerate(query.people):
         is_by = {names: not keys.isdisjoint(_keys_of(names)) for names in set(people)}
         is_theirs = np.array([is_by[names] for names in people])
-        for spelled in map(terms, keys):
-            if spelled and all(term in columns for term in spelled):
-                is_about = found.counts[:, [columns[term] for term in spelled]].all(axis=1)
-                is_theirs |= is_about & ~is_said
+        for key in keys:
+            is_theirs |= found.holds_all(query, set(terms(key))) & ~is_said
         # "What did Ana tell Ben?" is about the first that it names.
         named = np.maximum(named, is_theirs * (0.5 if place else 1.0))
     return named
@@ -115,15 +126,16 @@ def _keys_of(people: str) -> frozenset[str]:
     return frozenset(key for name in people.split("\n") for key in ways_to_call(name))
 
 
-def _dated(pool: Pool, query: Query) -> Column:
+def _dated(found: Match, query: Query) -> Column:
     """1 in a period that the query names, or speaking of it. News is also told a little later."""
-    dated = np.zeros(len(pool))
+    pool, dated = found.pool, np.zeros(len(found.pool))
     for period in query.periods:
         at = pool.column("at")
         fading = 0.5 ** ((at - period.end).clip(0) / _TOLD_AFTERWARDS_SECONDS)
         speaks_of_it = [
-            any(period.first <= int(day) <= period.last for day in days.split())
+            bool(days) and any(period.first <= int(day) <= period.last for day in days.split())
             for days in pool.values("days")
         ]
-        dated = np.maximum.reduce([dated, fading * (at >= period.start), np.array(speaks_of_it)])
+        spells_it = found.holds_all(query, period.terms) | np.array(speaks_of_it)
+        dated = np.maximum.reduce([dated, fading * (at >= period.start), spells_it])
     return dated

@@ -14,6 +14,7 @@ from brain_graph.dates.mentions import find_dates
 # A year or a season says too little about when something happened.
 _LONGEST_MENTION_DAYS = 31
 _MAX_MENTIONS = 8
+_YEAR = re.compile(r"\d년|\b(?:1\d|20)\d\d\b")
 _ENDS_IN_QUESTION = re.compile(r"[?？]\W*(?:\[[^\[\]]*\]\s*)?$")
 # A capital inside a sentence, but not in someone who is spoken to: "Thanks, Ana!", "Hey Ana,".
 _PROPER_NAME = re.compile(r"\b[a-z]+ [\"“']?[A-Z][a-z]|[\"“][A-Z]")
@@ -33,7 +34,7 @@ def read_traits(text: str, written_on: date) -> tuple[Trait, set[int]]:
     holds = {
         Trait.ASKS: "?" in text or "？" in text,
         Trait.ENDS_IN_QUESTION: _ENDS_IN_QUESTION.search(text[-300:]),
-        Trait.TELLS_WHEN: mentions,
+        Trait.TELLS_WHEN: mentions or _YEAR.search(text),
         Trait.HAS_PROPER_NAME: _PROPER_NAME.search(_GREETING.sub("", text)),
     }
     days = {

@@ -189,3 +189,9 @@ def test_a_failing_reranker_is_reported_once(open_brain, vault, caplog, reranker
 def test_a_reranker_must_be_a_function(open_brain):
     with pytest.raises(SettingsError, match="reranker"):
         open_brain(reranker="cross-encoder")
+
+
+def test_a_year_that_a_text_spells_out_counts_as_much_as_a_day_in_it(brain):
+    say(brain, "1999년에 극단을 창립했다", thread="a")
+    say(brain, "1999년 3월 5일에 극단을 떠났다", thread="b")
+    assert ids(brain, "1999년에 창립한 극단은?") == ["a0", "b0"]

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.harness import call
 from tests.support.searching import say
 
 
@@ -71,3 +72,13 @@ def test_the_bar_follows_the_models_own_scale(open_brain, counting):
     say(brain, "I drive a 2019 Subaru Outback.")
     assert "Subaru" in injected(brain, "What car do I have?")
     assert injected(brain, "What is the capital of Peru?") == ""
+
+
+def test_summaries_are_not_injected_beside_their_source(brain, clock):
+    say(brain, "We decided to rent the warehouse in Leeds.")
+    clock.advance(days=1)
+    call(brain, "brain_consolidate", scope="full")
+    assert "summary" in [hit.kind for hit in brain.search("warehouse")]
+    shown = injected(brain, "Where is our warehouse?")
+    assert "[t0]" in shown
+    assert "summary" not in shown
