@@ -71,7 +71,12 @@ def export(
             warn(services.backup.export(sys.stdout.buffer.write).problems)
             return
         with file.open("xb") as stream:
-            report = services.backup.export(stream.write)
+            try:
+                report = services.backup.export(stream.write)
+                stream.flush()
+            except BaseException:
+                file.unlink()  # Half an export would pass for a backup.
+                raise
         show(report, as_json, lambda _: _print_transfer("Exported", report))
 
 

@@ -98,9 +98,12 @@ class Backup:
                     path, new := [row for row in rows if _identity(row) not in known]
                 )
                 report.rows += len(new)
-            revived = forgotten & {
-                _identity(r) for rows in logs.values() for r in rows if not is_tombstone(r)
-            }
+            revived = [
+                row
+                for rows in logs.values()
+                for row in rows
+                if _identity(row) in forgotten and not is_tombstone(row)
+            ]
             for line in files:
                 _restore_file(transaction, line, revived, report)
         self._thalamus.scanner.accept()
@@ -164,15 +167,20 @@ def _identity(row: Row) -> str:
     return str(row["id"]) if "id" in row else json.dumps(row, sort_keys=True)
 
 
+def _tells_of(row: Row, file: _FileLine) -> bool:
+    # A note of the plugin's does not state its record's id.
+    return _identity(row) in file.text or row.get("vault_path") == file.path
+
+
 def _restore_file(
-    transaction: Transaction, line: _FileLine, revived: set[str], report: Transfer
+    transaction: Transaction, line: _FileLine, revived: list[Row], report: Transfer
 ) -> None:
     present = transaction.read(line.path)
     if present == line.data or line.path == layout.FORMAT:
         return
     if present is not None and present != STARTER_FILES.get(line.path, "").encode():
         report.problems.append(f"{line.path}: differs from the export, and is left as it is")
-    elif layout.is_under(line.path, layout.BRAIN) and any(key in line.text for key in revived):
+    elif layout.is_under(line.path, layout.BRAIN) and any(_tells_of(row, line) for row in revived):
         report.problems.append(f"{line.path}: is left out, because it tells of something forgotten")
     else:
         transaction.write(line.path, line.data)

@@ -76,7 +76,9 @@ class Doctor:
                 has_one = record.has_own_note if isinstance(record, Person) else record.vault_path
                 if has_one and not shelf.has_note(record):
                     changes = {"has_own_note": False} if isinstance(record, Person) else {}
-                    unlink = partial(shelf.save, record.updated(vault_path=None, **changes))
+                    unlink = partial(
+                        shelf.save, record.updated(vault_path=None, note_is_behind=True, **changes)
+                    )
                     message = f"{name} has lost its note {record.vault_path}"
                     yield Problem("dangling_source", message, unlink)
                 for other in _references(record):

@@ -3,22 +3,26 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 from brain_graph.errors import UnreadableFileError
 from brain_graph.text.encodings import decode
 from brain_graph.upkeep.findings import Problem
 from brain_graph.vault import layout
-from brain_graph.vault.jsonl import Reading, encode_rows, parse_line, read_rows
+from brain_graph.vault.jsonl import Reading, Row, encode_rows, parse_line, read_rows
 from brain_graph.vault.record_log import Record, parse_records
-from brain_graph.vault.rewriting import is_tombstone, stored_lines, stored_rows
+from brain_graph.vault.rewriting import is_tombstone, rewrite_log, stored_lines, stored_rows
 from brain_graph.vault.transaction import Transaction
 from brain_graph.vault.vault import Vault
 
 ModelOf = Callable[[str], type[Record] | None]
 
-# Syncthing, Dropbox, Nextcloud and Obsidian Sync say so; Drive and iCloud only add a number.
-_NAMED_COPY = re.compile(r"\.sync-conflict-[\w-]+| \([^()]*conflict[^()]*\)", re.IGNORECASE)
+# Syncthing, Dropbox, Nextcloud and Obsidian Sync say so, and OneDrive names the machine.
+_NAMED_COPY = re.compile(
+    r"\.sync-conflict-[\w-]+|-(?:DESKTOP|LAPTOP)-[A-Z0-9]+(?=\.\w+$)"
+    r"|(?i: \([^()]*(?:conflicted|conflict(?=[ \d.:-]*\))|충돌\w* 사본)[^()]*\))"
+)
+# Drive and iCloud only add a number.
 _NUMBERED_COPY = re.compile(r"(?: \(\d+\)| \d+)(?=\.\w+$)")
 
 
@@ -41,8 +45,9 @@ def conflict_copies(vault: Vault) -> Iterator[Problem]:
 def damaged_lines(vault: Vault, model_of: ModelOf) -> Iterator[Problem]:
     for path in vault.files(layout.BRAIN, ".jsonl"):
         model = model_of(path)
+        repair = cache(partial(_set_lines_aside, vault, path, model))  # Once for all its lines.
         for message in _bad_lines(path, read_rows(vault.paths.locate(path)), model):
-            yield Problem("damaged_line", message, partial(_set_lines_aside, vault, path, model))
+            yield Problem("damaged_line", message, repair)
 
 
 def damaged_files(vault: Vault) -> Iterator[Problem]:
@@ -81,18 +86,18 @@ def _set_file_aside(vault: Vault, path: str) -> None:
 
 
 def _merge(vault: Vault, copy: str, original: str) -> None:
-    """A log gains the rows that only its copy has, and the copy is set aside."""
+    """A log gains the rows that only its copy has, and loses what either has forgotten."""
     with vault.transaction() as transaction:
         if original.endswith(".jsonl"):
-            rows = stored_rows(transaction, original)
-            present = {encode_rows([row]) for row in rows}
-            forgotten = {str(row.get("id")) for row in rows if is_tombstone(row)}
-            lines = [
-                line
-                for line in stored_lines(transaction, copy)
-                if str((parse_line(line) or {}).get("id")) not in forgotten
-            ]
-            transaction.write(copy, b"".join(line + b"\n" for line in lines))
+            both = [row for path in (original, copy) for row in stored_rows(transaction, path)]
+            forgotten = {str(row.get("id")) for row in both if is_tombstone(row)}
+
+            def unless_forgotten(row: Row) -> Row | None:
+                return row if is_tombstone(row) or str(row.get("id")) not in forgotten else None
+
+            for path in (original, copy):
+                rewrite_log(transaction, path, unless_forgotten)
+            present = {encode_rows([row]) for row in stored_rows(transaction, original)}
             theirs = stored_rows(transaction, copy)
             transaction.append(
                 original, (row for row in theirs if encode_rows([row]) not in present)

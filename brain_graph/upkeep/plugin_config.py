@@ -31,6 +31,7 @@ _RENAMED = {
 }
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
+_TOML_COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|(#.*)""")
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,7 @@ def convert_plugin_config(vault: Vault, file: Path) -> Conversion:
             else:
                 problems.append(f"{key} is already set in {layout.CONFIG}, and is left as it is")
         if _nested(ours) != tomllib.loads(text):
-            comments = "".join(
-                f"{found[0]}\n" for found in re.finditer(r"(?m)(?:^|(?<=\s))#\s.*", text)
-            )
+            comments = "".join(f"{found}\n" for found in _TOML_COMMENT.findall(text) if found)
             transaction.write(layout.CONFIG, f"{comments}\n{tomli_w.dumps(_nested(ours))}")
     return Conversion(converted, sorted(theirs), problems)
 
@@ -99,7 +98,7 @@ def _translated(theirs: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         yield "proactive.quiet_hours", [usual[n] if h is None else h for n, h in enumerate(hours)]
     if provider := str(theirs.pop("embedding.provider", "")).lower():
         model = theirs.pop("embedding.model", None)
-        name = "none" if provider == "null" else ":".join(filter(None, (provider, model)))
+        name = "none" if provider == "null" else f"{provider}:{model}" if model else provider
         yield "embeddings", name
         if provider in ("openai", "voyage") and "embedding.dimensions" in theirs:
             yield "embedding_dimensions", theirs.pop("embedding.dimensions")

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.harness import file_bytes, run_cli, write_note
+from tests.support.harness import file_bytes, run_cli, run_python, write_note
 
 
 @pytest.fixture
@@ -55,3 +55,18 @@ def test_an_export_overwrites_nothing_and_another_file_is_no_export(vault, expor
     assert "exists" in run_cli("export", export, vault=vault, check=False).stderr
     other = write_note(tmp_path, "other.jsonl", '{"a": 1}\n')
     assert "is not a file that" in run_cli("import", other, vault=vault, check=False).stderr
+
+
+def test_an_export_that_fails_leaves_no_file(vault, lived_in, tmp_path):
+    code = """
+        from brain_graph.cli.app import main
+        from brain_graph.upkeep.backup import Backup
+        def fail(self, write):
+            write(b"half")
+            raise OSError(28, "No space left on device")
+        Backup.export = fail
+        main()
+    """
+    done = run_python(code, "export", tmp_path / "out.jsonl", "--vault", vault, check=False)
+    assert "No space" in done.stderr
+    assert not (tmp_path / "out.jsonl").exists()

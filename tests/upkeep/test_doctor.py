@@ -39,7 +39,13 @@ def test_damaged_lines_and_files_are_set_aside(vault, doctor):
 
 
 @pytest.mark.parametrize(
-    "mark", [".sync-conflict-20260302-101010-ABCDEFG", " (Ana's conflicted copy 2026-03-02)", " 2"]
+    "mark",
+    [
+        ".sync-conflict-20260302-101010-ABCDEFG",
+        " (Ana's conflicted copy 2026-03-02)",
+        " (민수의 충돌된 사본 2026-03-02)",
+        " 2",
+    ],
 )
 def test_a_conflict_copy_of_a_log_is_merged(vault, doctor, lived_in, mark):
     ours = (vault / ENTRIES).read_text()
@@ -53,6 +59,7 @@ def test_a_conflict_copy_of_a_log_is_merged(vault, doctor, lived_in, mark):
 def test_a_conflict_copy_of_a_note_is_left_to_its_author(vault, lived_in):
     copy = write_note(vault, "Birds (conflicted copy).md", "Mine")
     write_note(vault, "Birds 2.md", "A sequel, not a copy")
+    write_note(vault, "Birds (conflict with cats).md", "Nor is this")
     done = run_cli("doctor", "--fix", "--json", vault=vault, check=False)
     assert (done.returncode, len(json.loads(done.stdout)["findings"]), copy.exists()) == (
         1,
@@ -93,3 +100,26 @@ def test_reindexing_gives_the_same_results(vault, lived_in, open_brain, monkeypa
     before = [[(hit.id, hit.text) for hit in brain.search(query)] for query in queries]
     assert json.loads(run_cli("reindex", "--json", vault=vault).stdout)["embedded"] > 5
     assert [[(hit.id, hit.text) for hit in brain.search(query)] for query in queries] == before
+
+
+def test_notes_that_return_after_a_repair_undo_nothing(vault, doctor, lived_in):
+    (decision,), (ana,) = lived_in.decisions.all(), lived_in.people.all()
+    notes = {path: (vault / path).read_text() for path in (decision.vault_path, ana.vault_path)}
+    for path in notes:
+        (vault / path).unlink()
+    doctor.examine(fix=True)
+    lived_in.decisions.update(decision.id, status="implemented")
+    for path, text in notes.items():
+        write_note(vault, path, text)
+    lived_in.sync()
+    assert lived_in.decisions.get(decision.id).status == "implemented"
+    assert lived_in.people.update("Ana", role="CTO").vault_path == ana.vault_path
+
+
+def test_what_another_machine_forgot_goes_when_its_copy_is_merged(vault, doctor):
+    forgotten = json.dumps(
+        {"id": json.loads((vault / ENTRIES).read_text())["id"], "forgotten": True}
+    )
+    write_note(vault, ENTRIES.replace(".jsonl", "-DESKTOP-4F2A.jsonl"), forgotten + "\n")
+    found_then_fixed(doctor, vault)
+    assert "nets" not in (vault / ENTRIES).read_text()

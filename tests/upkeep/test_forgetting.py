@@ -174,3 +174,24 @@ def test_what_the_plugin_stored_can_be_forgotten(copy_vault, open_brain, text):
     assert [
         name for name, data in file_bytes(root, caches=True).items() if text.encode() in data
     ] == []
+
+
+def test_a_plugin_decision_returns_by_no_old_export(copy_vault, open_brain, tmp_path):
+    brain = open_brain(root := copy_vault("plugin-vault"))
+    decision = brain.decisions.history("Starter plan pricing").results[0]
+    with (export := tmp_path / "export.jsonl").open("wb") as stream:
+        brain._open().backup.export(stream.write)
+    brain.forget(decision.id)
+    brain._open().backup.restore(export)
+    assert not (root / decision.vault_path).exists()
+
+
+def test_a_plugin_decisions_event_goes_even_after_its_note_moved(copy_vault, open_brain):
+    brain = open_brain(root := copy_vault("plugin-vault"))
+    decision = brain.decisions.history("Starter plan pricing").results[0]
+    (root / decision.vault_path).rename(root / "_brain/ceo/decisions/price.md")
+    brain.sync()
+    brain.forget(decision.id)
+    assert not any(
+        decision.reasoning.encode() in data for data in file_bytes(root / "_brain/akashic").values()
+    )

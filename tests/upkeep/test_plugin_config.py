@@ -18,7 +18,9 @@ CONFIG = """{
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp949"])
 def test_the_plugins_settings_become_ours(vault, tmp_path, encoding):
-    write_note(vault, "_brain/config.toml", "# Mine\n[proactive]\ndaily_budget = 5\n")
+    write_note(
+        vault, "_brain/config.toml", "# Mine\n#language = 'ko'\n[proactive]\ndaily_budget = 5\n"
+    )
     file = write_note(tmp_path, "plugin.json", CONFIG.encode(encoding))
 
     conversion = convert_plugin_config(Vault(vault, Settings()), file)
@@ -36,7 +38,7 @@ def test_the_plugins_settings_become_ours(vault, tmp_path, encoding):
         True,
         True,
     ]
-    assert (vault / "_brain/config.toml").read_text().startswith("# Mine\n")
+    assert (vault / "_brain/config.toml").read_text().startswith("# Mine\n#language")
 
 
 def test_the_command_finds_the_file_in_a_project(vault, tmp_path):
