@@ -71,7 +71,7 @@ class Services:
         self.working = WorkingMemory(core, self.records.decisions)
         self.tasks = Tasks(core, self.model, self.records.decisions)
         self.consolidator = Consolidator(core, self.model, self.records, self.working)
-        self.proactive = Proactive(core, self.model, self.records)
+        self.proactive = Proactive(core, self.model, self.records, self.consolidator.recap_of)
         self.debates = Debates(core, self.model, self.records)
         self.items = Items(core)
         self.thalamus = Thalamus(core, UserEdits(core, self.records).take_in)

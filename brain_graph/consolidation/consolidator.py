@@ -92,6 +92,14 @@ class Consolidator:
             cached = self._last_day = (version, self.summarizer.peek(period, [day]))
         return cached[1]
 
+    def recap_of(self, day: date) -> tuple[str, list[tuple[str, str]]]:
+        """A day's summary, written or not, and its open questions, each after its source's id."""
+        summary = self.last_day(before=day + timedelta(days=1))
+        if not summary or summary.period != str(day):
+            return "", []
+        questions = [(line.sources[0], line.text) for line in summary.section("question")]
+        return summary.readable_fields()["summary"], questions
+
     def read(self, period_type: str, key: str | None = None) -> str:
         """A summary's note. Without `key`, the latest. One that is due is quoted on the spot."""
         kind: PeriodType = choose(period_type, PeriodType, "type")

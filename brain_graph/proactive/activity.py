@@ -16,7 +16,7 @@ from brain_graph.vault.record_log import RecordLog
 
 _NOTE_EDITS = ("file.created", "file.modified")
 # Looking things up and summarising are our doing, not the user's.
-_OUR_EVENTS = ("search.", "memory.", "session.")
+_OUR_EVENTS = ("search.", "memory.consolidated", "session.")
 
 
 @dataclass(frozen=True)

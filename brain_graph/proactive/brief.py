@@ -1,25 +1,24 @@
 """The morning brief: where things were left, and what needs the user today."""
 
-import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.errors import NotFoundError, UnreadableFileError
 from brain_graph.proactive.activity import Activity, Diary
 from brain_graph.proactive.record_alerts import DUE_SOON_DAYS
 from brain_graph.proactive.reversal.finder import Suspicion
 from brain_graph.records.models import Commitment, Decision
 from brain_graph.records.records import Records
-from brain_graph.text.length import clip, one_line, sentences
+from brain_graph.text.length import clip, one_line
 from brain_graph.text.topics import top_topics
-from brain_graph.vault import layout
 
 _SHOWN = 5
 _LINE_TOKENS = 30
 _RECENT_TALKS = 100
-_OPEN = re.compile(r"\?$|\bTBD\b|open question|undecided|unresolved|미정|미해결", re.IGNORECASE)
+
+# A day's summary, and its open questions with their ids, from consolidation beside us.
+SummaryOf = Callable[[date], tuple[str, list[tuple[str, str]]]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,6 @@ class Section:
 @dataclass(frozen=True)
 class Day:
     date: date
-    # From the day's summary, when it has been consolidated.
     summary: str
     topics: list[str]
     sections: dict[str, Section]
@@ -57,11 +55,17 @@ class Brief:
 
 
 def make_brief(
-    core: Core, records: Records, diary: Diary, suspicions: list[Suspicion], reviews: list[Decision]
+    core: Core,
+    records: Records,
+    diary: Diary,
+    summary_of: SummaryOf,
+    suspicions: list[Suspicion],
+    reviews: list[Decision],
 ) -> Brief:
     today = core.clock.today()
     day = diary.last_active_day(before=today) or today
-    activity, summary = diary.between(day, day), _summary_of(core, day)
+    activity = diary.between(day, day)
+    summary, questions = summary_of(day)
     decisions = records.decisions.all()
     owed = sorted((c for c in records.commitments.all() if c.is_open), key=lambda c: c.urgency)
     days_left = [
@@ -79,13 +83,13 @@ def make_brief(
             2 * _LINE_TOKENS,
         ),
         "reviews_due": _decisions(reviews),
-        "open_questions": _section(_open_questions(activity, summary, day)),
+        "open_questions": _section(questions),
     }
-    is_empty = day == today and not activity.sources
+    is_empty = day == today and not activity.sources and not summary
     return Brief(today, None if is_empty else _day(diary, day, activity, summary), sections)
 
 
-def _day(diary: Diary, day: date, activity: Activity, summary: dict[str, Any]) -> Day:
+def _day(diary: Diary, day: date, activity: Activity, summary: str) -> Day:
     said = [m.content for talk in activity.talks[-_RECENT_TALKS:] for m in diary.said_in(talk)]
     paths = dict.fromkeys(edit.data["path"] for edit in activity.edits)
     sections = {
@@ -95,33 +99,8 @@ def _day(diary: Diary, day: date, activity: Activity, summary: dict[str, Any]) -
         "completed": _commitments(activity.completed),
         "notes": _section([(path, path) for path in paths]),
     }
-    overview = clip(one_line(str(summary.get("summary") or "")), 4 * _LINE_TOKENS)
+    overview = clip(one_line(summary), 4 * _LINE_TOKENS)
     return Day(day, overview, top_topics((text[:2000] for text in said), _SHOWN), sections)
-
-
-def _summary_of(core: Core, day: date) -> dict[str, Any]:
-    try:
-        fields = core.vault.read_json(f"{layout.DAILY}/{day}.json")
-    except NotFoundError:
-        return {}
-    except UnreadableFileError as error:
-        core.vault.warn(str(error))
-        return {}
-    return fields if isinstance(fields, dict) else {}
-
-
-def _open_questions(
-    activity: Activity, summary: dict[str, Any], day: date
-) -> list[tuple[str, str]]:
-    listed = summary.get("open_questions")
-    if listed and isinstance(listed, list):
-        return [(f"{layout.DAILY}/{day}.md", str(question)) for question in listed]
-    return [
-        (meeting.id, sentence.lstrip("-* "))
-        for meeting in activity.meetings
-        for sentence in sentences(meeting.notes)
-        if _OPEN.search(sentence)
-    ]
 
 
 def _commitments(commitments: list[Commitment]) -> Section:

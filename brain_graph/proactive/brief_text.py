@@ -81,10 +81,10 @@ def _recap(day: Day | None, today: date, language: Language) -> Iterator[str]:
         for name, section in day.sections.items()
         for line in _bullets(section, f"{say(language, *_HEADINGS[name])}: ", language)
     ]
-    if day.topics:
-        lines.append(f"- {say(language, 'Talked about', '대화 주제')}: {', '.join(day.topics)}")
     # The summary says the same in other words, so it stands in only for what no list shows.
     yield from lines or filter(None, [day.summary])
+    if day.topics:
+        yield (f"- {say(language, 'Talked about', '대화 주제')}: {', '.join(day.topics)}")
 
 
 def _bullets(section: Section, label: str, language: Language) -> Iterator[str]:

@@ -13,7 +13,7 @@ from brain_graph.llm.model import Model
 from brain_graph.proactive import record_alerts
 from brain_graph.proactive.activity import Diary
 from brain_graph.proactive.alert import Alert, AlertKind
-from brain_graph.proactive.brief import make_brief
+from brain_graph.proactive.brief import SummaryOf, make_brief
 from brain_graph.proactive.brief_text import brief_fields
 from brain_graph.proactive.calendar_alerts import calendar_alerts
 from brain_graph.proactive.delivery import Delivery
@@ -52,9 +52,10 @@ class Heard:
 
 
 class Proactive:
-    def __init__(self, core: Core, model: Model, records: Records) -> None:
+    def __init__(self, core: Core, model: Model, records: Records, summary_of: SummaryOf) -> None:
         self._core = core
         self._records = records
+        self._summary_of = summary_of
         self._diary = Diary(core, records)
         self._reversals = ReversalFinder(core, model, records.decisions.shelf.log)
         self._reviews = Reviews(core, records.decisions)
@@ -106,7 +107,8 @@ class Proactive:
         found = self._reversals.suspicions("all")
         suspicions = [s for s in found if without_hidden([record_alerts.reversal_alert(core, s)])]
         reviews = [decision for decision, _ in self._reviews.due()]
-        return brief_fields(core, make_brief(core, self._records, self._diary, suspicions, reviews))
+        brief = make_brief(core, self._records, self._diary, self._summary_of, suspicions, reviews)
+        return brief_fields(core, brief)
 
     def feedback(
         self,

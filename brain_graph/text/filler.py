@@ -32,7 +32,7 @@ december jan feb apr jun jul aug sep sept oct nov dec pm action add agenda answe
 check decision detail draft everyone folks issue item list meet met note participant people person
 plan point problem progress question reason recap review status standup step summary summarize sync
 task team thread todo topic untitled update work wrote write written read share explain describe
-provide assist assistant user got lunch coffee
+provide assist assistant user got lunch coffee usd eur krw
 """
 _KOREAN = """
 그리고 그러나 그런데 그래서 그러면 그럼 그래 그래도 하지만 또는 또한 혹은 따라서 근데 그냥 일단 우선

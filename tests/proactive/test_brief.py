@@ -80,3 +80,12 @@ def test_the_commands_show_and_dismiss(vault, monkeypatch):
     run_cli("alerts", "--dismiss", alert.id, vault=vault)
     left = json.loads(run_cli("alerts", "--json", vault=vault).stdout)["alerts"]
     assert alert.id not in [each["id"] for each in left]
+
+
+def test_a_day_of_nothing_but_a_written_note_is_covered(brain, clock):
+    brain.write("working", "The kiln supplier raised its prices")
+    question = brain.write("scratch", "Should we switch suppliers?")
+    clock.advance(days=1)
+    brief = call(brain, "brain_morning_brief")["brief"]
+    assert "raised its prices" in brief["formatted"]
+    assert brief["open_questions"] == [{"id": question, "text": "Should we switch suppliers?"}]
