@@ -18,6 +18,7 @@ TARGETS = {
     "overdue": (1.0, 1.0),
     "reversal": (0.95, 0.70),
     "reversal, late": (0.95, 0.70),
+    "reversal, other": (0.95, 0.70),
     "real records": (0.75, 0.35),
     "repeated topic": (0.90, 0.80),
 }
@@ -59,6 +60,7 @@ def main() -> int:
     }
     if options.split == "test":
         detectors["reversal, late"] = cases.reversal_cases("late")
+        detectors["reversal, other"] = cases.reversal_cases("other")
     data = os.environ.get("BRAIN_TEST_DATA")
     if records := options.records or (data and Path(data, "adr-pairs.json")):
         detectors["real records"] = cases.record_cases(Path(records))
