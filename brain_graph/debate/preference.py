@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from textwrap import wrap
 
 from brain_graph.debate.tone import tone
 from brain_graph.text.length import one_line, sentences
@@ -35,6 +36,8 @@ _CLAUSE_BREAK = re.compile(
     r"|because|since|though) )"
     r"|(?<=[는은인한]데)\s+|(?<=지만)\s+|(?<=니까)\s+|(?<=싶어서)\s+)"
 )
+# Some patterns take quadratic time, and no one question is longer.
+_MAX_SENTENCE_CHARS = 1000
 _ABBREVIATION = re.compile(
     r"\b(vs|Mrs?|Ms|Dr|Inc|Ltd|Co|approx|e\.g|i\.e|U\.S)\.(?= )", re.IGNORECASE
 )
@@ -134,7 +137,8 @@ class Parts:
 
 def split_question(text: str) -> Parts:
     """The question alone and asked openly; plain statements around it; and the rest."""
-    said = sentences(_ABBREVIATION.sub(r"\1", text))
+    whole = sentences(_ABBREVIATION.sub(r"\1", text))
+    said = [piece for sentence in whole for piece in wrap(sentence, _MAX_SENTENCE_CHARS)]
     main = max(said, key=_how_much_it_asks)
     question, leanings = _without_leanings(main)
     background, wishes = split_background(" ".join(part for part in said if part is not main))
