@@ -35,6 +35,7 @@ studio: $(VENV)/.installed-dev
 evals: $(VENV)/.installed-dev
 	$(BIN)/python -m evals.proactive
 	$(BIN)/python -m evals.debate
+	$(BIN)/python -m evals.retrieval cases
 
 # Needs a llama.cpp server or a GGUF file: see docs/models.md.
 test-real-model: $(VENV)/.installed-dev

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
@@ -35,12 +35,13 @@ def find_vault(given: str | os.PathLike[str] | None) -> Path:
 
 def clean_path(path: str) -> str:
     """A path as typed, relative to the vault; refused when it points outside."""
-    pure = PurePosixPath(normalize(path).replace("\\", "/"))
-    if pure.is_absolute() or ".." in pure.parts or re.match(r"[A-Za-z]:/", str(pure)):
+    slashed = normalize(path).replace("\\", "/")
+    parts = [part for part in slashed.split("/") if part not in ("", ".")]
+    if ".." in parts or re.match(r"/|[A-Za-z]:/", slashed):
         raise RefusedError(f"{path} is outside the vault; use a path relative to it")
     if "\x00" in path:
         raise RefusedError("A path cannot hold a NUL character")
-    return "/".join(pure.parts)
+    return "/".join(parts)
 
 
 def path_patterns(patterns: Sequence[str], setting: str) -> GitIgnoreSpec:
@@ -88,12 +89,13 @@ class Paths:
         """The file behind a path, whether or not it exists. No link may lead out of sight."""
         if self.is_hidden(cleaned := clean_path(path)):
             raise RefusedError(f"{path} is hidden or excluded")
-        file = self.root
+        # Plain strings: with pathlib this is a third of the cost of indexing a note.
+        file = str(self.root)
         for part in cleaned.split("/"):
             file = _child(file, part)
             if os.path.islink(file) and not self._leads_to_visible(file):  # noqa: PTH114
                 raise RefusedError(f"{path} is a link that leaves the vault or is excluded")
-        return file
+        return Path(file)
 
     def snapshot(self, problems: list[str], skip: Container[str] = ()) -> Snapshot:
         """The signature of every visible file, but for the folders in `skip`."""
@@ -131,7 +133,7 @@ class Paths:
                 elif entry.is_file():
                     yield path, entry
 
-    def _leads_to_visible(self, link: Path) -> bool:
+    def _leads_to_visible(self, link: str) -> bool:
         target = Path(os.path.realpath(link))
         if not target.is_relative_to(self.root):
             return False
@@ -139,11 +141,11 @@ class Paths:
         return not self.is_hidden(path + "/" if target.is_dir() else path)
 
 
-def _child(folder: Path, name: str) -> Path:
-    child = folder / name
+def _child(folder: str, name: str) -> str:
+    child = folder + os.sep + name
     if name.isascii() or os.path.lexists(child):
         return child
-    decomposed = folder / unicodedata.normalize("NFD", name)
+    decomposed = folder + os.sep + unicodedata.normalize("NFD", name)
     return decomposed if os.path.lexists(decomposed) else child
 
 

@@ -118,9 +118,8 @@ class Vault:
 
     def read_text(self, path: str) -> str:
         """A text file in any common encoding, in NFC and with `\\n` line ends."""
-        if not self.exists(path):
+        if not os.path.isfile(file := self.paths.locate(path)):  # noqa: PTH113
             raise NotFoundError(f"There is no file {path} in the vault")
-        file = self.paths.locate(path)
         try:
             if file.stat().st_size > MAX_FILE_BYTES:
                 raise UnreadableFileError("it is over the limit of 10 MB")
