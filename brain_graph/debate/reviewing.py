@@ -147,6 +147,11 @@ def judge_process(file: File, model: Model, config: "RunnableConfig") -> tuple[P
         )
         return replies.QualityReview(quality=quality, lessons=[*lessons, *file["omissions"]])
 
+    def had_warnings(reply: replies.QualityReview) -> replies.QualityReview:
+        if reply.quality == "unsound" and not file["then"]["evidence"]:
+            raise ValueError("unsound needs a warning on record, and there was none")
+        return reply
+
     known = replies.shown_evidence(file["then"]["evidence"], model.data_tokens // 2)
     answer = model.ask(
         "review-quality",
@@ -154,6 +159,7 @@ def judge_process(file: File, model: Model, config: "RunnableConfig") -> tuple[P
         replies.QualityReview,
         from_the_record,
         config=config,
+        check=had_warnings,
     )
     lessons = replies.briefs(answer.value.lessons)
     return Process(quality=answer.value.quality, lessons=lessons), answer.usage
@@ -166,6 +172,8 @@ def judge_results(file: File, model: Model, config: "RunnableConfig") -> tuple[R
     result = _result(file["lean"], [f["weight"] for f in telling])
 
     def rests_on_what_followed(reply: replies.ResultsReview) -> replies.ResultsReview:
+        if reply.result == "unknown" and file["lean"]:
+            raise ValueError("the result is not unknown: an outcome has been recorded")
         if reply.result != "unknown" and not happened(reply):
             raise ValueError("a result needs an exact quote of something that happened afterwards")
         return reply

@@ -72,3 +72,11 @@ def test_a_model_judges_the_process_blind_and_cannot_invent_a_result(open_brain)
 
 def test_an_unknown_decision_is_not_found(brain):
     assert attempt(brain, "brain_review_decision", decision_id="dec-0")["code"] == "not_found"
+
+
+def test_a_model_cannot_overlook_an_outcome_or_imagine_a_warning(open_brain):
+    unknown = {"result": "unknown", "actual": []}
+    replies = {"review-quality": {"quality": "unsound"}, "review-results": unknown}
+    brain = open_brain(model=scripted(by_prompt(replies)))
+    result = brain.review(tried(brain, "Raise the starter price", "Churn doubled", "negative"))
+    assert (result["verdict"], result["quality"]) == ("reverse", "thin")
