@@ -16,6 +16,7 @@ from brain_graph.search.query import Query
 from brain_graph.search.scope import Scope
 from brain_graph.search.signals import Match, match, signals
 from brain_graph.settings import SearchSettings
+from brain_graph.text.topics import content_words
 
 _FROM_EACH_INDEX = 40
 _WITH_NEIGHBOURS = 20
@@ -44,13 +45,15 @@ class Ranked:
         order = np.lexsort((-later, -pool.column("at"), -self.scores.round(6)))
         return list(order[wanted[order]].tolist())
 
-    @property
-    def matching(self) -> Column:
+    def matching(self, query: Query) -> Column:
         """A chunk must match by itself, or answer a question that does."""
         pool, found = self.found.pool, self.found
         matches = found.counts.any(axis=1) | (found.cosines > _MIN_COSINE)
         answers = pool.beside(matches, -1) * self.signals["question before"] > 0
-        return np.asarray(matches | answers | (self.signals["period"] == 1))
+        if query.periods and not content_words(query.subject):
+            # "What happened yesterday?"
+            matches |= self.signals["period"] == 1
+        return np.asarray(matches | answers)
 
 
 def rank(

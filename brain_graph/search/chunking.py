@@ -1,8 +1,9 @@
 """Splits a document into chunks along its headings and blocks."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from brain_graph.search.documents import Document
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 CHUNK_TOKENS = 220
+_MAYBE_HEADING = re.compile(r"(?m)^ {0,3}(?:#|[-=]+[ \t]*$)")
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Chunk:
         document = self.document
         return " ".join((document.title, self.headings, *document.aliases, *document.tags))
 
-    @property
+    @cached_property
     def embedding_input(self) -> str:
         """Never holds a file's name, so that a rename embeds nothing again."""
         document = self.document
@@ -56,7 +58,8 @@ class Chunk:
 
 def split(document: Document) -> list[Chunk]:
     """At least one chunk, so that an empty note is still found by its title."""
-    if document.kind != "note" and estimate_tokens(document.text) <= CHUNK_TOKENS:
+    is_short = estimate_tokens(document.text) <= CHUNK_TOKENS
+    if is_short and not (document.kind == "note" and _MAYBE_HEADING.search(document.text)):
         return [Chunk(document, 0, "", document.text)]
     if document.kind == "message":
         # Joined again, these are the message to the letter.

@@ -134,7 +134,7 @@ class SearchEngine:
             return []
         chunks, scores = ranked.found.pool.chunks, ranked.scores.tolist()
         size = self.index.keywords.count()
-        wanted = clearly_relevant(ranked, query, size) if relevant_only else ranked.matching
+        wanted = clearly_relevant(ranked, query, size) if relevant_only else ranked.matching(query)
         candidates = best_of_each(
             Candidate(chunks[row], scores[row])
             for row in ranked.best_first(wanted)

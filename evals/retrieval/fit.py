@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from brain_graph.search import engine, ranking
 from brain_graph.search.candidates import Ranked, rank
+from brain_graph.search.index import Index
+from brain_graph.search.query import Query
 from brain_graph.settings import SearchSettings
 from evals.retrieval import locomo
 
@@ -37,11 +39,11 @@ def cross_validate(conversations: Sequence[locomo.Conversation]) -> tuple[float,
 
 
 def _samples(conversation: locomo.Conversation) -> Samples:
-    pools: list[Ranked | None] = []
+    pools: list[tuple[Ranked | None, Query]] = []
 
-    def recording(*arguments: Any) -> Ranked | None:
-        pools.append(rank(*arguments))
-        return pools[-1]
+    def recording(index: Index, query: Query, *arguments: Any) -> Ranked | None:
+        pools.append((rank(index, query, *arguments), query))
+        return pools[-1][0]
 
     shape = (len(conversation.questions), _CANDIDATES)
     names = [*ranking.EVIDENCE, *ranking.BOOSTS]
@@ -49,9 +51,10 @@ def _samples(conversation: locomo.Conversation) -> Samples:
     with locomo.remembering(conversation) as brain, patch.object(engine, "rank", recording):
         for number, question in enumerate(conversation.questions):
             brain.search(question.text)
-            if not (ranked := pools[-1]):
+            ranked, query = pools[-1]
+            if not ranked:
                 continue
-            rows = ranked.best_first(ranked.matching)[:_CANDIDATES]
+            rows = ranked.best_first(ranked.matching(query))[:_CANDIDATES]
             ids, filled = ranked.found.pool.values("id"), (number, slice(len(rows)))
             relevance = ranking.relevance(ranked.signals, SearchSettings())
             samples.signals[filled] = np.stack([ranked.signals[name][rows] for name in names], 1)

@@ -1,10 +1,26 @@
 import unicodedata
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from brain_graph.errors import InvalidInputError, RefusedError
 from tests.support.harness import file_bytes, write_note
 from tests.support.searching import finds_by_meaning, ids, paths, say, write_notes
+
+AWKWARD = [
+    "Ana",
+    "민수가",
+    "뭐야",
+    "?",
+    "my",
+    "when",
+    "9999-12-31",
+    "today",
+    "the",
+    "Ben's",
+    "in 1900",
+]
 
 
 def test_meaning_is_found_without_a_shared_word(hybrid, vault):
@@ -193,3 +209,15 @@ def test_a_real_vault_is_indexed_untouched(open_brain, copy_vault):
         assert path in paths(brain, question, limit=3), question
     after = file_bytes(root)
     assert {path: data for path, data in after.items() if not path.startswith("_brain/")} == before
+
+
+@settings(suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from(AWKWARD) | st.text(max_size=8), max_size=8).map(" ".join))
+def test_any_query_is_answered_without_a_repair(brain, vault, caplog, query):
+    if not (vault / "old.md").exists():
+        write_note(vault, "old.md", "---\ndate: 1001-01-01\naliases: [Ana, '?']\n---\nlast year")
+        write_note(vault, "far.md", "---\ndate: 9998-12-31\n---\nin two years, next month")
+        say(brain, "Ana> Is it tomorrow?", "김민수> 내일", "Ben> ?")
+    assert len(brain.search(query, limit=3)) <= 3
+    brain.heartbeat(query)
+    assert caplog.text == ""

@@ -195,3 +195,9 @@ def test_a_year_that_a_text_spells_out_counts_as_much_as_a_day_in_it(brain):
     say(brain, "1999년에 극단을 창립했다", thread="a")
     say(brain, "1999년 3월 5일에 극단을 떠났다", thread="b")
     assert ids(brain, "1999년에 창립한 극단은?") == ["a0", "b0"]
+
+
+def test_a_day_alone_matches_only_when_nothing_else_is_asked(brain):
+    say(brain, "We repainted the hall", at="2026-03-01")
+    assert ids(brain, "What happened yesterday?") == ["t0"]
+    assert ids(brain, "yesterday's invoice") == []
