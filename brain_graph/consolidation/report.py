@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
-from typing_extensions import TypedDict
 
 from brain_graph.consolidation.summarizer import Outcome
-from brain_graph.llm.answers import NO_MODEL, Mode, Tokens, combine
+from brain_graph.llm.answers import NO_MODEL, Usage, combine
 from brain_graph.text.fields import IgnoreCase
 
 Scope = Literal["working", "daily", "full"]
@@ -29,17 +28,13 @@ class Request(BaseModel):
     )
 
 
-class Report(TypedDict):
+class Report(Usage):
     """What was consolidated, and how."""
 
     scope: Annotated[Scope, Field(description="The scope that ran")]
     written: Annotated[list[str], Field(description="The notes that were written, by vault path")]
     removed: Annotated[list[str], Field(description="Summaries whose sources are gone")]
     facts: Annotated[list[str], Field(description="The ids of new facts")]
-    mode: Annotated[Mode, Field(description="Whether the model wrote all, none or some of it")]
-    fallback_reasons: Annotated[list[str], Field(description="Why steps ran without the model")]
-    model_calls: Annotated[int, Field(description="Requests sent, retries included")]
-    tokens: Annotated[Tokens, Field(description="Tokens used, as the model reports them")]
 
 
 def model_faults(report: Report) -> list[str]:

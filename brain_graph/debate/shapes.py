@@ -95,28 +95,28 @@ Arguments = TypedDict("Arguments", {"for": list[Argument], "against": list[Argum
 class Debate(Usage):
     """The result of a debate."""
 
-    debate_id: str
+    debate_id: Annotated[str, Field(description="The id that brain_get opens")]
     question: Annotated[str, Field(description="The question, restated neutrally")]
     # Not `options`, which a checkpointed thread would hand to its next question.
     choices: Annotated[list[str], Field(description="The options compared; none for yes or no")]
     verdict: Annotated[
         str, Field(description="An option, yes, no, undecided or insufficient_evidence")
     ]
-    recommendation: str
-    confidence: ConfidenceLevel
+    recommendation: Annotated[str, Field(description="What to do, and why")]
+    confidence: Annotated[ConfidenceLevel, Field(description="How sure the verdict is")]
     arguments: Annotated[
         Arguments, Field(description="For and against the proposal, or the leading option")
     ]
-    risks: list[Argument]
-    alternatives: list[Argument]
+    risks: Annotated[list[Argument], Field(description="What could go wrong")]
+    alternatives: Annotated[list[Argument], Field(description="Other courses worth a look")]
     dissent: Annotated[list[Argument], Field(description="The attack on the verdict")]
     would_change: Annotated[list[str], Field(description="What would change the verdict")]
-    next_steps: list[str]
+    next_steps: Annotated[list[str], Field(description="What to do first")]
     checkpoint_date: Annotated[str, Field(description="When to look at the question again")]
     warnings: Annotated[list[str], Field(description="Signs of flattery, and other cautions")]
-    evidence: list[Evidence]
+    evidence: Annotated[list[Evidence], Field(description="The sources that may be cited")]
     decision_id: Annotated[str | None, Field(description="Set when a person accepted")]
-    vault_path: str
+    vault_path: Annotated[str, Field(description="The memo, in the vault")]
 
 
 ReviewVerdict = Literal["keep", "revise", "reverse", "too_early"]
@@ -127,16 +127,16 @@ Result = Literal["good", "mixed", "bad", "unknown"]
 class Review(Usage):
     """The result of reviewing a decision."""
 
-    review_id: str
-    decision_id: str
-    title: str
-    verdict: ReviewVerdict
+    review_id: Annotated[str, Field(description="The id that brain_get opens")]
+    decision_id: Annotated[str, Field(description="The decision under review")]
+    title: Annotated[str, Field(description="The decision's title")]
+    verdict: Annotated[ReviewVerdict, Field(description="keep, revise, reverse or too_early")]
     expected: Annotated[str | None, Field(description="What was expected at the time")]
     actual: Annotated[list[Argument], Field(description="What has happened since")]
     known_then: Annotated[list[Argument], Field(description="What the decision had to go on")]
     quality: Annotated[Quality, Field(description="Of the decision, judged without hindsight")]
-    result: Result
+    result: Annotated[Result, Field(description="How it turned out")]
     luck: Annotated[str, Field(description="What quality and result say when taken together")]
-    lessons: list[str]
-    evidence: list[Evidence]
-    vault_path: str
+    lessons: Annotated[list[str], Field(description="What to carry into the next decision")]
+    evidence: Annotated[list[Evidence], Field(description="The sources that may be cited")]
+    vault_path: Annotated[str, Field(description="The memo, in the vault")]

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
+
+from pydantic import Field
 
 # Pydantic, and so Studio, cannot describe typing's own TypedDict before Python 3.12.
 from typing_extensions import TypedDict
@@ -22,10 +24,10 @@ class Tokens(TypedDict):
 class Usage(TypedDict):
     """How one step, or many, ran. Plain data: safe in graph state, JSON and tool results."""
 
-    mode: Mode
-    fallback_reasons: list[str]
-    model_calls: int
-    tokens: Tokens
+    mode: Annotated[Mode, Field(description="Whether the model did all, none or some of it")]
+    fallback_reasons: Annotated[list[str], Field(description="Why steps ran without the model")]
+    model_calls: Annotated[int, Field(description="Requests sent, retries included")]
+    tokens: Annotated[Tokens, Field(description="Tokens used, as the model reports them")]
 
 
 @dataclass(frozen=True)
