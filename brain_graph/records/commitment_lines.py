@@ -24,6 +24,7 @@ _DUES = re.compile(
     r"| ?[📅📆🗓]\ufe0f? ?(?P<day>\d{4}-\d\d-\d\d)",
     re.IGNORECASE,
 )
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 _ASSIGNEE = re.compile(r" — (\[\[[^\[\]]+\]\])")
 
 
@@ -81,18 +82,22 @@ def patch_line(text: str, before: Commitment, after: Commitment, assignee_link: 
         return text
     if after.status != before.status and box.mark.lower() != MARKS[after.status]:
         text = set_checkbox(text, box, mark=MARKS[after.status])
-    line = text.split("\n")[box.line].rstrip("\r")
+    line = _LINE.findall(text)[box.line].rstrip("\r\n")
     words, caret, block_id = line.partition(f" ^{before.id}")
     if after.assigned_to != before.assigned_to:
         shown = _ASSIGNEE.search(words)
         old = shown[0] if shown else f" — {inline(before.assigned_to)}"
         new = f" — {assignee_link}"
-        is_shown = before.assigned_to and old in words
-        words = words.replace(old, new, 1) if is_shown else words.rstrip() + new
+        words = words.replace(old, new, 1) if shown or before.assigned_to else words.rstrip() + new
     if after.due_date != before.due_date:
         words, found = _DUES.subn(partial(_with_due, shown_due(after)), words)
         words = words if found else words.rstrip() + _due_part(after, "due")
     return replace_line(text, box.line, words + caret + block_id)
+
+
+def without_line(text: str, box: Checkbox) -> str:
+    lines = _LINE.findall(text)
+    return "".join(lines[: box.line] + lines[box.line + 1 :])
 
 
 def _with_due(due: str, old: re.Match[str]) -> str:

@@ -14,7 +14,7 @@ from brain_graph.limits import require_text
 from brain_graph.records.commitment_lines import MARKS, patch_line, render_line
 from brain_graph.records.models import Commitment, CommitmentStatus
 from brain_graph.records.people import People
-from brain_graph.records.person_names import name_key
+from brain_graph.records.person_names import keys_in
 from brain_graph.records.results import Page, Saved
 from brain_graph.records.shelf import DateLike, Shelf, content_id, differences
 from brain_graph.text.fields import choose
@@ -124,7 +124,7 @@ class Commitments:
         found = self.all()
         if person:
             keys = self._people.keys_for(person)
-            found = [item for item in found if name_key(item.assigned_to) in keys]
+            found = [item for item in found if keys_in(item.assigned_to) & keys]
         overdue = [item for item in found if item.is_overdue(today)]
         counts = Counter(item.status for item in found)
         summary = {str(name): counts[name] for name in MARKS}

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from brain_graph.errors import AmbiguousError, NotFoundError
 from brain_graph.records.models import Person, Relationship
-from brain_graph.records.person_names import name_key, short_keys
+from brain_graph.records.person_names import name_key, short_keys, without_remark
 from brain_graph.records.results import Page
 from brain_graph.records.shelf import Shelf, note_name
 from brain_graph.text.fields import choose
@@ -31,8 +31,7 @@ class Directory:
         """Who has this name or alias; failing that, who may be called so for short."""
         if (person := self.shelf.log.get(name)) and not person.merged_into:
             return [person]  # An id tells apart two who have one name.
-        key = name_key(name)
-        return _by_alphabet(self._by_name.find(key) or self._by_short_name.find(key))
+        return _by_alphabet(self._called(name) or self._as_described(name))
 
     def find(self, name: str) -> Person | None:
         """The one person so called. Several raise AmbiguousError."""
@@ -98,6 +97,15 @@ class Directory:
             return Page(found[:limit], len(found))
         return Page(heapq.nlargest(limit, found, key=lambda person: person.last_seen), len(found))
 
+    def _called(self, name: str) -> list[Person]:
+        key = name_key(name)
+        return self._by_name.find(key) or self._by_short_name.find(key)
+
+    def _as_described(self, name: str) -> list[Person]:
+        """`Ana (Acme)` is the Ana whose company, role or alias that is."""
+        plain, remark = without_remark(name)
+        return [p for p in self._called(plain) if _fits(p, remark)] if remark else []
+
     def _named_like(self, name: str) -> list[Person]:
         key = name_key(name)
         found = [*self._by_name.find(key), *_by_alphabet(self._by_short_name.find(key))] or [
@@ -123,6 +131,11 @@ def _note_names(person: Person) -> list[str]:
 def _has_words(text: str | None, part: str) -> bool:
     """Whether a word of `text` starts with `part`: "cto" is not in "director"."""
     return bool(text and re.search(rf"(?<![a-z]){re.escape(part)}", fold(text)))
+
+
+def _fits(person: Person, remark: str) -> bool:
+    facts = ", ".join(filter(None, (person.role, person.company, *person.names)))
+    return all(_has_words(facts, word) for word in re.findall(r"\w+", fold(remark)))
 
 
 def _by_alphabet(people: list[Person]) -> list[Person]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from brain_graph.records.commitment_lines import find_line
+from brain_graph.records.commitment_lines import find_line, without_line
 from brain_graph.records.models import Commitment, Decision, Meeting, NotedRecord, Person
 from brain_graph.records.person_names import name_key
 from brain_graph.records.records import Records
@@ -130,8 +130,7 @@ class Eraser:
     def _unmentioned(self, owner: NotedRecord, text: str) -> str:
         for record in self._gone:
             if isinstance(record, Commitment) and (box := find_line(checkboxes(text), record)):
-                lines = text.split("\n")
-                text = "\n".join(lines[: box.line] + lines[box.line + 1 :])
+                text = without_line(text, box)
             elif record.vault_path and record.vault_path != owner.vault_path:
                 # Obsidian shortens a link to the note's name when it rewrites one.
                 name = re.escape(note_name(record.vault_path))
@@ -139,7 +138,7 @@ class Eraser:
         for name in self._names:
             # Where a name stands as a participant or an assignee, not inside a sentence.
             text = re.sub(
-                rf"(?:(?<=- )|(?<=— )|(?<=\")){re.escape(name)}(?=\r?$|\"| \(| \^)",
+                rf"(?:(?<=- )|(?<=— )|(?<=\")){re.escape(name)}(?=\r|$|\"| \(| \^)",
                 FORGOTTEN,
                 text,
                 flags=re.M,

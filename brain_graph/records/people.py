@@ -10,7 +10,7 @@ from brain_graph.errors import InvalidInputError
 from brain_graph.limits import check_limits, require_name
 from brain_graph.records.directory import Directory, doubt
 from brain_graph.records.models import Person, Relationship
-from brain_graph.records.person_names import bare_name, name_key, names_a_person
+from brain_graph.records.person_names import bare_name, name_key, names_a_person, names_several
 from brain_graph.records.shelf import Shelf, differences
 from brain_graph.text.fields import choose, listed
 from brain_graph.text.language import say
@@ -76,7 +76,7 @@ class People(Directory):
         given = sorted(dict.fromkeys(filter(str.strip, names)), key=lambda n: -len(name_key(n)))
         for name in given:
             result.names[name] = bare_name(require_name(name, "A person's name"))
-            if (person := self._identify(name, at, result)) is None:
+            if (person := self._identify(name, at, result, name in present)) is None:
                 continue
             if self.exactly(person.name):
                 result.names[name] = person.name
@@ -102,7 +102,9 @@ class People(Directory):
             patch = differences(properties(person), properties(after))
             return self.shelf.save(after, patch, add_notes if added else None)
 
-    def _identify(self, name: str, at: datetime, result: Introductions) -> Person | None:
+    def _identify(
+        self, name: str, at: datetime, result: Introductions, is_present: bool
+    ) -> Person | None:
         if not names_a_person(name):
             return None
         found = self.candidates(name)
@@ -113,7 +115,9 @@ class People(Directory):
             return None
         if found and not known and name_key(name) not in map(name_key, found[0].names):
             result.warnings.append(f"{name!r} was taken to be {found[0].name}, the only match")
-        return self._with_note(found[0]) if found else self._create(name, at)
+        if found:
+            return self._with_note(found[0])
+        return self._create(name, at) if is_present or not names_several(name) else None
 
     def _create(self, name: str, at: datetime) -> Person:
         return self._with_note(

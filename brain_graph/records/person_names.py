@@ -21,6 +21,8 @@ _AFTER_KOREAN_NAME = re.compile(
 )
 _BEFORE_NAME = re.compile(r"^(?:@|(?:mr|mrs|ms|mx|dr|prof)\.? (?=\S))", re.IGNORECASE)
 _KOREAN_NAME = re.compile(r"[가-힣]{3,4}")
+_REMARK = re.compile(r" ?\(([^()]+)\)$")
+_BETWEEN_NAMES = re.compile(r" (?:and|&|및|/) |,(?! ?(?:jr|sr|ph)\b)", re.IGNORECASE)
 _NOBODY = re.compile(
     r"|i|me|myself|we|us|(?:the )?team|all|everyone|tbd|unassigned|none|nobody|n a"
     r"|나|저|본인|우리|모두|전원|팀|미정"
@@ -42,6 +44,9 @@ def name_key(name: str) -> str:
 
 def short_keys(name: str, role: str | None) -> set[str]:
     """The keys of shorter ways to call someone: Ana, Lopez, Ana L., 민수, 김 대표."""
+    plain, remark = without_remark(name)
+    if remark:
+        return {name_key(plain), *short_keys(plain, role)}
     key = name_key(name)
     if _KOREAN_NAME.fullmatch(key):
         return {key[-2:], key[-2:] + "이", key[0] + name_key(role or "")} - {key[0]}
@@ -50,6 +55,22 @@ def short_keys(name: str, role: str | None) -> set[str]:
         return set()
     first, last = words[0], words[-1]
     return {first, last, f"{first} {last[0]}", f"{first} {last}", f"{last} {first}"} - {key}
+
+
+def without_remark(name: str) -> tuple[str, str]:
+    """`Ana Lopez (Acme)` as the name and the remark."""
+    remark = _REMARK.search(name)
+    return (name[: remark.start()], remark[1]) if remark and remark.start() else (name, "")
+
+
+@lru_cache(maxsize=100_000)
+def keys_in(names: str) -> frozenset[str]:
+    """The key of a name, and for `Ana and Ben` those of each."""
+    return frozenset(map(name_key, [names, *_BETWEEN_NAMES.split(names)]))
+
+
+def names_several(name: str) -> bool:
+    return bool(_BETWEEN_NAMES.search(without_remark(name)[0]))
 
 
 def names_a_person(name: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import combinations
 
 from brain_graph.errors import InvalidInputError
 from brain_graph.records.decisions import Decisions
@@ -53,47 +54,61 @@ class Relationships:
     def map(self, person_name: str, depth: int = 1) -> RelationshipMap:
         if not 1 <= depth <= MAX_DEPTH:
             raise InvalidInputError(f"depth must be from 1 to {MAX_DEPTH}")
-        centre = self._people.require(person_name)
-        nodes = {centre.id: (centre, 0)}
-        edges: dict[frozenset[str], Edge] = {}
-        left_out: set[frozenset[str]] = set()
-        queue = [(centre, 0)]
-        for person, distance in queue:
-            if distance == depth or len(edges) >= _MAX_EDGES:
+        nodes, first_ties, omitted = self._nearest(self._people.require(person_name), depth)
+        shared = {person.id: self._record_ids(person) for person, _ in nodes}
+        ranked = []
+        for (one, distance), (other, _) in combinations(nodes, 2):
+            both = zip(shared[one.id], shared[other.id], strict=True)
+            edge = Edge(one.name, other.name, *(len(ours & theirs) for ours, theirs in both))
+            if edge.weight and distance < depth:
+                ranked.append(((one.id, other.id) not in first_ties, -edge.weight, edge))
+        edges = [edge for *_, edge in sorted(ranked, key=lambda entry: entry[:2])]
+        return RelationshipMap(nodes, edges[:_MAX_EDGES], omitted + len(edges[_MAX_EDGES:]))
+
+    def _nearest(
+        self, centre: Person, depth: int
+    ) -> tuple[list[tuple[Person, int]], set[tuple[str, str]], int]:
+        """Who is shown, the ties that led to them, and how many more there was no room for."""
+        nodes, shown, first_ties, omitted = [(centre, 0)], {centre.id}, set(), 0
+        for person, distance in nodes:
+            if distance == depth or omitted:
                 break
-            for other, edge in self._ties(person):
-                pair = frozenset((person.id, other.id))
-                has_room = len(edges) < _MAX_EDGES
-                if other.id not in nodes and len(nodes) < MAX_PEOPLE and has_room:
-                    nodes[other.id] = (other, distance + 1)
-                    queue.append(nodes[other.id])
-                if other.id in nodes and has_room:
-                    edges.setdefault(pair, edge)
-                elif pair not in edges:
-                    left_out.add(pair)
-        return RelationshipMap(list(nodes.values()), list(edges.values()), len(left_out))
+            new = [other for other in self._colleagues(person) if other.id not in shown]
+            room = MAX_PEOPLE - len(nodes)
+            for other in new[:room]:
+                nodes.append((other, distance + 1))
+                shown.add(other.id)
+                first_ties.add((person.id, other.id))
+            omitted = len(new[room:])
+        return nodes, first_ties, omitted
 
-    def _ties(self, person: Person) -> list[tuple[Person, Edge]]:
-        """The strongest first."""
-        keys = [name_key(name) for name in person.names]
-        met = Counter(meeting.participants for meeting in self._meetings.by_person.find(*keys))
-        decided = Counter(d.participants for d in self._decisions.history.by_person.find(*keys))
-        known = self._people.exactly_all({name for names in met + decided for name in names})
-        others = {other.id: other for other in known.values() if other.id != person.id}
-        meetings, decisions = (_count_people(groups, known) for groups in (met, decided))
-        ties = [
-            (other, Edge(person.name, other.name, meetings[key], decisions[key]))
-            for key, other in others.items()
+    def _colleagues(self, person: Person) -> list[Person]:
+        """The strongest ties first."""
+        keys = self._keys_of(person)
+        groups = [
+            *(meeting.participants for meeting in self._meetings.by_person.find(*keys)),
+            *(made.participants for made in self._decisions.history.by_person.find(*keys)),
         ]
-        return sorted(ties, key=lambda tie: (-tie[1].weight, tie[0].name))
+        known = self._people.exactly_all({name for names in groups for name in names})
+        weights = Counter(
+            person_id
+            for names in groups
+            for person_id in {known[n].id for n in names if n in known}
+        )
+        people = {other.id: other for other in known.values()}
+        return sorted(people.values(), key=lambda other: (-weights[other.id], other.name))
 
+    def _record_ids(self, person: Person) -> tuple[set[str], set[str]]:
+        """Of their meetings, and of their decisions."""
+        keys = self._keys_of(person)
+        return (
+            set(self._meetings.by_person.ids(*keys)),
+            set(self._decisions.history.by_person.ids(*keys)),
+        )
 
-def _count_people(groups: Counter[tuple[str, ...]], known: dict[str, Person]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for names, times in groups.items():
-        for person_id in {known[name].id for name in names if name in known}:
-            counts[person_id] += times
-    return counts
+    def _keys_of(self, person: Person) -> list[str]:
+        """A name that another person also goes by is counted for neither."""
+        return list(map(name_key, self._people.exactly_all(person.names)))
 
 
 def _mermaid_text(name: str) -> str:

@@ -12,6 +12,10 @@ from brain_graph.search.sources import FileSource, LogSource, Source
 from brain_graph.vault import layout, markdown
 from brain_graph.vault.notes import RECORD_ID_PROPERTY, parse_note, without_links
 
+_OUR_PROPERTIES = re.compile(
+    rf"{RECORD_ID_PROPERTY}|type|title|date|participants|meeting|status|confidence|supersedes"
+    r"|superseded_by|name|aliases|role|company|relationship|merged_into|due_date|assigned_to"
+)
 _OUR_HEADINGS = (
     "Notes|Decisions?|Action Items|Participants|Context|Reasoning|Alternatives Considered"
     "|Expected Outcome|Outcomes|Reviews"
@@ -44,7 +48,7 @@ def note_source(records: Records, read_note: NoteReader, owns: Callable[[str], b
 
 
 def users_additions(record: NotedRecord, note_text: str) -> str:
-    """The lines of a record's note that the record does not hold."""
+    """The properties and lines of a record's note that the record does not hold."""
     own = _documents("", record)
     known = "\n".join(f"{doc.title}\n{doc.text}\n{' '.join(doc.people)}" for doc in own)
     known += "\n" + markdown.prose(known)
@@ -52,13 +56,19 @@ def users_additions(record: NotedRecord, note_text: str) -> str:
     whole_lines = set(map(_words, known.splitlines()))
     note = parse_note(note_text)
     is_plugins = RECORD_ID_PROPERTY not in note.properties
-    return "\n".join(
+    added = [
+        f"{key}: {', '.join(values)}"
+        for key, values in note.properties.items()
+        if values and not _OUR_PROPERTIES.fullmatch(key)
+    ]
+    added += (
         line
         for line in note.body.splitlines()
         if not (_OUR_LINE.fullmatch(line) or (is_plugins and _PLUGIN_COMMITMENT.match(line)))
         and (words := _words(line)) not in whole_lines
         and words not in known
     )
+    return "\n".join(added)
 
 
 def _words(line: str) -> str:

@@ -3,7 +3,7 @@
 A record and its note are written together, so wherever they differ the user has made an edit.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC
 from typing import Any
@@ -40,16 +40,24 @@ class UserEdits:
 
     def take_in(self, paths: Collection[str]) -> None:
         """Look at notes that changed. A value that cannot be understood is reported and left."""
-        vault = self._core.vault
-        has_news = False
-        for path in paths:
-            if path.endswith(".md") and self._may_show_a_record(path):
-                with vault.transaction() as transaction:
-                    with self._reporting(path):
-                        self._take_in(path, vault.read_text(path))
-                    has_news |= bool(transaction.changes)
+        vault, shown_in = self._core.vault, self._records.shown_in
+        notes = [path for path in paths if path.endswith(".md")]
+        has_news = self._take_in_each(notes)
+        if any(shown_in(path) and not vault.paths.signature_of(path) for path in notes):
+            # A sync service moves a note by adding a copy first, and deleting the old one later.
+            has_news |= self._take_in_each(p for p in vault.files("", ".md") if not shown_in(p))
         if has_news:
             self._records.refresh_home()
+
+    def _take_in_each(self, paths: Iterable[str]) -> bool:
+        """Whether any record changed."""
+        vault, has_news = self._core.vault, False
+        for path in filter(self._may_show_a_record, paths):
+            with vault.transaction() as transaction:
+                with self._reporting(path):
+                    self._take_in(path, vault.read_text(path))
+                has_news |= bool(transaction.changes)
+        return has_news
 
     @contextmanager
     def _reporting(self, path: str | None) -> Iterator[None]:
@@ -138,11 +146,10 @@ class UserEdits:
             people.shelf.save(person.updated(note_is_behind=None), person_properties(person))
             return
         changes: dict[str, Any] = {}
-        ours = parse_note(render_note(person_properties(person), ""))
-        for key in {"role", "company"} & note.properties.keys():
-            if note.properties[key] != ours.properties[key]:
+        for key, value in (("role", person.role), ("company", person.company)):
+            if key in note.properties and _differs(note.properties[key], [value] if value else []):
                 changes[key] = without_links(", ".join(note.properties[key])) or None
-        if "aliases" in note.properties and note.aliases != ours.aliases:
+        if "aliases" in note.properties and _differs(note.aliases, list(person.aliases)):
             changes["aliases"] = tuple(note.aliases)
         if (name := note.first("name")) and name != person.name:
             changes["name"] = name
@@ -172,8 +179,8 @@ class UserEdits:
         commitments = self._records.commitments
         if commitment.note_is_behind:
             # What the note shows is unknown, so every part of it counts as changed.
-            status = "done" if commitment.is_open else "pending"
-            unknown = commitment.updated(status=status, due_date="?", assigned_to="?")
+            other = "done" if commitment.is_open else "pending"
+            unknown = commitment.updated(status=other, due_date="?", assigned_to="?")
             commitments.show(unknown, commitment.updated(note_is_behind=None))
             return
         shown: list[tuple[str | None, str | None, str | None]] = []
@@ -201,3 +208,8 @@ class UserEdits:
         if after.due_date == commitment.due_date and not parse_written_date(shown):
             # Left in the note, "Friday" would mean another day at the next edit.
             commitments.show(after.updated(due_date=shown), after)
+
+
+def _differs(shown: list[str], stored: list[str]) -> bool:
+    """Not if `stored` only reads back so, as the text "null" reads back as nothing."""
+    return shown != stored and shown != parse_note(render_note({"a": stored}, "")).properties["a"]

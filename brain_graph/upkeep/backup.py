@@ -114,7 +114,7 @@ class Backup:
         header = reading.rows[0][1] if reading.rows else {}
         if header.get("type") != EXPORT_MARK:
             raise InvalidInputError(f"{file} is not a file that `brain export` wrote")
-        if header.get("format_version") not in range(1, FORMAT_VERSION + 1):
+        if str(header.get("format_version")) not in map(str, range(1, FORMAT_VERSION + 1)):
             raise InvalidInputError(f"{file} is from a newer brain-graph; upgrade to import it")
         report.problems += [
             f"{file.name}: line {number} is damaged" for number, _ in reading.damaged

@@ -154,3 +154,24 @@ def test_a_blank_clears_a_role_only_on_its_own(brain):
     brain.people.update("Ana", role="CTO")
     assert call(brain, "brain_update_person", name="Ana", role="", notes="Tea")["role"] == "CTO"
     assert call(brain, "brain_update_person", name="Ana", role="")["role"] is None
+
+
+def test_a_crowded_map_keeps_the_strongest_ties_and_everyone_connected(brain):
+    crowd = [f"Guest {letter}{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    meet(brain, "Ana", *crowd)
+    meet(brain, "Ana", crowd[-1])
+    found = brain.relationship_map("Ana", depth=2)
+    assert (len(found.nodes), len(found.edges), found.omitted) == (25, 60, 2 + 25 * 12 - 60)
+    assert (found.edges[0].target, found.edges[0].weight) == (crowd[-1], 2)
+    assert sum(edge.source == "Ana" for edge in found.edges) == 24
+
+
+def test_a_remark_after_a_name_makes_a_new_person_only_if_it_does_not_fit(brain):
+    brain.people.update("Ana Lopez", role="CTO", company="Acme")
+    names = ["Ana Lopez (CTO, Acme)", "Ana Lopez (Beta)", "Ben Ito (Beta)", "Ben Ito"]
+    assert meet(brain, *names)["participants"] == ["Ana Lopez", *names[1:3]]
+
+
+def test_a_task_for_two_is_listed_for_each_and_makes_no_third_person(brain):
+    meet(brain, "Ana", "Ben", action_items=[{"task": "Call", "assignee": "Ana and Ben"}])
+    assert [brain.commitments.check(person=p.name).total for p in brain.people.all()] == [1, 1]

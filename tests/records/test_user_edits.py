@@ -104,13 +104,17 @@ def test_an_edit_that_makes_no_sense_is_named_and_changes_nothing(vault, brain, 
     assert file_bytes(vault) == before
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_our_update_changes_one_character_of_what_the_user_saved(vault, brain, meeting, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8-sig", "\r"), ("utf-16", "\r\n"), ("cp1252", "\r\n")]
+)
+def test_our_update_changes_one_character_of_what_the_user_saved(
+    vault, brain, meeting, encoding, end
+):
     text = (
         (vault / meeting.vault_path).read_text().replace("---\n\n", "mine:   [1,2] # keep\n---\n\n")
     )
     text = (text.replace(" ^com", " (waiting on légal) ^com") + "\nMy thoughts  \n").replace(
-        "\n", "\r\n"
+        "\n", end
     )
     write_note(vault, meeting.vault_path, text.encode(encoding))
     brain.commitments.update(meeting.commitment_ids[0], status="done")
@@ -254,3 +258,23 @@ def test_one_task_for_two_people_in_a_note_of_the_plugins(vault, brain):
         ("done", "2026-03-05"),
         ("pending", "2026-03-09"),
     ]
+
+
+def test_a_note_moved_as_sync_services_do_it_keeps_its_record(vault, brain, meeting):
+    write_note(vault, "Work/Kickoff.md", (vault / meeting.vault_path).read_text())
+    brain.sync()
+    (vault / meeting.vault_path).unlink()
+    brain.sync()
+    assert brain.meetings.get(meeting.id).vault_path == "Work/Kickoff.md"
+    assert [
+        hit.id
+        for hit in brain.search("Kickoff")
+        if hit.path == "Work/Kickoff.md" and hit.kind != "commitment"
+    ] == [meeting.id]
+
+
+def test_a_property_that_the_user_adds_is_searchable(vault, brain, meeting):
+    ana = brain.people.find("Ana")
+    edit_note(vault, ana.vault_path, "role:", "city: Valparaiso\nrole:")
+    brain.sync()
+    assert [hit.id for hit in brain.search("Valparaiso")] == [ana.id]
