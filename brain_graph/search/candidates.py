@@ -18,8 +18,8 @@ from brain_graph.search.signals import Match, match, signals
 from brain_graph.settings import SearchSettings
 from brain_graph.text.topics import content_words
 
-_FROM_EACH_INDEX = 40
-_WITH_NEIGHBOURS = 20
+_FROM_EACH_INDEX = 30
+_WITH_NEIGHBOURS = 16
 _REACH = 3
 # A scope with fewer chunks than this is compared in full, which Chroma's top few may all miss.
 _EXACT_SCOPE = 2_000

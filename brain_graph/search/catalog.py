@@ -19,7 +19,7 @@ from brain_graph.vault.jsonl import Cursor
 from brain_graph.vault.paths import Snapshot
 
 # Raise this when the schema, the chunking or the tokenizer changes: the index is then rebuilt.
-_VERSION = 2
+_VERSION = 3
 _SCHEMA = """
 CREATE TABLE files (
     path TEXT PRIMARY KEY, signature TEXT, digest TEXT, cursor TEXT, problems TEXT
@@ -29,7 +29,7 @@ CREATE TABLE chunks (
     turn INTEGER, id TEXT, number INTEGER, parts INTEGER, kind TEXT, path TEXT, text TEXT, at REAL,
     title TEXT, labels TEXT, grp TEXT, speaker TEXT, people TEXT, aliases TEXT, tags TEXT,
     terms BLOB, label_terms INTEGER, traits INTEGER, days TEXT, superseded_by TEXT,
-    vector_key TEXT, embedding_input TEXT
+    vector_key TEXT, embedding_input TEXT, vector_row INTEGER
 );
 CREATE INDEX files_with_problems ON files (path) WHERE problems != '[]';
 CREATE INDEX chunks_by_entry ON chunks (file, entry);
@@ -38,7 +38,7 @@ CREATE INDEX chunks_by_id ON chunks (id);
 CREATE INDEX chunks_by_vector ON chunks (vector_key);
 CREATE INDEX chunks_superseded ON chunks (id) WHERE superseded_by IS NOT NULL;
 -- data is NULL until embedded, and empty for text that the model cannot read.
-CREATE TABLE vectors (key TEXT PRIMARY KEY, pushed INTEGER DEFAULT 0, data BLOB);
+CREATE TABLE vectors (id INTEGER PRIMARY KEY, key TEXT UNIQUE, pushed INTEGER DEFAULT 0, data BLOB);
 CREATE INDEX vectors_missing ON vectors (key) WHERE data IS NULL;
 CREATE INDEX vectors_unpushed ON vectors (key) WHERE pushed = 0 AND length(data) > 0;
 CREATE TABLE keyword_queue (key INTEGER PRIMARY KEY);
@@ -46,6 +46,8 @@ CREATE TABLE released_vectors (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TRIGGER chunk_added AFTER INSERT ON chunks BEGIN
     INSERT OR IGNORE INTO keyword_queue VALUES (new.key);
     INSERT OR IGNORE INTO vectors (key) VALUES (new.vector_key);
+    UPDATE chunks SET vector_row = (SELECT id FROM vectors WHERE key = new.vector_key)
+    WHERE key = new.key;
 END;
 CREATE TRIGGER chunk_removed AFTER DELETE ON chunks BEGIN
     INSERT OR IGNORE INTO keyword_queue VALUES (old.key);
@@ -144,7 +146,7 @@ class Catalog(CacheDatabase):
         for position, chunk in enumerate(chunks, start):
             place = (file, entry, position, self._turn(file, position, chunk))
             row = (*place, *_values(chunk, clock.day_of(chunk.document.at)))
-            self.sql.execute(f"INSERT INTO chunks VALUES (NULL{', ?' * len(row)})", row)
+            self.sql.execute(f"INSERT INTO chunks VALUES (NULL{', ?' * len(row)}, NULL)", row)
 
     def chunks(self, keys: Iterable[int]) -> list[StoredChunk]:
         return self.select(f"c.key {IN_LIST}", json.dumps(list(keys)))
@@ -174,7 +176,7 @@ class Catalog(CacheDatabase):
         return next((found for (found,) in self.sql.execute(query, (document_id,))), None)
 
     def select(self, condition: str, *values: object) -> list[StoredChunk]:
-        query = f"SELECT {_COLUMNS} FROM chunks c JOIN vectors v ON v.key = c.vector_key WHERE "
+        query = f"SELECT {_COLUMNS} FROM chunks c JOIN vectors v ON v.rowid = c.vector_row WHERE "
         return list(map(StoredChunk._make, self.sql.execute(query + condition, values)))
 
     def count(self, rows: str) -> int:

@@ -101,7 +101,7 @@ class VectorIndex:
 
     def nearest_among(self, keys: Sequence[int], vector: Vector, limit: int) -> list[int]:
         query = f"""
-            SELECT c.key, v.data FROM chunks c JOIN vectors v ON v.key = c.vector_key
+            SELECT c.key, v.data FROM chunks c JOIN vectors v ON v.rowid = c.vector_row
             WHERE c.key {IN_LIST} AND length(v.data) > 0
         """
         rows = self._catalog.sql.execute(query, [json.dumps(keys)]).fetchall()
