@@ -1,8 +1,9 @@
 """Finds decisions by words, person and date, and tells which were in force on a day."""
 
 import heapq
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import lru_cache
 
@@ -22,6 +23,7 @@ from brain_graph.vault.record_log import RecordLog
 
 # BM25 is built for each call, so it ranks only this many: those that share the rarest words.
 _RANKED = 300
+_DECIDING = re.compile("decid|decision|결정", re.IGNORECASE)
 
 
 class DecisionHistory:
@@ -55,13 +57,18 @@ class DecisionHistory:
         if as_of:
             moment = parse_moment(as_of, self._clock, edge="end")
             found = [decision for decision in found if self.was_in_force(decision, moment)]
+        # What replaced a match is the answer on that date, whatever words it uses.
+        holders_of = self._holders_and_successors if as_of else self._by_term.ids
         for term in _telling_terms(topic or ""):
-            holders = set(self._by_term.ids(term))
+            holders = set(holders_of(term))
             found = [decision for decision in found if decision.id in holders]
-        if not words:
-            # Reversed, so that of two with one timestamp the later logged comes first.
-            return Page(heapq.nlargest(limit, found[::-1], key=lambda d: d.timestamp), len(found))
-        return self._by_relevance(words, found, limit)
+        if words:
+            page = self._by_relevance(words, found, limit, holders_of)
+            # "What did we decide?" names no subject, and so asks for the newest.
+            if page.total or any(content_words(words)) or not _DECIDING.search(words):
+                return page
+        # Reversed, so that of two with one timestamp the later logged comes first.
+        return Page(heapq.nlargest(limit, found[::-1], key=lambda d: d.timestamp), len(found))
 
     def was_in_force(self, decision: Decision, moment: datetime) -> bool:
         if decision.timestamp > moment or decision.status == "proposed":
@@ -85,11 +92,18 @@ class DecisionHistory:
             yield current
             current = self._log.get(current.superseded_by) if current.superseded_by else None
 
-    def _by_relevance(self, words: str, found: list[Decision], limit: int) -> Page[Decision]:
+    def _holders_and_successors(self, term: str) -> list[str]:
+        holders = self._by_term.find(term)
+        later = (each for one in holders if one.superseded_by for each in self.succession(one))
+        return list({decision.id: None for decision in (*holders, *later)})
+
+    def _by_relevance(
+        self, words: str, found: list[Decision], limit: int, holders_of: Callable[[str], list[str]]
+    ) -> Page[Decision]:
         allowed = {decision.id: decision for decision in found}
         overlap: Counter[str] = Counter()
         for term in _telling_terms(words):
-            holders = self._by_term.ids(term)
+            holders = holders_of(term)
             for decision_id in holders:
                 overlap[decision_id] += len(allowed) // len(holders) + 1
         matches = [decision for decision in reversed(found) if decision.id in overlap]

@@ -161,3 +161,20 @@ def test_a_decision_reversed_by_hand_ends_when_its_successor_began(brain):
     assert brain.decisions.history(as_of="2026-02-10").results == [new]
     (warning,) = brain.decisions.log("Launch", "In July", supersedes=old.id).warnings
     assert new.id in warning
+
+
+def test_what_is_in_force_is_found_by_the_words_of_what_it_replaced(brain):
+    old = brain.decisions.log("Hosting", "Host on Heroku", date="2026-01-05").record
+    new = brain.decisions.log("Move", "Use Fly.io", supersedes=old.id, date="2026-02-05").record
+    for about in ({"query": "hosting"}, {"topic": "hosting"}):
+        assert brain.decisions.history(**about, as_of="2026-03-01").results == [new]
+        assert [d.id for d in brain.decisions.history(**about, as_of="2026-01-20").results] == [
+            old.id
+        ]
+
+
+def test_a_question_without_a_subject_gives_the_newest(brain):
+    brain.decisions.log("Hosting", "Host on Heroku")
+    assert brain.decisions.history("What did we decide?").total == 1
+    assert brain.decisions.history("What did we decide about herons?").total == 0
+    assert brain.decisions.history("2031").total == 0
