@@ -21,6 +21,7 @@ from brain_graph.vault.scaffold import FORMAT_VERSION, STARTER_FILES
 from brain_graph.vault.transaction import Transaction
 
 EXPORT_MARK = "brain-graph-export"
+_END = {"type": "end"}
 
 
 class _RowLine(BaseModel):
@@ -62,18 +63,8 @@ class Backup:
     def export(self, write: Callable[[bytes], object]) -> Transfer:
         """Every log row, every other file of ours, and the watched notes, as of one moment."""
         vault, report = self._core.vault, Transfer()
-        exported_at = timestamp(self._core.clock.now())
-        write(
-            encode_rows(
-                [
-                    {
-                        "type": EXPORT_MARK,
-                        "format_version": FORMAT_VERSION,
-                        "exported_at": exported_at,
-                    }
-                ]
-            )
-        )
+        header = {"type": EXPORT_MARK, "format_version": FORMAT_VERSION}
+        write(encode_rows([{**header, "exported_at": timestamp(self._core.clock.now())}]))
         with vault.reading() as files:
             for path in sorted(path for path, _ in vault.paths.walk("", report.problems)):
                 if layout.is_under(path, layout.BRAIN) or self._thalamus.scanner.tracks(path):
@@ -81,6 +72,7 @@ class Backup:
                         write(encode_rows([line]))
                         report.rows += line["type"] == "row"
                         report.files += line["type"] == "file"
+        write(encode_rows([_END]))
         return report
 
     def restore(self, file: Path) -> Transfer:
@@ -121,7 +113,10 @@ class Backup:
         ]
         logs: dict[str, list[Row]] = defaultdict(list)
         files = []
-        for number, row in reading.rows[1:]:
+        body = [(number, row) for number, row in reading.rows[1:] if row != _END]
+        if len(body) == len(reading.rows) - 1:
+            report.problems.append(f"{file.name}: is cut short, so only a part is restored")
+        for number, row in body:
             try:
                 line = _LINE.validate_python(row)
                 if line.path not in logs:

@@ -42,6 +42,12 @@ def test_bad_lines_are_named_and_no_path_leads_out(export, tmp_path):
     }
 
 
+def test_an_export_cut_at_a_line_end_is_reported(export, tmp_path):
+    export.write_text("".join(export.read_text().splitlines(keepends=True)[:5]))
+    (problem,) = restore(export, tmp_path / "new")["problems"]
+    assert "cut short" in problem
+
+
 def test_a_damaged_line_travels_too_and_an_excluded_note_does_not(vault, lived_in, monkeypatch):
     write_note(vault, "_brain/working/entries.jsonl", '{"half a thought')
     write_note(vault, "Private/diary.md", "classified")
