@@ -65,10 +65,13 @@ def rank(
     now: datetime,
 ) -> Ranked | None:
     """None when neither index has anything."""
-    size = max(_FROM_EACH_INDEX, 2 * limit) + len(scope.seen[1])
+    size = max(_FROM_EACH_INDEX, 2 * limit)
+    seen = index.catalog.keys_of(*scope.seen) if scope.seen[1] else set()
     votes: Counter[int] = Counter()
-    for keys in _rankings(index, query, scope, size):
-        votes.update({key: 1_000 // (3 + place) for place, key in enumerate(keys)})
+    for keys in _rankings(index, query, scope, size + len(seen)):
+        unseen = [key for key in keys if key not in seen]
+        kept = unseen[:size] if seen else unseen
+        votes.update({key: 1_000 // (3 + place) for place, key in enumerate(kept)})
     best = [key for key, _ in votes.most_common(max(_WITH_NEIGHBOURS, limit))]
     if not (chunks := index.catalog.chunks(index.catalog.keys_around(best, _REACH).union(votes))):
         return None

@@ -6,7 +6,7 @@ as the change, so a crash at any point leaves nothing out and either can be rebu
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -153,6 +153,10 @@ class Catalog(CacheDatabase):
 
     def chunks_with_id(self, document_id: str) -> list[StoredChunk]:
         return self.select("c.id = ? ORDER BY c.at DESC, c.file, c.position", document_id)
+
+    def keys_of(self, file: str, ids: Collection[str]) -> set[int]:
+        query = f"SELECT key FROM chunks WHERE file = ? AND +id {IN_LIST}"
+        return {key for (key,) in self.sql.execute(query, (file, json.dumps(list(ids))))}
 
     def keys_around(self, keys: Sequence[int], reach: int) -> set[int]:
         """The chunks within `reach` places of any of `keys` in its file."""

@@ -1,5 +1,7 @@
 import pytest
 
+from brain_graph.heartbeat.memories import relevant_hits
+from brain_graph.heartbeat.sections import Turn
 from tests.support.harness import call
 from tests.support.searching import say
 
@@ -82,3 +84,11 @@ def test_summaries_are_not_injected_beside_their_source(brain, clock):
     shown = injected(brain, "Where is our warehouse?")
     assert "[t0]" in shown
     assert "summary" not in shown
+
+
+def test_messages_in_the_prompt_do_not_crowd_out_memories(hybrid):
+    say(hybrid, "My dog, an old spaniel from the shelter, is called Biscuit.", thread="old")
+    say(hybrid, *(f"My dog, my dog {number}" for number in range(80)))
+    turn = Turn("What about my dog?", "t", visible_ids={f"t{number}" for number in range(80)})
+    hybrid.sync()
+    assert [hit.id for hit in relevant_hits(hybrid._open().core, turn)] == ["old0"]
