@@ -10,6 +10,8 @@ from brain_graph.search.embedder import Vector, as_rows, dot
 
 # Texts less alike than this are on one subject, not copies, and an answer often needs several.
 _COPY_LIKENESS = 0.7
+# Another passage of a note that was picked counts as this much of a copy.
+_SAME_NOTE = 0.5
 
 
 def diversify(pool: Sequence[Candidate], limit: int, mmr_lambda: float) -> list[Candidate]:
@@ -19,6 +21,7 @@ def diversify(pool: Sequence[Candidate], limit: int, mmr_lambda: float) -> list[
     rows = _unit_rows([candidate.chunk for candidate in pool])
     scores = np.array([candidate.score for candidate in pool])
     gains = mmr_lambda * scores / (np.abs(scores).max() or 1)
+    ids = np.array([candidate.chunk.id for candidate in pool])
     penalty = np.zeros(len(pool))
     picked = []
     for _ in range(min(limit, len(pool))):
@@ -26,6 +29,8 @@ def diversify(pool: Sequence[Candidate], limit: int, mmr_lambda: float) -> list[
         picked.append(pool[best])
         gains[best] = -np.inf
         likeness = (dot(rows, rows[best]) - _COPY_LIKENESS) / (1 - _COPY_LIKENESS)
+        if pool[best].chunk.kind == "note":
+            likeness = np.maximum(likeness, _SAME_NOTE * (ids == ids[best]))
         penalty = np.maximum(penalty, (1 - mmr_lambda) * likeness)
     return picked
 

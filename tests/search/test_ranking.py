@@ -201,3 +201,10 @@ def test_a_day_alone_matches_only_when_nothing_else_is_asked(brain):
     say(brain, "We repainted the hall", at="2026-03-01")
     assert ids(brain, "What happened yesterday?") == ["t0"]
     assert ids(brain, "yesterday's invoice") == []
+
+
+def test_one_note_does_not_fill_the_hits(brain, vault):
+    parts = ("Book the hall", "Print the flyers", "Call the press", "Order the food")
+    write_note(vault, "a.md", "".join(f"# Step\n{part} for the launch\n" for part in parts))
+    write_note(vault, "b.md", "Legal must sign off before the launch, and they are often slow")
+    assert paths(brain, "launch", limit=2) == ["a.md", "b.md"]
