@@ -32,9 +32,10 @@ VARIANTS: dict[str, dict[str, Any]] = {
 SIGNALS = {
     "Own words": ["words"],
     "Meaning": ["meaning"],
+    "All context": ["nearby words", "question before", "neighbours", "whole"],
     "Words in nearby turns": ["nearby words"],
     "The question before": ["question before"],
-    "Neighbours, whole conversation": ["neighbours", "whole"],
+    "Neighbours, whole": ["neighbours", "whole"],
     "Named person": ["person"],
     "Date in the query": ["period", "date"],
     "Tells when, or a name": ["tells when", "tells a name"],
@@ -69,7 +70,7 @@ def ablations(conversations: Sequence[Conversation]) -> dict[str, float]:
                         zeros = dict.fromkeys(weights.keys() & left_out, 0.0)
                         patches.enter_context(patch.dict(weights, zeros))
                     results[name] += locomo.recalls(conversation, locomo.searching(brain))
-    return {name: row(f"Without: {name.lower()}"[:38], found) for name, found in results.items()}
+    return {name: row(f"Without: {name.lower()}", found) for name, found in results.items()}
 
 
 def run_locomo(options: argparse.Namespace) -> bool:

@@ -17,7 +17,7 @@ def draw(methods: Mapping[str, float], costs: Mapping[str, float], file: Path) -
     left.set(title="Evidence in the top 10, LoCoMo", xlim=(0, 1))
     ordered = dict(sorted(costs.items(), key=lambda pair: -pair[1]))
     right.bar_label(right.barh(list(ordered), list(ordered.values()), color=_OURS), fmt=" %.3f")
-    right.set(title="Recall lost without each signal", xmargin=0.2)
+    right.set(title="Recall lost without each signal", xlim=(0, 1.2 * max(costs.values())))
     for axes in (left, right):
         axes.invert_yaxis()
         axes.spines[["top", "right"]].set_visible(False)

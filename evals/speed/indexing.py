@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from brain_graph.search.local_model import DEFAULT_MODEL, load_model
+from brain_graph.search.local_model import DEFAULT_MODEL, load_model, models_folder
 from evals.retrieval.stage import stage
 from evals.speed.corpus import Corpus
 from evals.speed.timing import Figure, in_turns, milliseconds
@@ -13,20 +13,24 @@ _NOTES = 10_000
 
 
 def first_indexing(corpus: Corpus) -> Figure:
-    """With the real model, against the better of its rates one by one and in batches."""
-    texts, model = corpus.texts(_FIRST_NOTES, seed=9), load_model(DEFAULT_MODEL)
+    """Against the real model on every core, one text at a time or in batches, whichever wins."""
+    from fastembed import TextEmbedding
+
+    load_model(DEFAULT_MODEL)
+    model = TextEmbedding(DEFAULT_MODEL, cache_dir=str(models_folder()))
+    texts = corpus.texts(_FIRST_NOTES, seed=9)
     sample = texts[:400]
-    own = max(
-        1000
-        * len(sample)
-        / milliseconds(lambda size=size: list(model.embed(sample, batch_size=size)))
-        for size in (1, 32)
-    )
+
+    def own_rate(size: int) -> float:
+        return 1000 * len(sample) / milliseconds(lambda: list(model.embed(sample, batch_size=size)))
+
+    alone, batched = own_rate(1), own_rate(32)
     with stage() as staged:
         _write_notes(staged.vault, texts)
         rate = 1000 * len(texts) / milliseconds(staged.brain.sync)
-    detail = f"{rate:.0f} notes a second against {own:.0f}"
-    return Figure("First indexing / the model's own rate", rate / own, 0.7, detail, at_least=True)
+    detail = f"{rate:.0f} a second; the model {alone:.0f} one by one, {batched:.0f} in batches"
+    share = rate / max(alone, batched)
+    return Figure("First indexing / the model's own rate", share, 0.7, detail, at_least=True)
 
 
 def idle_sync(corpus: Corpus) -> Figure:
