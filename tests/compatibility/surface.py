@@ -32,7 +32,8 @@ METHODS = {
     DecisionHistory: "__call__",
     People: "lookup find update all",
     Commitments: "track update check get all",
-    Tasks: "belief update_belief begin update load log_decision save_dialogue write_handoff read_handoff end",
+    Tasks: "belief update_belief begin update load log_decision"
+    " save_dialogue write_handoff read_handoff end",
     TaskNodes: "look start end around briefing",
 }
 
