@@ -13,12 +13,12 @@ from brain_graph.search.catalog import Catalog, StoredChunk
 from brain_graph.search.chunking import indexed_terms
 from brain_graph.search.names import name_key, ways_to_call
 from brain_graph.search.scope import Scope, path_prefixes
+from brain_graph.search.traits import TOLD_AFTERWARDS_SECONDS
 from brain_graph.text.terms import fold
 
 _BATCH = 20_000
 _MAX_NAMESAKES = 8
 _MAX_PERIOD_DAYS = 100
-_TOLD_AFTERWARDS_SECONDS = 7 * 86_400
 
 
 def _schema() -> tantivy.Schema:
@@ -72,7 +72,7 @@ class KeywordIndex:
         limit: int,
     ) -> list[int]:
         """The best of the chunks from a period or just after it, or that speak of its days."""
-        written = self._between(times[0], times[1] + _TOLD_AFTERWARDS_SECONDS)
+        written = self._between(times[0], times[1] + TOLD_AFTERWARDS_SECONDS)
         spoken_of = self._among("day", map(str, days[:_MAX_PERIOD_DAYS]))
         either = Query.boolean_query([(Occur.Should, written), (Occur.Should, spoken_of)])
         clauses = [(Occur.Must, Query.const_score_query(either, 0)), *self._any_of(terms)]

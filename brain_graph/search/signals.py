@@ -9,7 +9,7 @@ import numpy as np
 from brain_graph.search.names import ways_to_call
 from brain_graph.search.pool import Column, Pool
 from brain_graph.search.query import Query
-from brain_graph.search.traits import Trait
+from brain_graph.search.traits import TOLD_AFTERWARDS_SECONDS, Trait
 from brain_graph.text.terms import terms
 
 _K1, _B = 1.2, 0.5
@@ -17,7 +17,6 @@ _K1, _B = 1.2, 0.5
 _NEARBY = {-3: 0.5, -2: 0.8, -1: 0.9, 1: 0.6, 2: 0.6, 3: 0.4}
 # The cosine of a text that says what the query asks, above that of an unrelated one.
 _FULL_COSINE = 0.7
-_TOLD_AFTERWARDS_SECONDS = 7 * 86_400
 _LONG_TERMS = 30
 
 
@@ -131,7 +130,7 @@ def _dated(found: Match, query: Query) -> Column:
     pool, dated = found.pool, np.zeros(len(found.pool))
     for period in query.periods:
         at = pool.column("at")
-        fading = 0.5 ** ((at - period.end).clip(0) / _TOLD_AFTERWARDS_SECONDS)
+        fading = 0.5 ** ((at - period.end).clip(0) / TOLD_AFTERWARDS_SECONDS)
         speaks_of_it = [
             bool(days) and any(period.first <= int(day) <= period.last for day in days.split())
             for days in pool.values("days")

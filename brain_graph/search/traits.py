@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from brain_graph.dates.mentions import find_dates
 
+# News is often told some days after it happened.
+TOLD_AFTERWARDS_SECONDS = 7 * 86_400
 # A year or a season says too little about when something happened.
 _LONGEST_MENTION_DAYS = 31
 _MAX_MENTIONS = 8
