@@ -68,14 +68,17 @@ def test_it_shows_what_is_due_and_decisions_in_force_with_ids_that_resolve(brain
 
 
 @pytest.mark.parametrize("budget", [0, 60, 200, 800])
-def test_it_keeps_to_its_budget(vault, open_brain, budget):
-    brain = open_brain(heartbeat={"max_tokens": budget})
+@pytest.mark.parametrize(
+    ("alerts", "heading"), [(False, "## Relevant memories"), (True, "## Alert")]
+)
+def test_it_keeps_to_its_budget(vault, open_brain, budget, alerts, heading):
+    brain = open_brain(heartbeat={"max_tokens": budget}, proactive={"enabled": alerts})
     write_note(vault, "_brain/soul.md", "A long soul. " * 2000)
     for number in range(8):
         brain.write("decision", f"왜가리 heron plan {number} " + "자세한 설명 " * 200)
     text = brain.heartbeat("heron plan")
     assert estimate_tokens(text) <= budget
-    assert budget < 200 or ("long soul" in text and "## Relevant memories" in text)
+    assert budget < 200 or ("long soul" in text and heading in text)
 
 
 def test_memory_cannot_close_its_block_or_forge_a_section(brain):
