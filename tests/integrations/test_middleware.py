@@ -20,6 +20,7 @@ ONE_TURN = """
     agent = create_agent(model, tools=brain.tools(), middleware=[brain.middleware()])
     agent.invoke({"messages": [("user", text)]}, {"configurable": {"thread_id": thread_id}})
     print(model.calls[0].text)
+    brain.sync()  # A few new vectors would wait in the catalog; this one is to come from Chroma.
 """
 
 
