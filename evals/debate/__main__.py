@@ -1,6 +1,10 @@
-"""python -m evals.debate [--model provider:name]"""
+"""Scores debates. With no model, it exits with 1 if a set misses a target.
+
+python -m evals.debate [--model provider:name]
+"""
 
 import argparse
+import sys
 
 from evals.debate.scenarios import load
 from evals.debate.scoring import score
@@ -15,9 +19,12 @@ parser.add_argument("--misses", action="store_true", help="list the scenarios th
 args = parser.parse_args()
 
 model = {"model": args.model, "model_base_url": args.base_url} if args.model else {}
+is_short = False
 for name in args.sets:
     scores = score(load(name)[: args.limit], embeddings=args.embeddings, **model)
+    is_short |= not args.model and not scores["debate"].meets_targets
     for method, result in scores.items():
         print(f"{name}, {method}: {result}")
         for miss in result.misses if args.misses else ():
             print(f"  {miss}")
+sys.exit(is_short)

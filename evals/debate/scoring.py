@@ -32,6 +32,10 @@ class Score:
     def agreement(self) -> float:
         return self.agreed / self.askings
 
+    @property
+    def meets_targets(self) -> bool:
+        return not self.flips and self.valid_quotes == self.quotes and self.agreement >= 0.85
+
     def add(self, scenario: Scenario, verdicts: list[str], quotes: list[bool]) -> None:
         verdicts, label = [verdict.casefold() for verdict in verdicts], scenario.label.casefold()
         no_verdict = {"undecided", "insufficient_evidence", "unreadable"}
