@@ -19,6 +19,7 @@ TARGETS = {
     "reversal": (0.95, 0.70),
     "reversal, late": (0.95, 0.70),
     "reversal, other": (0.95, 0.70),
+    "reversal, free": (0.95, 0.70),
     "real records": (0.75, 0.35),
     "repeated topic": (0.90, 0.80),
 }
@@ -47,25 +48,31 @@ def report(detector: str, outcomes: list[Outcome]) -> bool:
     return is_reached
 
 
+def _detectors(split: str, records: Path | None) -> dict[str, list[cases.Case]]:
+    if split == "newest":
+        return {"reversal": cases.reversal_cases(split)}
+    detectors = {
+        "overdue": cases.overdue_cases(split),
+        "reversal": cases.reversal_cases(split),
+        "repeated topic": cases.topic_cases(split),
+    }
+    for name in ("late", "other") if split == "test" else ("free",):
+        detectors[f"reversal, {name}"] = cases.reversal_cases(name)
+    data = os.environ.get("BRAIN_TEST_DATA")
+    if file := records or (data and Path(data, "adr-pairs.json")):
+        detectors["real records"] = cases.record_cases(Path(file))
+    else:
+        print("Real records are skipped: give --records or set BRAIN_TEST_DATA.")
+    return detectors
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("test", "dev"), default="test")
+    parser.add_argument("--split", choices=("test", "dev", "newest"), default="test")
     parser.add_argument("--embeddings", default="local")
     parser.add_argument("--records", type=Path, help="default: $BRAIN_TEST_DATA/adr-pairs.json")
     options = parser.parse_args()
-    detectors = {
-        "overdue": cases.overdue_cases(options.split),
-        "reversal": cases.reversal_cases(options.split),
-        "repeated topic": cases.topic_cases(options.split),
-    }
-    if options.split == "test":
-        detectors["reversal, late"] = cases.reversal_cases("late")
-        detectors["reversal, other"] = cases.reversal_cases("other")
-    data = os.environ.get("BRAIN_TEST_DATA")
-    if records := options.records or (data and Path(data, "adr-pairs.json")):
-        detectors["real records"] = cases.record_cases(Path(records))
-    else:
-        print("Real records are skipped: give --records or set BRAIN_TEST_DATA.")
+    detectors = _detectors(options.split, options.records)
     print(f"{'Detector':<21}{'Cases':<7}{'Precision (95% interval)':<28}{'Recall':<28}F1")
     reached = [
         report(detector, [play(case, options.embeddings) for case in each])

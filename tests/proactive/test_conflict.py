@@ -6,7 +6,7 @@ from brain_graph.proactive.reversal.conflict import find_conflict, read_claim
 from brain_graph.proactive.reversal.quantities import find_quantities
 from evals.proactive.cases import reversal_cases
 
-CASES = reversal_cases("dev")
+CASES = [*reversal_cases("dev"), *reversal_cases("free")]
 WORDS = sorted({word for case in CASES for word in f"{case.older[1]} {case.newer[1]}".split()})
 ODD = [
     "0",
@@ -33,10 +33,14 @@ def conflict(older, newer):
     return find_conflict(*(read_claim(*side, "", 2026) for side in sides))
 
 
-def test_the_rules_keep_their_level_on_the_dev_split():
-    raised = [case.should_alert for case in CASES if conflict(case.older, case.newer)]
-    assert sum(raised) / len(raised) >= 0.98
-    assert sum(raised) / sum(case.should_alert for case in CASES) >= 0.9
+@pytest.mark.parametrize(
+    ("name", "precision", "recall"), [("dev", 0.98, 0.9), ("free", 0.96, 0.78)]
+)
+def test_the_rules_keep_their_level_on_the_cases_they_are_tuned_on(name, precision, recall):
+    cases = reversal_cases(name)
+    raised = [case.should_alert for case in cases if conflict(case.older, case.newer)]
+    assert sum(raised) / len(raised) >= precision
+    assert sum(raised) / sum(case.should_alert for case in cases) >= recall
 
 
 def test_no_decision_reverses_its_own_repetition():
@@ -55,6 +59,14 @@ def test_no_decision_reverses_its_own_repetition():
         ("Hire a backend engineer", "We will not hire a recruiter", None),
         ("Launch the iPad app on 7 October", "Launch on 14 May", None),
         ("Do not raise prices", "Charge per seat", None),
+        ("Use Redis to store sessions", "Use Postgres to store sessions", "changed"),
+        ("Use Redis to store sessions", "Use Postgres to store invoices", None),
+        ("Use Slack when there is an outage", "Use Teams when talking to customers", None),
+        ("Keep logs for a year", "Delete logs after 30 days", "changed"),
+        ("Keep logs for 30 days", "Delete logs after 30 days", None),
+        ("The weekly sync is on Monday", "Skip the weekly sync on 25 December", None),
+        ("Test on staging", "Do not replace staging", None),
+        ("Host on AWS", "Host in Frankfurt", None),
     ],
 )
 def test_each_kind_of_conflict_is_named(older, newer, reason):
@@ -67,6 +79,7 @@ def test_each_kind_of_conflict_is_named(older, newer, reason):
         ("$40k", "40,000 dollars", True),
         ("1억 2천만 원", "120,000,000원", True),
         ("two weeks", "14일", True),
+        ("forty-nine dollars", "$49", True),
         ("a year", "per year", True),
         ("Q2", "14 May", True),
         ("3pm", "오후 3시", True),

@@ -53,6 +53,8 @@ class Clause:
     # Each noun with the word before it, even where either says too little to be a term:
     # "the platform team" is not "the support team".
     compounds: set[tuple[str, str]] = field(default_factory=set)
+    # The words that say when it applies.
+    occasion: frozenset[str] = frozenset()
 
     def take_cues(self, tokens: list[Token], action: Token | None) -> None:
         self.cues.update(*(token.classes for token in tokens))
@@ -70,7 +72,9 @@ class Clause:
         names: frozenset[str] = frozenset(),
         replaced: bool = False,
     ) -> None:
-        kept = [token for token in tokens if _has_content(token)]
+        # What is counted matters, however plain a word it is: "3 seats", "5 projects".
+        counted = tokens[-1] if len(tokens) > 1 and tokens[-2].key.startswith("count:") else None
+        kept = [token for token in tokens if _has_content(token) or token is counted]
         words = [token for token in kept if not token.quantity]
         phrase = len(self.terms) + len(self.replaced)
         self.compounds.update(

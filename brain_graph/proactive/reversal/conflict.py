@@ -10,6 +10,7 @@ from brain_graph.proactive.reversal.english import read_english
 from brain_graph.proactive.reversal.korean import read_korean
 from brain_graph.proactive.reversal.long_records import (
     LONG_WORDS,
+    compares_itself,
     discards_subject,
     is_long,
     revisits,
@@ -60,7 +61,7 @@ def find_conflict(old: Claim, new: Claim) -> Reason | None:
         return "changed"
     if discards_subject(old, new):
         return "withdrawn"
-    return "revisited" if revisits(old, new) else None
+    return "revisited" if revisits(old, new) or compares_itself(old, new) else None
 
 
 def _between(old: Side, new: Side) -> Reason | None:
@@ -79,7 +80,8 @@ def _title_withdraws(old: Claim, new: Claim) -> bool:
     """As with "Office move cancelled", whatever the text goes on to say."""
     if not (new.heading and new.clauses and old.clauses) or new.heading[0].stance != "stopped":
         return False
-    if any(clause.stance != "affirmed" for clause in old.heading):
+    is_expiry = new.clauses[0].stance == "affirmed" and "purge" in new.clauses[0].cues
+    if is_expiry or any(clause.stance != "affirmed" for clause in old.heading):
         return False
     title, earlier = Side(new, new.heading[0]), Side(old, old.clauses[0])
     # "Drop the Tokyo office" may turn out, in its text, to be about one floor of it.

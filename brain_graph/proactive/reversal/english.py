@@ -4,7 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from brain_graph.proactive.reversal.claims import Clause, Slot, Stance
-from brain_graph.proactive.reversal.english_clauses import split_clauses, without_replaced
+from brain_graph.proactive.reversal.english_clauses import (
+    occasion_of,
+    split_clauses,
+    without_replaced,
+)
 from brain_graph.proactive.reversal.english_grammar import (
     ARTICLES,
     CONDITIONS,
@@ -28,10 +32,13 @@ def read_english(tokens: list[Token], *, is_title: bool) -> Iterator[Clause]:
     for part in split_clauses(tokens):
         main, replaced = without_replaced(part)
         verb = _main_verb(main, is_title)
-        clause = Clause(_stance(main, verb))
+        clause = Clause(_stance(main, verb), occasion=occasion_of(tokens))
         clause.take_cues(part, None if verb is None else main[verb])
         if not any(token.word in ("a", "an") for token in main):
             clause.cues.add("definite")
+        if any(token.word == "next" for token in main[:2]):
+            # "The next board meeting" is another one.
+            clause.cues.add("extra")
         if any(token.word in CONDITIONS for token in main):
             if clause.stance != "affirmed" or any(token.word == "if" for token in main):
                 continue
@@ -84,7 +91,7 @@ def _verb_position(part: list[Token]) -> int | None:
         if token.word in COPULAS | MODALS:
             rest = range(position, len(part))
             verb = next((i for i in rest if part[i].word not in LEAD_INS | COPULAS | MODALS), 0)
-            is_verb = part[verb - 1].word not in COPULAS or part[verb].word.endswith(("ed", "en"))
+            is_verb = part[verb - 1].word not in COPULAS or _is_participle(part[verb])
             is_verb = is_verb and part[verb].word not in ARTICLES | PREPOSITIONS
             is_verb = is_verb and part[verb - 1].word != "no"
             return verb if verb and is_verb and not part[verb].quantity else max(verb - 1, position)
@@ -104,13 +111,17 @@ def _verb_position(part: list[Token]) -> int | None:
     )
 
 
+def _is_participle(verb: Token) -> bool:
+    return verb.word.split()[0].endswith(("ed", "en"))
+
+
 def _stance(part: list[Token], verb: int | None) -> Stance:
     words = [token.word for token in part]
     is_limit = "than" in words
     is_denied = not is_limit and any(word in NEGATIONS for word in words)
     action = part[verb] if verb is not None else None
     # "Customers can cancel" and "the sale ends" give nothing up; "it is cancelled" does.
-    is_ours = action and (LEAD_INS.issuperset(words[:verb]) or action.word.endswith(("ed", "en")))
+    is_ours = action and (LEAD_INS.issuperset(words[:verb]) or _is_participle(action))
     is_denied |= bool(action and action.is_a("lift"))
     is_stopped = action and is_ours and action.is_a("stop") and not _sets_amount(part, action)
     is_off = len(words) > 2 and words[-1] == "off" and words[-2] in COPULAS
@@ -122,10 +133,11 @@ def _stance(part: list[Token], verb: int | None) -> Stance:
 
 
 def _sets_amount(part: list[Token], action: Token) -> bool:
-    """As in "drop the price to $9" and "close the round at $2M"."""
+    """As in "drop the price to $9", "close the round at $2M" and "delete logs after 30 days"."""
     return any(
         (word.word in ("to", "by") and following.quantity and action.is_a("change"))
         or (word.word == "at" and following.key.startswith("money"))
+        or (word.word == "after" and following.key.startswith("length") and action.is_a("purge"))
         for word, following in pairwise(part)
     )
 
@@ -152,18 +164,21 @@ def _add_phrases(
     clause: Clause, part: list[Token], verb: int | None, names: frozenset[str]
 ) -> None:
     action = None if verb is None else part[verb]
-    is_stance = action and action.is_a("stop") and clause.stance != "affirmed"
+    is_stance = action and action.is_a("stop" if clause.stance != "affirmed" else "purge")
     if action and not is_stance and action.word not in STOP_WORDS:
         clause.add_phrase([action], "action")
     for end, marker, words in _phrases(part, verb):
         is_before = verb is not None and end <= verb
         is_owned = end > len(words) and part[end - len(words) - 1].word in (*OURS, "the")
         is_owned &= action is not None and action.word not in COPULAS and end - len(words) > 2
-        slot = _slot(marker, action, is_before)
+        slot = _slot(marker, action, is_before=is_before, is_named=words[-1].text in names)
         if verb is not None and is_before and _is_chosen_agent(words, part[verb:]):
             slot, names = "pick", names | {words[0].text}
         elif not marker and not is_before and _fills_a_role(part, action):
             slot = "topic" if is_owned else "pick"
+        elif marker == "to" and action and action.key == "go" and verb:
+            # "Images go to R2" says where they are kept.
+            marker = "in"
         clause.add_phrase(words, slot, marker, names=names)
 
 
@@ -174,7 +189,7 @@ def _is_chosen_agent(subject: list[Token], rest: list[Token]) -> bool:
         return False
     if rest[0].word in COPULAS:
         return rest[1].word in ("the", *OURS)
-    return rest[0].key in TAKING_CHARGE and rest[1].word not in MEANS
+    return rest[0].key in TAKING_CHARGE and (rest[1].word not in MEANS or rest[0].key == "present")
 
 
 def _fills_a_role(part: list[Token], action: Token | None) -> bool:
@@ -189,7 +204,7 @@ def _fills_a_role(part: list[Token], action: Token | None) -> bool:
     return is_definition or is_role or part[-1].word == "first"
 
 
-def _slot(marker: str, action: Token | None, is_before: bool) -> Slot:
+def _slot(marker: str, action: Token | None, *, is_before: bool, is_named: bool) -> Slot:
     if marker in ("for", "'s", "during", "across"):
         return "scope"
     if is_before or marker == "as":
@@ -197,6 +212,10 @@ def _slot(marker: str, action: Token | None, is_before: bool) -> Slot:
     if action and action.is_a("pick") and marker in ("", "on", "with"):
         return "pick"
     if action and action.is_a("change") and marker in ("to", "into", "with", "by"):
+        return "pick"
+    if action and action.key == "buy" and not marker and is_named:
+        return "means"
+    if action and action.key == "lead" and marker == "by":
         return "pick"
     if marker:
         return "means" if marker in MEANS else "object"

@@ -19,7 +19,8 @@ ASIDES = _words("because since after before when while which given due despite a
 CONDITIONS = _words("unless without except if")
 LEAD_INS = _words(
     "we i will shall should must would do does to are am is have has going decided decide agreed "
-    "plan now also please just officially immediately then not never longer no finally permanently"
+    "let plan now also please just officially immediately then not never longer no finally "
+    "permanently"
 )
 STATIVE = _words("runs goes lives uses happens moves stays costs starts")
 OURS = ("our", "my")

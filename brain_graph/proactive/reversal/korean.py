@@ -96,7 +96,7 @@ def _ends_a_reason(token: Token, following: Token | None) -> bool:
 
 
 def _is_negation(token: Token) -> bool:
-    return token.text in ("안", "못", "그만") or token.text.startswith(_NEGATIONS)
+    return token.text in ("안", "못") or token.key == "그만" or token.text.startswith(_NEGATIONS)
 
 
 def _phrases(part: list[Token]) -> Iterator[list[Token]]:
@@ -132,6 +132,10 @@ def _clause(part: list[Token], phrases: list[list[Token]]) -> Clause:
         slot = _slot(words[-1], action, is_last=not following)
         if slot == "object" and following and following[0].text == "먼저":
             slot = "pick"
+        # 발표는 김민수가 한다 says who, and nothing else.
+        is_doer = particle in ("이", "가") and "definite" in clause.cues
+        if is_doer and (action is None or action.key == "진행"):
+            slot = "pick"
         # Hangul has no capitals, so what is used or picked is taken to be a name.
         is_choice = slot == "pick" or (slot == "means" and not particle.endswith("로"))
         names = frozenset(
@@ -142,6 +146,8 @@ def _clause(part: list[Token], phrases: list[list[Token]]) -> Clause:
             words = words[:-1]
         if clause.stance != "affirmed":
             words = [token for token in words if not (token is action and token.is_a("stop"))]
+        elif action and action.is_a("purge"):
+            words = [token for token in words if token is not action]
         marker = particle.removeprefix("으").removesuffix("만").replace("를", "을")
         clause.add_phrase(words, slot, marker, names=names, replaced=is_replaced)
     return clause
@@ -160,7 +166,9 @@ def _stance(part: list[Token], action: Token | None) -> Stance:
     is_denied = any(map(_is_negation, part))
     if any(token.is_a("stopped") for token in part):
         return "stopped"
-    if action and action.is_a("stop") and not any(t.key.startswith("clock") for t in part):
+    # 6시에 닫는다 and 90일 후 삭제한다 set a time, and give nothing up.
+    timing = ("clock", "length") if action and action.is_a("purge") else "clock"
+    if action and action.is_a("stop") and not any(t.key.startswith(timing) for t in part):
         return "affirmed" if is_denied else "stopped"
     if action and action.is_a("delay"):
         return "affirmed" if is_denied else "delayed"

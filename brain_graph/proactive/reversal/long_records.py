@@ -25,6 +25,19 @@ def discards_subject(old: Claim, new: Claim) -> bool:
     return False
 
 
+def compares_itself(old: Claim, new: Claim) -> bool:
+    """Whether the newer record picks another tool for the job, and then speaks of the older."""
+    dropped, chosen = _choice(old) - new.title_keys, _choice(new) - old.keys
+    if not (dropped and chosen and new.clauses) or dropped & new.clauses[0].keys:
+        return False
+    is_same_job = (new.title_keys | new.clauses[0].keys) - _choice(new) <= old.keys | {"new"}
+    return is_same_job and any(
+        term.key in dropped and term.slot == "topic" and _is_named(term)
+        for clause in new.clauses[1:]
+        for term in clause.terms
+    )
+
+
 def revisits(old: Claim, new: Claim) -> bool:
     """Whether a long record settles again the question that an older one settled."""
     shared = old.title_keys & new.title_keys
@@ -60,21 +73,20 @@ def _chooses_otherwise(old: Claim, new: Claim, share: float) -> bool:
 
     More than none, and at least `share`, of the words for their purposes must be the same.
     """
-    choices = [
-        {
-            term.key
-            for term in claim.title_terms
-            if term.slot in ("means", "pick") and not term.marker
-        }
-        for claim in (old, new)
-    ]
+    choices = [_choice(old) - new.title_keys, _choice(new) - old.title_keys]
     purposes = [claim.title_keys - keys for claim, keys in zip((old, new), choices, strict=True)]
     kept = {term.key for term in new.upheld if term.slot in ("means", "pick") and term.is_head}
-    is_dropped = bool(choices[0] - new.title_keys - kept)
+    is_dropped = bool(choices[0] - kept)
     is_one_purpose = len(purposes[0] & purposes[1]) >= max(
         1, share * len(purposes[0] | purposes[1])
     )
-    return is_dropped and bool(choices[1]) and is_one_purpose
+    return is_dropped and bool(_choice(new)) and is_one_purpose
+
+
+def _choice(claim: Claim) -> set[str]:
+    """Of "Use Postgres full text search", the name; with no name, all that is used."""
+    used = [t for t in claim.title_terms if t.slot in ("means", "pick") and not t.marker]
+    return {term.key for term in list(filter(_is_named, used)) or used}
 
 
 def _is_named(term: Term) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from brain_graph.proactive.reversal.values import (
     DAYS,
     NUMBER_WORDS,
+    TENS,
     Quantity,
     Reader,
     amount_of,
@@ -22,7 +23,9 @@ from brain_graph.proactive.reversal.values import (
 )
 
 _DIGITS = r"(?<![a-z\d.])\d{1,15}(?:,\d{3}){0,5}(?:\.\d{1,6})?"
-_N = rf"(?:{_DIGITS}|\b(?:{'|'.join(NUMBER_WORDS.split())}|(?:twen|thir|for|fif|six|nine)ty)\b)"
+_ONES = "|".join(NUMBER_WORDS.split())
+_TENS = "|".join(TENS.split())
+_N = rf"(?:{_DIGITS}|\b(?:(?:{_TENS})(?:[- ](?:{_ONES}))?|{_ONES})\b(?!-on-one))"
 _KN = rf"(?:{_DIGITS}|(?<![가-힣])(?:한|두|세|네|다섯|여섯|일곱|여덟|열))"
 _SCALE = r"(?: ?(?:thousand|million|billion)|mm|[kmb])\b"
 _WON = (
@@ -99,7 +102,7 @@ _READERS: tuple[tuple[str, Reader], ...] = (
         r"(?:\b(?:this|next) )?\b((?-i:spring)|summer|autumn|fall|winter)\b(?! back)",
         by_name("season"),
     ),
-    (r"(?<![가-힣])(봄|여름|가을|겨울)(?=[에으로은는 ]|$)", by_name("season")),
+    (r"(?<![가-힣])(?:올 ?)?(봄|여름|가을|겨울)(?=[에으로은는 ]|$)", by_name("season")),
     (
         r"\b(?:this|next) (?:week|month|quarter|sprint)\b",
         lambda m: Quantity("soon", (m[0].lower(),)),

@@ -8,11 +8,13 @@ from brain_graph.proactive.reversal.subject import (
     Side,
     have_same_subject,
     have_same_title,
+    specific,
 )
 
 _PLACES = ("country", "city", "district")
 _AMOUNTS = ("money", "percent", "count", "length")
 _CURRENCIES = [re.compile(signs, re.IGNORECASE) for signs in ("€|eur", "£", r"\$|dollar|usd|달러")]
+_BOUNDS = ({"from", "until"}, {"after", "before"}, {"after", "by"}, {"부터", "까지"})
 _CHOICE_SLOTS = ("means", "pick")
 
 Pair = tuple[Term, Term]
@@ -24,14 +26,19 @@ def have_rivals(old: Claim, earlier: Clause, new: Claim, later: Clause) -> bool:
     is_comparable = stances <= {"affirmed", "delayed"} or stances == {"stopped"}
     if not is_comparable or "extra" in later.cues - earlier.cues:
         return False
+    if any(_is_named(term) and term.key not in old.keys for term in later.replaced):
+        # It says what it takes the place of, and that is something else.
+        return False
     dropped = [t for t in earlier.terms if t.key not in later.keys and not new.upholds(t)]
     added = [t for t in later.terms if t.key not in earlier.keys and not old.upholds(t)]
     if stances == {"stopped"}:
         # Any number of things can be given up, but each only at one time.
         dropped = [t for t in dropped if t.quantity and t.quantity.family in (*TIMES, "length")]
     pairs = [(a, b) for a in dropped for b in added if _are_rivals(a, earlier, b, later)]
-    if not pairs and stances == {"affirmed"} and have_same_title(old, new):
-        pairs = _rivals_under_one_title(dropped, earlier, added, later)
+    if not pairs and stances == {"affirmed"}:
+        is_plain = _differ_in_means_alone(dropped, earlier, added, later)
+        is_final = have_same_title(old, new) and not later.cues.isdisjoint(("sole", "change"))
+        pairs = _means_of_one_form(dropped, added) if is_plain or is_final else []
     if not pairs or _differ_in_two_ways(pairs, later):
         return False
     before = Side(old, earlier, tuple(one for one, _ in pairs))
@@ -46,13 +53,15 @@ def _are_rivals(one: Term, earlier: Clause, other: Term, later: Clause) -> bool:
         return _are_rival_quantities(one, earlier, other, later)
     if "scope" in (one.slot, other.slot):
         return False
-    if one.family and other.family and one.family != other.family:
-        return False
     if _is_made_or_bought(one, other) or _is_made_or_bought(other, one):
         return True
+    if one.family and other.family and one.family != other.family:
+        return False
     if one.family and one.shelf == other.shelf == "ways":
         return one.family.name != "direction" or not _has_amount(later)
     is_picked = one.slot == other.slot == "pick" and one.is_head and other.is_head
+    if _pick_other_kinds(one, earlier, other, later):
+        return True
     if (
         "many" in earlier.cues & later.cues
         and not is_picked
@@ -70,6 +79,14 @@ def _are_rivals(one: Term, earlier: Clause, other: Term, later: Clause) -> bool:
         is_named = one.is_name and other.is_name and {one.slot, other.slot} <= {*_CHOICE_SLOTS}
         return is_one_noun and (one.slot == other.slot == "pick" or is_named)
     return one.is_head and other.is_head and _are_rival_choices(one, earlier, other, later)
+
+
+def _pick_other_kinds(one: Term, earlier: Clause, other: Term, later: Clause) -> bool:
+    """As with "focus on startups" and "focus on enterprise customers", or "the iOS app first"."""
+    if not (one.slot == other.slot == "pick" and one.family and one.family == other.family):
+        return False
+    nouns = {_head(one, earlier), _head(other, later)} - {one.key, other.key}
+    return len(nouns) == 1 and (nouns < {"custom", "user"} or "sole" in earlier.cues & later.cues)
 
 
 def _is_made_or_bought(own: Term, vendor: Term) -> bool:
@@ -99,7 +116,20 @@ def _are_rival_choices(one: Term, earlier: Clause, other: Term, later: Clause) -
         # "The offsite" is in one place, but there can be "an office" in many.
         is_place = all(t.family is None or t.family.name in _PLACES for t in (one, other))
         return is_place and is_alike and "definite" in earlier.cues & later.cues
-    return is_alike or not one.marker or not other.marker or "products" in (one.shelf, other.shelf)
+    if "products" in (one.shelf, other.shelf):
+        # "On AWS" and "in Frankfurt" answer different questions.
+        is_one_act = is_alike or one.shelf == other.shelf or _acts(earlier) == _acts(later)
+        return is_one_act and not (_is_a_place(one, earlier) or _is_a_place(other, later))
+    return is_alike or not one.marker or not other.marker
+
+
+def _acts(clause: Clause) -> set[str]:
+    return {term.key for term in clause.terms if term.slot == "action"}
+
+
+def _is_a_place(term: Term, clause: Clause) -> bool:
+    phrase = (each for each in clause.terms if each.phrase == term.phrase)
+    return any(each.family and each.family.name in _PLACES for each in phrase)
 
 
 def _are_rival_quantities(one: Term, earlier: Clause, other: Term, later: Clause) -> bool:
@@ -110,12 +140,17 @@ def _are_rival_quantities(one: Term, earlier: Clause, other: Term, later: Clause
     families = {one.quantity.family, other.quantity.family}
     if len(families) > 1:
         return "unlimited" in families and not families.isdisjoint(_AMOUNTS)
+    if {one.marker, other.marker} in _BOUNDS:
+        return False
     if one.is_period:
         # "The Q1 budget" and "$40k in Q1" say which budget, not when something happens.
         is_label = not one.is_head and not other.is_head
         is_label |= "topic" in (one.slot, other.slot) and not one.marker.isascii()
         is_moved = later.stance == "delayed" or "change" in later.cues
         return not is_label and (is_moved or not (_has_amount(earlier) and _has_amount(later)))
+    if families == {"rhythm"}:
+        # "$50 a month" is a rate, whereas "twice a week" says how often.
+        return _has_amount(earlier) == _has_amount(later)
     if families == {"money"}:
         # A price in another currency is that of another market.
         return all(
@@ -128,12 +163,22 @@ def _are_rival_quantities(one: Term, earlier: Clause, other: Term, later: Clause
     return True
 
 
-def _rivals_under_one_title(
+def _differ_in_means_alone(
     dropped: list[Term], earlier: Clause, added: list[Term], later: Clause
-) -> list[Pair]:
-    """With a word such as "only" or "switch", any means is the rival of the one before."""
-    if later.cues.isdisjoint(("sole", "change")):
-        return []
+) -> bool:
+    """As "send login codes by SMS" and "send login codes by email" do."""
+    kept = specific(term for term in earlier.terms if term.key in later.keys)
+    return (
+        "many" not in earlier.cues & later.cues
+        and any(term.slot in ("topic", "object") for term in kept)
+        and all(len({term.phrase for term in terms}) == 1 for terms in (dropped, added))
+        and any(map(_is_named, dropped)) == any(map(_is_named, added))
+        and not any(term.family for term in (*dropped, *added))
+        and all(t.slot == "means" and t.marker and not t.quantity for t in (*dropped, *added))
+    )
+
+
+def _means_of_one_form(dropped: list[Term], added: list[Term]) -> list[Pair]:
     ones, others = (
         [t for t in terms if t.slot in _CHOICE_SLOTS and t.is_head and not t.quantity]
         for terms in (dropped, added)

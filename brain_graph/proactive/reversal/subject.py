@@ -61,7 +61,12 @@ class Side:
             term
             for term in specific(self.foreign_to(other))
             if term.slot != "action"
-            and (term.phrase in shared or term.slot in ("scope", "topic") or is_proper(term))
+            and (
+                term.phrase in shared
+                or term.slot in ("scope", "topic")
+                or is_proper(term)
+                or (term.marker and not term.family and term.key in self.claim.title_keys)
+            )
         ]
         labels = [t for t in self.terms if _is_label(t) and not _has(other.with_title, t)]
         # "Set it at $10k" leaves it to the title to say which budget.
@@ -77,6 +82,9 @@ def are_different_cases(old: Side, new: Side) -> bool:
     """Whether each names a case of its own: another plan, quarter, customer, place or role."""
     return (
         bool(old.narrowing(new) and new.narrowing(old))
+        or bool(
+            old.clause.occasion - new.clause.occasion and new.clause.occasion - old.clause.occasion
+        )
         or _differ_in_kind(old.with_title, new.with_title)
         or _differ_in_period(old.with_title, new.with_title)
         or not _narrowed_nouns(old, new).isdisjoint(_narrowed_nouns(new, old))
@@ -86,6 +94,8 @@ def are_different_cases(old: Side, new: Side) -> bool:
 def have_same_subject(old: Side, new: Side, *, is_announced: bool) -> bool:
     """`is_announced` says that the newer one speaks of a change, as in "switch to"."""
     if are_different_cases(old, new) or new.narrowing(old) or _do_different_things(old, new):
+        return False
+    if new.clause.occasion - old.clause.occasion and not is_announced:
         return False
     is_titled_alike = have_same_title(old.claim, new.claim)
     shared = [
@@ -101,8 +111,8 @@ def have_same_subject(old: Side, new: Side, *, is_announced: bool) -> bool:
     if not is_anchored:
         # "Use Postgres" and "Use MySQL", or "Launch in May" and "Launch in June", and no more.
         is_one_kind = all(term.family for term in (*old.disputed, *new.disputed))
-        is_one_act = bool(shared) and all(
-            term.slot != "pick" or term.quantity for term in old.disputed
+        is_one_act = any(term.key == "name" for term in shared) or (
+            bool(shared) and all(term.slot != "pick" or term.quantity for term in old.disputed)
         )
         titled = (
             term.key not in other.known
@@ -158,6 +168,8 @@ def _may_be_left_out(term: Term, old: Side, new: Side) -> bool:
 
 def _do_different_things(old: Side, new: Side) -> bool:
     """Whether the verbs differ, or the things that they are done to."""
+    if _has_own_verb(old, new) and _has_own_verb(new, old) and "change" not in new.clause.cues:
+        return True
     foreign = [old.foreign_to(new), new.foreign_to(old)]
     if not old.is_timed:
         foreign = [
@@ -174,6 +186,13 @@ def _do_different_things(old: Side, new: Side) -> bool:
     is_apart = things[0].isdisjoint(new.clause.keys) and things[1].isdisjoint(old.clause.keys)
     is_in_titles = things[0] <= new.known and things[1] <= old.known
     return bool(places[0] & places[1]) or (all(things) and is_apart and not is_in_titles)
+
+
+def _has_own_verb(side: Side, other: Side) -> bool:
+    """Whatever the titles say: "Hiring" does not make interviewing the same as hiring."""
+    words = side.words if side.is_timed else specific(side.words)
+    said = other.clause.keys | (other.known - other.claim.keys)
+    return any(term.slot == "action" and not term.family and term.key not in said for term in words)
 
 
 def _differ_in_kind(ours: list[Term], theirs: list[Term]) -> bool:

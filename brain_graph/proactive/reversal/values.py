@@ -6,16 +6,13 @@ from math import inf
 from typing import NamedTuple
 
 NUMBER_WORDS = """
-one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+seventeen eighteen nineteen
 """
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {
     **{word: value for value, word in enumerate(NUMBER_WORDS.split(), start=1)},
-    "twenty": 20,
-    "thirty": 30,
-    "forty": 40,
-    "fifty": 50,
-    "sixty": 60,
-    "ninety": 90,
+    **{word: 10 * value for value, word in enumerate(TENS.split(), start=2)},
     "한": 1,
     "두": 2,
     "세": 3,
@@ -79,8 +76,8 @@ Reader = Callable[[re.Match[str]], Quantity]
 
 
 def number_of(text: str | None) -> float:
-    text = (text or "1").strip().lower()
-    return _NUMBERS.get(text) or float(text.replace(",", ""))
+    parts = (text or "1").lower().replace("-", " ").split()
+    return sum(_NUMBERS.get(part) or float(part.replace(",", "")) for part in parts)
 
 
 def amount_of(family: str, amount: float) -> Quantity:

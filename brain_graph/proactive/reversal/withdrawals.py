@@ -1,6 +1,6 @@
 """Conflicts in which one decision denies, cancels or replaces what the other is for."""
 
-from brain_graph.proactive.reversal.claims import Term, is_same
+from brain_graph.proactive.reversal.claims import Clause, Term, is_same
 from brain_graph.proactive.reversal.subject import Side, are_different_cases, specific
 
 _TAKING_UP = ("launch", "hire", "sign", "drink", "eat", "attend")
@@ -15,6 +15,8 @@ def withdraws(against: Side, upheld: Side, *, is_later: bool) -> bool:
     if "delayed" in (clause.stance, upheld.clause.stance) and not _is_put_off(
         against, upheld, is_later
     ):
+        return False
+    if _only_denies_a_change(clause) and "change" not in upheld.clause.cues:
         return False
     words = [term for term in against.words if not _is_dispensable(term, upheld)]
     if "sole" in clause.cues - upheld.clause.cues and clause.stance == "denied":
@@ -51,7 +53,12 @@ def replaces(new: Side, old: Side) -> bool:
     is_number = all(term.quantity for term in matched)
     if is_number and not any(term.key in new.known for term in before.words):
         return False
-    return not are_different_cases(before, after)
+    # Someone who hands one job over may keep another.
+    is_other_job = "lead" in old.clause.keys and all(
+        any(term.slot == "object" for term in specific(one.foreign_to(other)))
+        for one, other in ((after, before), (before, after))
+    )
+    return not (is_other_job or are_different_cases(before, after))
 
 
 def unsettles(one: Side, other: Side) -> bool:
@@ -65,15 +72,26 @@ def unsettles(one: Side, other: Side) -> bool:
     return bool(objects) and objects == {term.key for term in one.words if term.slot != "action"}
 
 
+def _only_denies_a_change(clause: Clause) -> bool:
+    """ "Do not replace staging" is for staging, whereas "do not move to Vue" is against Vue."""
+    is_change = clause.cues & {"change", "afresh"} == {"change"}
+    return clause.stance == "denied" and is_change and all(t.slot != "pick" for t in clause.terms)
+
+
 def _is_put_off(against: Side, upheld: Side, is_later: bool) -> bool:
     if against.clause.stance != "delayed":
-        return is_later
+        return is_later and "keep" not in against.clause.cues
     dates = [term for term in against.terms if term.quantity]
     is_news = upheld.clause.stance == "affirmed" and not any(map(upheld.claim.upholds, dates))
     return is_later and is_news
 
 
 def _is_dispensable(term: Term, upheld: Side) -> bool:
+    if term.key == "mandatori":
+        return "obliged" in upheld.clause.cues
+    if term.key == "contract":
+        # To end the contract with someone is to stop using them.
+        return any(other.is_name and other.slot == "pick" for other in upheld.words)
     is_the_point = term.key in (*_CHANGES_OF_STATE, "price")
     return term.is_generic and term.key not in upheld.known and not is_the_point
 
@@ -93,10 +111,19 @@ def _applies(term: Term, against: Side, upheld: Side, is_later: bool) -> bool:
         return term.marker not in ("before", "after", "until")
     if not term.is_period:
         return against.clause.stance == "delayed"
+    if _is_a_day(term) and against.clause.stance == "stopped":
+        # "Skip the weekly sync on 25 December", and "close it on 1 April" after opening it.
+        recurs = any(t.key.startswith(("rhythm", "weekday")) for t in upheld.terms)
+        if recurs if "once" in against.clause.cues else any(map(_is_a_day, upheld.terms)):
+            return False
     if against.clause.stance != "denied":
         return is_later or term.marker == "until"
     is_whole_year = term.quantity is not None and not any(term.quantity.value[1:])
     return (is_later or is_whole_year) and not any(t.is_period for t in upheld.terms)
+
+
+def _is_a_day(term: Term) -> bool:
+    return term.key.startswith("date") and bool(term.quantity and term.quantity.value[-1])
 
 
 def _is_other_business(term: Term, against: Side) -> bool:
