@@ -1,7 +1,7 @@
 """The judge hears the cases twice, in opposite orders. A verdict must survive both."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import TYPE_CHECKING, get_args
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _NO_WINNER = ("NONE", "NEITHER", "TIE", "UNDECIDED")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+_LABEL = re.compile(r"\b(?:[Cc]ase [A-F]|[A-F]\d)\b", re.ASCII)
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 
 
@@ -57,14 +58,15 @@ def hear(
     winning = {label: a for label, a in labelled.items() if label[0] == reply.winner}
     decisive = [a for label, a in winning.items() if label in reply.decisive] or [*winning.values()]
     is_grounded = any(argument["quote"] for argument in winning.values())
+    meanings = {f"Case {letter}": case["side"] for letter, case in lettered.items()}
+    meanings |= {label: argument["point"] for label, argument in labelled.items()}
+    uncertainty = _unlabelled(reply.uncertainty, meanings)
     ruling = Ruling(
         verdict=lettered[reply.winner]["side"] if reply.winner in lettered else UNDECIDED,
         confidence=reply.confidence if is_grounded else "low",
         decisive=decisive[:2],
-        uncertainty=""
-        if _adds_facts(reply.uncertainty, heard)
-        else replies.brief(reply.uncertainty),
-        would_change=replies.briefs(reply.would_change),
+        uncertainty="" if _adds_facts(uncertainty, heard) else replies.brief(uncertainty),
+        would_change=replies.briefs(_unlabelled(text, meanings) for text in reply.would_change),
     )
     return ruling, answer.usage
 
@@ -82,6 +84,18 @@ def reconcile(hearings: Sequence[Ruling], pack: Pack) -> Ruling:
         "uncertainty": first["uncertainty"] or second["uncertainty"],
         "would_change": first["would_change"] or second["would_change"],
     }
+
+
+def _unlabelled(text: str, meanings: Mapping[str, str]) -> str:
+    """Only the judge saw "Case A" and "B1", and they differ between the hearings."""
+    if not any(map(str.isalnum, _LABEL.sub("", text))):
+        return ""
+
+    def spelled_out(label: re.Match[str]) -> str:
+        meaning = meanings.get(label[0].title())
+        return f"“{meaning}”" if meaning else label[0]
+
+    return _LABEL.sub(spelled_out, text)
 
 
 def _adds_facts(text: str, heard: str) -> bool:

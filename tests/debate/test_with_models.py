@@ -64,6 +64,17 @@ def test_a_judge_adds_no_facts(debate):
     assert "77" not in result["recommendation"]
 
 
+def test_the_labels_that_only_the_judge_saw_do_not_reach_the_reader(debate):
+    def judge(call):
+        ruling = judge_for("no")(call)
+        letter = ruling["winner"]
+        doubts = ["Case A", "B1, B2", f"If {letter}1 was a one-off, case {letter} is weaker"]
+        return {**ruling, "would_change": doubts}
+
+    result = debate(panel(judge=judge), settings={"debate": {"rounds": 0}})
+    assert result["would_change"] == ["If “Buyers balked last time” was a one-off, “no” is weaker"]
+
+
 def test_an_invented_quote_is_removed_before_anyone_reads_it(debate, vault):
     def inventing(call):
         (true,) = case_for(call)["arguments"]
