@@ -1,7 +1,11 @@
 """The first indexing of notes, and a sync that finds nothing to do."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from brain_graph.search.local_model import DEFAULT_MODEL, load_model, models_folder
 from evals.retrieval.stage import stage
@@ -9,6 +13,7 @@ from evals.speed.corpus import Corpus
 from evals.speed.timing import Figure, in_turns, milliseconds
 
 _FIRST_NOTES = 2_000
+_ROUNDS = 5
 _NOTES = 10_000
 
 
@@ -19,15 +24,18 @@ def first_indexing(corpus: Corpus) -> Figure:
     load_model(DEFAULT_MODEL)
     model = TextEmbedding(DEFAULT_MODEL, cache_dir=str(models_folder()))
     texts = corpus.texts(_FIRST_NOTES, seed=9)
-    sample = texts[:400]
 
-    def own_rate(size: int) -> float:
-        return 1000 * len(sample) / milliseconds(lambda: list(model.embed(sample, batch_size=size)))
+    def rate_of(work: Callable[[], object]) -> float:
+        return 1000 * len(texts) / milliseconds(work)
 
-    alone, batched = own_rate(1), own_rate(32)
-    with stage() as staged:
-        _write_notes(staged.vault, texts)
-        rate = 1000 * len(texts) / milliseconds(staged.brain.sync)
+    def one_round() -> list[float]:
+        with stage() as staged:
+            _write_notes(staged.vault, texts)
+            ours = rate_of(staged.brain.sync)
+        embeddings = (model.embed(texts, batch_size=size) for size in (1, 32))
+        return [ours, *(rate_of(partial(list, pending)) for pending in embeddings)]
+
+    rate, alone, batched = np.median([one_round() for _ in range(_ROUNDS)], axis=0)
     detail = f"{rate:.0f} a second; the model {alone:.0f} one by one, {batched:.0f} in batches"
     share = rate / max(alone, batched)
     return Figure("First indexing / the model's own rate", share, 0.7, detail, at_least=True)
