@@ -146,7 +146,7 @@ def _changes(section: Section, items: Iterable[Item]) -> list[Line]:
     lines = []
     for changes in list(by_thing.values())[-_MAX_LISTED:]:
         shown = list(dict.fromkeys(item.detail for item in reversed(changes)))[:3]
-        detail = "; ".join(brief(text, 60) for text in reversed(shown) if text)
+        detail = "; ".join(brief(text, 60).removesuffix(".") for text in reversed(shown) if text)
         lines.append(_line(section, [item for item in changes if item.detail in shown], detail))
     return lines
 

@@ -126,10 +126,15 @@ class Consolidator:
         """
         self.facts.forget(ids)
         # Whatever its lines cite, a summary whose sources have changed may hold their words.
+        rebuilt: set[date] = set()
         for period in sorted(self._files.periods(), key=lambda period: period.type != "daily"):
             stored = self._files.load(period)
-            if stored and not trail.matches(stored, self._reader.period(period)):
+            if stored and (
+                not rebuilt.isdisjoint(period.days)
+                or trail.outlives_a_source(stored, self._reader.period(period))
+            ):
                 self.summarizer.rebuild(period)
+                rebuilt.update(period.days if period.type == "daily" else ())
         for thread_id in self.snapshots.outdated():
             self.snapshots.rebuild(thread_id)
         scrub(self._core.vault, self._files, texts)

@@ -97,7 +97,7 @@ class Snapshots:
         """The threads whose snapshot no longer matches its sources."""
         paths = self._core.vault.files(layout.WORKING, SUFFIX)
         stored = filter(None, (as_summary(self._files.fields(path)) for path in paths))
-        return [s.period for s in stored if not trail.matches(s, self._activity(s.period))]
+        return [s.period for s in stored if trail.outlives_a_source(s, self._activity(s.period))]
 
     def _update(self, thread_id: str, config: "RunnableConfig | None") -> Outcome:
         with sole_worker(self._core.vault, thread_id):

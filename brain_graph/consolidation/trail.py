@@ -38,6 +38,12 @@ def matches(summary: Summary, days: Sequence[Activity]) -> bool:
     return summary.fingerprint == fingerprint(day.fingerprint for day in days)
 
 
+def outlives_a_source(summary: Summary, days: Sequence[Activity]) -> bool:
+    """Whether it may hold something forgotten. A person's name is no part of the fingerprint."""
+    named = {name for day in days for item in day.items for name in item.people}
+    return not matches(summary, days) or not all(named >= {*line.people} for line in summary.lines)
+
+
 def confidence(days: Sequence[Activity], cited: Set[str]) -> float:
     """readable × (1 + covered) / 2. docs/consolidation.md explains both shares."""
     items = [item for day in days for item in day.items]

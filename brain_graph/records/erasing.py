@@ -8,7 +8,7 @@ from typing import Any
 
 from brain_graph.records.commitment_lines import find_line, without_line
 from brain_graph.records.models import Commitment, Decision, Meeting, NotedRecord, Person
-from brain_graph.records.person_names import name_key
+from brain_graph.records.person_names import keys_in, name_key, replacing_names
 from brain_graph.records.records import Records
 from brain_graph.records.shelf import note_name
 from brain_graph.records.sources import users_additions
@@ -24,6 +24,9 @@ FORGOTTEN = "(forgotten)"
 
 _ID_LISTS = ("decision_ids", "commitment_ids", "unrelated_to")
 _ID_FIELDS = ("supersedes", "superseded_by", "meeting_id")
+# Where a name stands as a participant or an assignee, not inside a sentence.
+_BEFORE_LISTED_NAME = r'(?:(?<=- )|(?<=— )|(?<=")|(?<=assigned_to: ))'
+_AFTER_LISTED_NAME = r'(?=\r|$|"| \(| \^)'
 
 
 @dataclass
@@ -54,8 +57,13 @@ class Eraser:
         self._records = records
         self._gone = gone
         self._ids = {record.id for record in gone}
-        self._names = [name for r in gone if isinstance(r, Person) for name in r.names]
-        self._name_keys = set(map(name_key, self._names))
+        names = [name for r in gone if isinstance(r, Person) for name in r.names]
+        self._name_keys = set(map(name_key, names))
+        everything_owed = records.commitments.shelf.log.all() if names else []
+        owed = [c for c in everything_owed if self._name_keys & keys_in(c.assigned_to)]
+        self._names = {*names, *(commitment.assigned_to for commitment in owed)}
+        # A meeting's note shows the commitments that came from it.
+        self._shared_notes = {record.vault_path for record in (*gone, *owed)}
 
     def is_plugin_event_of(self, row: Row) -> bool:
         """The plugin's events name no record id, only its note or its words."""
@@ -98,8 +106,8 @@ class Eraser:
             return [item for item in value if str(item) not in self._ids]
         if key == "participants" and isinstance(value, list):
             return [name for name in value if name_key(str(name)) not in self._name_keys]
-        if key == "assigned_to" and name_key(str(value)) in self._name_keys:
-            return FORGOTTEN
+        if key == "assigned_to" and isinstance(value, str):
+            return replacing_names(value, self._name_keys, FORGOTTEN)
         return value
 
     def _has_own_note(self, record: NotedRecord) -> bool:
@@ -124,8 +132,8 @@ class Eraser:
 
     def _mentions_one(self, record: NotedRecord) -> bool:
         row = record.to_row()
-        shares_note = any(record.vault_path == other.vault_path for other in self._gone)
-        return (shares_note and isinstance(record, Meeting)) or self.without_mentions(row) != row
+        shares_note = isinstance(record, Meeting) and record.vault_path in self._shared_notes
+        return shares_note or self.without_mentions(row) != row
 
     def _unmentioned(self, owner: NotedRecord, text: str) -> str:
         for record in self._gone:
@@ -136,10 +144,9 @@ class Eraser:
                 name = re.escape(note_name(record.vault_path))
                 text = re.sub(rf"\[\[(?:[^\[\]|]*/)?{name}(?:\|[^\[\]]*)?\]\]", FORGOTTEN, text)
         for name in self._names:
-            # Where a name stands as a participant or an assignee, not inside a sentence.
             text = re.sub(
-                rf"(?:(?<=- )|(?<=— )|(?<=\")){re.escape(name)}(?=\r|$|\"| \(| \^)",
-                FORGOTTEN,
+                _BEFORE_LISTED_NAME + re.escape(name) + _AFTER_LISTED_NAME,
+                lambda shown: replacing_names(shown[0], self._name_keys, FORGOTTEN),
                 text,
                 flags=re.M,
             )

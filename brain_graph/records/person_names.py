@@ -1,6 +1,7 @@
 """When two spellings are one name: letter case, spacing, honorifics and titles."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 
 from brain_graph.text.encodings import normalize
@@ -67,6 +68,14 @@ def without_remark(name: str) -> tuple[str, str]:
 def keys_in(names: str) -> frozenset[str]:
     """The key of a name, and for `Ana and Ben` those of each."""
     return frozenset(map(name_key, [names, *_BETWEEN_NAMES.split(names)]))
+
+
+def replacing_names(names: str, keys: Container[str], replacement: str) -> str:
+    """`Ana and Ben`, with each name whose key is in `keys` replaced."""
+    if name_key(names) in keys:
+        return replacement
+    parts = re.split(f"({_BETWEEN_NAMES.pattern} ?)", names, flags=re.IGNORECASE)
+    return "".join(replacement if name_key(part) in keys else part for part in parts)
 
 
 def names_several(name: str) -> bool:

@@ -148,6 +148,20 @@ def test_what_the_user_added_to_a_records_note_is_kept(vault, brain):
     assert traces(vault) == []
 
 
+@pytest.mark.parametrize("both", [WORD.title(), f"{WORD.title()} and Ben", f"Ben, {WORD.title()}"])
+def test_a_forgotten_person_leaves_commitments_and_summaries(vault, brain, clock, both):
+    item = {"task": "Send the deck", "assignee": both}
+    meeting = {"title": "Sync", "participants": [WORD.title(), "Ben"], "notes": "Short"}
+    call(brain, "brain_log_meeting", **meeting, action_items=[item])
+    call(brain, "brain_track_commitment", description="Book a room", assigned_to=both)
+    clock.advance(days=40)
+    brain.consolidate("full")
+    brain.forget(call(brain, "brain_people_lookup", name=WORD)["results"][0]["id"])
+    assert traces(vault) == []
+    owed = call(brain, "brain_check_commitments")["results"]
+    assert [each["assigned_to"] for each in owed] == [both.replace(WORD.title(), "(forgotten)")] * 2
+
+
 def test_a_torn_copy_of_its_line_goes_too_and_other_damage_stays(vault, brain):
     memory_id = brain.write("scratch", SECRET)
     log = vault / "_brain/working/entries.jsonl"
