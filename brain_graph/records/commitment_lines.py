@@ -39,10 +39,8 @@ class ShownCommitment:
 
 def render_line(commitment: Commitment, assignee_link: str, language: Language) -> str:
     owner = f" — {assignee_link}" if assignee_link else ""
-    # A date in the task's own words must not be read back as its due date.
-    task = _DUES.sub(lambda due: re.sub("[:📅📆🗓]", "", due[0]), inline(commitment.description))
     due = _due_part(commitment, say(language, "due", "기한"))
-    return f"- [{MARKS[commitment.status]}] {task}{owner}{due} ^{commitment.id}"
+    return f"- [{MARKS[commitment.status]}] {_shown_task(commitment)}{owner}{due} ^{commitment.id}"
 
 
 def find_line(boxes: list[Checkbox], commitment: Commitment) -> Checkbox | None:
@@ -72,6 +70,14 @@ def read_line(box: Checkbox, commitment: Commitment) -> ShownCommitment:
     return ShownCommitment(status, due, assignee[1] if assignee else None)
 
 
+def remark_on(box: Checkbox, commitment: Commitment) -> str:
+    """The words that the user has added to the line, or put in the place of its task."""
+    rest = box.text.replace(_shown_task(commitment), "", 1).replace(f"^{commitment.id}", "")
+    rest = _DUES.sub("", _ASSIGNEE.sub("", rest, count=1))
+    rest = rest.replace(f" — {inline(commitment.assigned_to)}", "", 1).strip(" —-")
+    return rest if any(map(str.isalpha, rest)) else ""
+
+
 def shown_due(commitment: Commitment) -> str:
     return inline(commitment.due_date or "").replace("(", "[").replace(")", "]")
 
@@ -98,6 +104,11 @@ def patch_line(text: str, before: Commitment, after: Commitment, assignee_link: 
 def without_line(text: str, box: Checkbox) -> str:
     lines = _LINE.findall(text)
     return "".join(lines[: box.line] + lines[box.line + 1 :])
+
+
+def _shown_task(commitment: Commitment) -> str:
+    """A date in the task's own words must not be read back as its due date."""
+    return _DUES.sub(lambda due: re.sub("[:📅📆🗓]", "", due[0]), inline(commitment.description))
 
 
 def _with_due(due: str, old: re.Match[str]) -> str:

@@ -123,7 +123,7 @@ class Eraser:
             edit_note(transaction, path, lambda text: set_property(text, RECORD_ID_PROPERTY, None))
             erased.kept.append(path)
             return
-        if added := users_additions(record, decode(transaction.read(path) or b"")):
+        if added := users_additions(self._records, record, decode(transaction.read(path) or b"")):
             beside = free_path(layout.CEO, "kept-from-a-forgotten-note", transaction.exists)
             transaction.write(beside, added + "\n")
             erased.kept.append(beside)

@@ -1,15 +1,17 @@
 """Makes each record searchable, together with whatever the user added to its note."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from brain_graph.records.commitment_lines import remark_on
 from brain_graph.records.models import Decision, Meeting, NotedRecord, Person
 from brain_graph.records.records import Records
 from brain_graph.search.documents import Document
 from brain_graph.search.note_source import NoteReader
 from brain_graph.search.sources import FileSource, LogSource, Source
 from brain_graph.vault import layout, markdown
+from brain_graph.vault.note_edits import checkboxes
 from brain_graph.vault.notes import RECORD_ID_PROPERTY, parse_note, without_links
 
 _OUR_PROPERTIES = re.compile(
@@ -41,13 +43,13 @@ def note_source(records: Records, read_note: NoteReader, owns: Callable[[str], b
         record = records.shown_in(path) if may_be_ours or "\ntype: " in text else None
         if record is None:
             return read_note(path, text)
-        added = users_additions(record, text)
+        added = users_additions(records, record, text)
         return [replace(document, text=added) for document in _documents(path, record) if added]
 
     return FileSource(owns, read)
 
 
-def users_additions(record: NotedRecord, note_text: str) -> str:
+def users_additions(records: Records, record: NotedRecord, note_text: str) -> str:
     """The properties and lines of a record's note that the record does not hold."""
     own = _documents("", record)
     known = "\n".join(f"{doc.title}\n{doc.text}\n{' '.join(doc.people)}" for doc in own)
@@ -68,7 +70,15 @@ def users_additions(record: NotedRecord, note_text: str) -> str:
         and (words := _words(line)) not in whole_lines
         and words not in known
     )
-    return "\n".join(added)
+    return "\n".join([*added, *_remarks(records, note_text)])
+
+
+def _remarks(records: Records, note_text: str) -> Iterator[str]:
+    for box in checkboxes(note_text) if "^com-" in note_text else ():
+        named = re.search(r"\^(com-\w+)", box.text)
+        owed = records.commitments.shelf.log.get(named[1] if named else box.block_id or "")
+        if owed and (remark := remark_on(box, owed)):
+            yield remark
 
 
 def _words(line: str) -> str:

@@ -230,6 +230,20 @@ def test_an_addition_that_looks_like_ours_is_searchable_and_kept(vault, brain, m
     assert (vault / kept).read_text() == line + "\n"
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "remark"),
+    [
+        ("Send the deck", "Send the deck once the heron signs", "once the heron signs"),
+        ("Send the deck", "Mail the heron", "Mail the heron"),
+        ("2026-03-05)", "2026-03-05) heron is late", "heron is late"),
+    ],
+)
+def test_words_added_to_a_commitments_line_are_searchable(vault, brain, meeting, old, new, remark):
+    edit_note(vault, meeting.vault_path, old, new)
+    brain.sync()
+    assert [(hit.id, hit.text) for hit in brain.search("heron")] == [(meeting.id, remark)]
+
+
 def test_a_note_that_takes_anothers_path_is_not_changed_for_it(vault, brain):
     first, second = (brain.decisions.log(title, title).record for title in ("Tea", "Coffee"))
     (vault / second.vault_path).replace(vault / first.vault_path)
