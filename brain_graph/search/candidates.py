@@ -21,6 +21,7 @@ from brain_graph.text.topics import content_words
 _FROM_EACH_INDEX = 30
 _WITH_NEIGHBOURS = 16
 _REACH = 3
+_WITH_LINKS, _LINKS = 5, 40
 # A scope with fewer chunks than this is compared in full, which Chroma's top few may all miss.
 _EXACT_SCOPE = 2_000
 _MIN_COSINE = 0.1
@@ -73,10 +74,12 @@ def rank(
         kept = unseen[:size] if seen else unseen
         votes.update({key: 1_000 // (3 + place) for place, key in enumerate(kept)})
     best = [key for key, _ in votes.most_common(max(_WITH_NEIGHBOURS, limit))]
-    if not (chunks := index.catalog.chunks(index.catalog.keys_around(best, _REACH).union(votes))):
+    links = index.catalog.links_from(best[:_WITH_LINKS], _LINKS)
+    pooled = index.catalog.keys_around(best, _REACH).union(votes, (key for _, key in links))
+    if not (chunks := index.catalog.chunks(pooled)):
         return None
     unrelated = index.vectors.embedder.unrelated_cosine if index.vectors else 0.0
-    found = match(Pool(chunks), query, index.keywords.rarity(query.terms), unrelated)
+    found = match(Pool(chunks, links), query, index.keywords.rarity(query.terms), unrelated)
     measured = signals(found, query)
     scores = ranking.relevance(measured, settings) * ranking.standing(found.pool, settings, now)
     return Ranked(found, measured, scores)

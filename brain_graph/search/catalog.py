@@ -19,7 +19,7 @@ from brain_graph.vault.jsonl import Cursor
 from brain_graph.vault.paths import Snapshot
 
 # Raise this when the schema, the chunking or the tokenizer changes: the index is then rebuilt.
-_VERSION = 3
+_VERSION = 4
 _SCHEMA = """
 CREATE TABLE files (
     path TEXT PRIMARY KEY, signature TEXT, digest TEXT, cursor TEXT, problems TEXT
@@ -29,7 +29,7 @@ CREATE TABLE chunks (
     turn INTEGER, id TEXT, number INTEGER, parts INTEGER, kind TEXT, path TEXT, text TEXT, at REAL,
     title TEXT, labels TEXT, grp TEXT, speaker TEXT, people TEXT, aliases TEXT, tags TEXT,
     terms BLOB, label_terms INTEGER, traits INTEGER, days TEXT, superseded_by TEXT,
-    vector_key TEXT, embedding_input TEXT, vector_row INTEGER
+    links TEXT, link_name TEXT, vector_key TEXT, embedding_input TEXT, vector_row INTEGER
 );
 CREATE INDEX files_with_problems ON files (path) WHERE problems != '[]';
 CREATE INDEX chunks_by_entry ON chunks (file, entry);
@@ -37,6 +37,7 @@ CREATE INDEX chunks_by_position ON chunks (file, position);
 CREATE INDEX chunks_by_id ON chunks (id);
 CREATE INDEX chunks_by_vector ON chunks (vector_key);
 CREATE INDEX chunks_superseded ON chunks (id) WHERE superseded_by IS NOT NULL;
+CREATE INDEX chunks_by_link_name ON chunks (link_name) WHERE link_name IS NOT NULL;
 -- data is NULL until embedded, and empty for text that the model cannot read.
 CREATE TABLE vectors (id INTEGER PRIMARY KEY, key TEXT UNIQUE, pushed INTEGER DEFAULT 0, data BLOB);
 CREATE INDEX vectors_missing ON vectors (key) WHERE data IS NULL;
@@ -166,6 +167,16 @@ class Catalog(CacheDatabase):
         """
         return {key for (key,) in self.sql.execute(query, (reach, reach, json.dumps(keys)))}
 
+    def links_from(self, keys: Sequence[int], limit: int) -> list[tuple[int, int]]:
+        """Pairs of a chunk among `keys`, in their order, and a chunk that it links to."""
+        query = """
+            SELECT c.key, target.key FROM json_each(?) wanted
+            CROSS JOIN chunks c ON c.key = wanted.value CROSS JOIN json_each(c.links) link
+            CROSS JOIN chunks target ON target.link_name = link.value
+            WHERE target.path != c.path LIMIT ?
+        """
+        return self.sql.execute(query, (json.dumps(keys), limit)).fetchall()
+
     def said_at(self, chunk: StoredChunk, positions: Sequence[int]) -> dict[int, tuple[str, str]]:
         """The speaker and the text at each of these places in the group of `chunk`, in order."""
         query = f"""
@@ -241,6 +252,8 @@ def _values(chunk: Chunk, day: date) -> tuple[object, ...]:
         int(traits),
         " ".join(map(str, sorted(days))),
         document.superseded_by,
+        json.dumps(chunk.links),
+        chunk.link_name,
         chunk.vector_key,
         chunk.embedding_input,
     )

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 from brain_graph.search.documents import Document
 from brain_graph.search.names import ROLES
 from brain_graph.text.length import estimate_tokens, fitting_length
-from brain_graph.text.terms import terms
+from brain_graph.text.terms import fold, terms
 from brain_graph.vault.names import digest
-from brain_graph.vault.notes import without_links
+from brain_graph.vault.notes import link_targets, without_links
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 CHUNK_TOKENS = 220
+_LINKED_CHUNKS = 3
 _MAYBE_HEADING = re.compile(r"(?m)^ {0,3}(?:#|[-=]+[ \t]*$)")
 
 
@@ -40,6 +41,20 @@ class Chunk:
         """The words that name this chunk, as opposed to those in it."""
         document = self.document
         return " ".join((document.title, self.headings, *document.aliases, *document.tags))
+
+    @property
+    def links(self) -> list[str]:
+        """The names of the notes that it links to."""
+        in_text = link_targets(self.text) if "[[" in self.text else []
+        targets = [*(() if self.number else self.document.links), *in_text]
+        return list(dict.fromkeys(map(_link_name, targets)))
+
+    @property
+    def link_name(self) -> str | None:
+        """The name under which a link reaches it. A link leads to the start of a note."""
+        path = self.document.path
+        is_reached = path.lower().endswith(".md") and self.number < _LINKED_CHUNKS
+        return _link_name(path) if is_reached else None
 
     @cached_property
     def embedding_input(self) -> str:
@@ -75,6 +90,10 @@ def indexed_terms(labels: str, people: str, text: str) -> tuple[list[str], list[
     """The terms of a chunk's labels, and those of its people and its text."""
     body = terms(text)
     return terms(labels), [term for term in terms(people) if term not in body] + body
+
+
+def _link_name(path: str) -> str:
+    return fold(path.rpartition("/")[2]).removesuffix(".md")
 
 
 @cache

@@ -28,6 +28,8 @@ class Document:
     people: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    # The targets of the wikilinks in its properties, which `text` shows as plain words.
+    links: tuple[str, ...] = ()
     superseded_by: str | None = None
     # A warning about what was left out of `text`.
     problem: str = ""

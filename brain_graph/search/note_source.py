@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from brain_graph.dates.clock import Clock
 from brain_graph.dates.parse import parse_written_date
 from brain_graph.search.documents import Document
-from brain_graph.vault.notes import RECORD_ID_PROPERTY, Note, parse_note
+from brain_graph.vault.notes import RECORD_ID_PROPERTY, Note, link_targets, parse_note
 from brain_graph.vault.vault import Vault
 
 _NOT_SHOWN = {"title", "cssclasses", "cssclass", RECORD_ID_PROPERTY}
@@ -41,6 +41,7 @@ class NoteReader:
             group=path,
             aliases=(*note.aliases, *([name] if title else [])),
             tags=tuple(note.tags),
+            links=tuple(link_targets(text.removesuffix(note.body))),
             problem=f"{path}: its drawing or embedded data is not indexed" if has_data else "",
         )
         return [document]

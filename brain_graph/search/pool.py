@@ -19,8 +19,11 @@ _LOW_BITS = 0xFFF
 
 
 class Pool:
-    def __init__(self, chunks: Iterable[StoredChunk]) -> None:
+    def __init__(self, chunks: Iterable[StoredChunk], links: Sequence[tuple[int, int]]) -> None:
+        """`links` pairs the key of a chunk with that of one which it links to."""
         self.chunks = sorted(chunks, key=attrgetter("file", "position"))
+        rows = {chunk.key: row for row, chunk in enumerate(self.chunks)} if links else {}
+        self.links = [(rows[source], rows[target]) for source, target in links]
         self._fields = dict(zip(StoredChunk._fields, zip(*self.chunks, strict=True), strict=True))
         numbers: dict[tuple[str, str], int] = {}
         groups = ((chunk.file, chunk.group or chunk.id) for chunk in self.chunks)

@@ -15,6 +15,7 @@ EVIDENCE = {
     "meaning": 0.25,
     "title": 0.1,
     "nearby words": 0.3,
+    "linked": 0.3,
     "question before": 0.14,
     "neighbours": 0.08,
     "whole": 0.1,

@@ -74,6 +74,7 @@ def signals(found: Match, query: Query) -> dict[str, Column]:
         "meaning": meaning,
         "title": title,
         "nearby words": _nearby(pool, held) @ found.shares,
+        "linked": _linked(found, own),
         "question before": pool.beside(own * (pool.has(Trait.ASKS) & is_said), -1),
         "neighbours": np.maximum.reduce([own, *(pool.beside(own, at) for at in (-2, -1, 1))]),
         "whole": pool.best_in_group(own),
@@ -104,6 +105,16 @@ def _nearby(pool: Pool, held: Column) -> Column:
         shares = np.where(is_close, share, share / 2)
         np.maximum(nearby, shares[:, None] * pool.beside(held, offset), out=nearby)
     return nearby
+
+
+def _linked(found: Match, own: Column) -> Column:
+    """How well a chunk that links to it matches, if it has query words which that one lacks."""
+    linked, held = np.zeros(len(own)), found.counts > 0
+    for source, target in found.pool.links:
+        if (held[target] & ~held[source]).any() and (held[source] & ~held[target]).any():
+            together = (held[source] | held[target]) @ found.shares
+            linked[target] = max(linked[target], own[source] * together)
+    return linked
 
 
 def _named(found: Match, query: Query, is_said: Column) -> Column:

@@ -17,7 +17,7 @@ from typing import Any
 from unittest.mock import patch
 
 from brain_graph.search import ranking
-from evals.retrieval import baselines, chart, fit, korean, labelled, locomo
+from evals.retrieval import baselines, chart, fit, korean, labelled, links, locomo
 from evals.retrieval.locomo import Conversation, Recall
 
 LOCOMO_TARGET, KOREAN_TARGET, CASES_TARGET = 0.82, 0.95, 0.90
@@ -103,7 +103,10 @@ def run_korean(options: argparse.Namespace) -> bool:
 
 
 def run_cases(options: argparse.Namespace) -> bool:
-    hybrid, keywords = (dict(labelled.scores(model, options.split)) for model in ("local", "none"))
+    hybrid, keywords = (
+        dict([*labelled.scores(model, options.split), *links.scores(model)])
+        for model in ("local", "none")
+    )
     print(f"{'Model-labelled cases':<60}{'default':>10}{'no embeddings':>15}")
     for name, score in hybrid.items():
         print(f"{name:<60}{score:>10.2f}{keywords[name]:>15.2f}")

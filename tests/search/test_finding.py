@@ -187,6 +187,32 @@ def test_an_edited_message_replaces_its_text(brain):
     assert brain.search("gate")[0].context == ("user: Thanks",)
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        "Led by [[Zed]]",
+        "Led by [[people/ZED.md#Contact|him]]",
+        '---\nled by: "[[Zed]]"\n---\nOn track',
+    ],
+)
+def test_a_link_leads_to_the_note_that_has_the_rest_of_the_answer(vault, brain, page):
+    for name in ("Ana", "Ben", "Cy", "Zed"):
+        write_note(vault, f"people/{name}.md", f"Phone: 555-01{len(name)}")
+    write_note(vault, "Atlas.md", page)
+    assert set(paths(brain, "Atlas phone", limit=2)) == {"Atlas.md", "people/Zed.md"}
+    assert paths(brain, "Atlas") == ["Atlas.md"]
+
+
+def test_a_link_in_code_or_out_of_scope_is_not_followed(vault, brain):
+    write_note(vault, "work/Atlas.md", "Led by [[Zed]], not by `[[Yan]]`")
+    for name in ("Ana", "Yan", "Zed"):
+        write_note(vault, f"people/{name}.md", "Phone: 555")
+    scores = {hit.path: hit.score for hit in brain.search("Atlas phone")}
+    assert scores["people/Zed.md"] > scores["people/Yan.md"]
+    assert scores["people/Yan.md"] == pytest.approx(scores["people/Ana.md"], rel=0.01)
+    assert paths(brain, "Atlas phone", path="work") == ["work/Atlas.md"]
+
+
 KEPANO_QUESTIONS = {
     "Who directed Blade Runner?": "References/Blade Runner.md",
     "a recipe with butter and fruit": "References/Brown butter nectarine tart.md",
