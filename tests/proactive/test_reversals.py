@@ -143,7 +143,8 @@ def test_a_model_finds_what_the_rules_miss_and_is_asked_once(open_brain):
 
 
 def test_a_model_can_overrule_the_rules(open_brain):
-    brain = open_brain(model=scripted(NO))
+    control = {"relation": "conflict", "older_quote": "oak desks", "newer_quote": "Do not order"}
+    brain = open_brain(model=scripted(NO, control))
     logged(brain, "Swim on Mondays", "Swim on Thursdays")
     assert reversals(brain) == []
 
@@ -154,6 +155,7 @@ def test_a_model_can_overrule_the_rules(open_brain):
         {"relation": "conflict"},
         {"relation": "conflict", "older_quote": "made up", "newer_quote": "also made up"},
         quoting_everything,
+        NO,
         "not JSON",
         ValueError("the server fell over"),
     ],

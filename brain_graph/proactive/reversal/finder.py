@@ -89,7 +89,9 @@ class ReversalFinder:
             if answer.went_unanswered:
                 break
             quotes = _quote_spans(answer.value, older, newer) if answer.mode == "model" else None
-            if quotes and not self._referee.is_discerning(config):
+            # A verdict that adds or strikes out a suspicion counts if the model can give the other.
+            is_news = bool(quotes) or (quotes is not None and bool(pairs[pair]))
+            if is_news and not self._referee.can_answer(conflict=not quotes, config=config):
                 quotes = None
             with self._lock:
                 self._ledger.add_verdict(pair, quotes)

@@ -13,8 +13,11 @@ from brain_graph.text.length import clip
 if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
 
-# Two decisions that plainly both hold. A model that sees a conflict here sees one anywhere.
-_CONTROL = ("Order oak desks for the Oslo studio", "Order steel desks for the Lima studio")
+# Pairs with a plain answer, by whether they conflict.
+_CONTROLS = {
+    False: ("Order oak desks for the Oslo studio", "Order steel desks for the Lima studio"),
+    True: ("Order oak desks for the Oslo studio", "Do not order any desks for the Oslo studio"),
+}
 
 
 class Verdict(BaseModel):
@@ -26,7 +29,7 @@ class Verdict(BaseModel):
 class Referee:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._is_discerning: bool | None = None
+        self._can_answer: dict[bool, bool] = {}
 
     def judge(
         self, older: tuple[str, str], newer: tuple[str, str], config: "RunnableConfig | None"
@@ -48,14 +51,18 @@ class Referee:
             check=partial(_with_true_quotes, older[1], newer[1]),
         )
 
-    def is_discerning(self, config: "RunnableConfig | None") -> bool:
-        """Whether the model can say no. Quotes alone do not show that: it may copy both texts."""
-        if self._is_discerning is None:
-            answer = self.judge(("Desks", _CONTROL[0]), ("Desks", _CONTROL[1]), config)
+    def can_answer(self, *, conflict: bool, config: "RunnableConfig | None") -> bool:
+        """Whether the model gives this answer where it is plainly right.
+
+        A weak model gives one answer to everything, and can copy quotes to go with it.
+        """
+        if conflict not in self._can_answer:
+            older, newer = _CONTROLS[conflict]
+            answer = self.judge(("Desks", older), ("Desks", newer), config)
             if answer.went_unanswered:
                 return False
-            self._is_discerning = answer.value.relation != "conflict"
-        return self._is_discerning
+            self._can_answer[conflict] = (answer.value.relation == "conflict") == conflict
+        return self._can_answer[conflict]
 
 
 def locate(quote: str, text: str) -> tuple[int, int] | None:
