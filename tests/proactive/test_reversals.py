@@ -146,6 +146,7 @@ def test_a_model_can_overrule_the_rules(open_brain):
     control = {"relation": "conflict", "older_quote": "oak desks", "newer_quote": "Do not order"}
     brain = open_brain(model=scripted(NO, control))
     logged(brain, "Swim on Mondays", "Swim on Thursdays")
+    assert brain.graph("proactive").invoke({"asked": True})["usage"]["model_calls"] == 2
     assert reversals(brain) == []
 
 

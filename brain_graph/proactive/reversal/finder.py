@@ -81,7 +81,7 @@ class ReversalFinder:
             unjudged = [pair for pair in reversed(pairs) if pair not in verdicts]
             unjudged.sort(key=lambda pair: not pairs[pair])
             due = [(pair, both) for pair in unjudged if (both := self._open_pair(pair))]
-        usages = []
+        usages: list[Usage] = []
         for pair, (older, newer) in due[:_VERDICTS_AT_ONCE]:
             texts = (older.title, older.decision), (newer.title, newer.decision)
             answer = self._referee.judge(*texts, config)
@@ -91,7 +91,9 @@ class ReversalFinder:
             quotes = _quote_spans(answer.value, older, newer) if answer.mode == "model" else None
             # A verdict that adds or strikes out a suspicion counts if the model can give the other.
             is_news = bool(quotes) or (quotes is not None and bool(pairs[pair]))
-            if is_news and not self._referee.can_answer(conflict=not quotes, config=config):
+            if is_news and not self._referee.can_answer(
+                conflict=not quotes, config=config, usages=usages
+            ):
                 quotes = None
             with self._lock:
                 self._ledger.add_verdict(pair, quotes)

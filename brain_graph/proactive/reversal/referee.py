@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field
 
-from brain_graph.llm.answers import Answer
+from brain_graph.llm.answers import Answer, Usage
 from brain_graph.llm.model import Model
 from brain_graph.text.length import clip
 
@@ -51,14 +51,18 @@ class Referee:
             check=partial(_with_true_quotes, older[1], newer[1]),
         )
 
-    def can_answer(self, *, conflict: bool, config: "RunnableConfig | None") -> bool:
+    def can_answer(
+        self, *, conflict: bool, config: "RunnableConfig | None", usages: list[Usage]
+    ) -> bool:
         """Whether the model gives this answer where it is plainly right.
 
-        A weak model gives one answer to everything, and can copy quotes to go with it.
+        A weak model gives one answer to everything, and can copy quotes to go with it. What
+        the question costs is added to `usages`.
         """
         if conflict not in self._can_answer:
             older, newer = _CONTROLS[conflict]
             answer = self.judge(("Desks", older), ("Desks", newer), config)
+            usages.append(answer.usage)
             if answer.went_unanswered:
                 return False
             self._can_answer[conflict] = (answer.value.relation == "conflict") == conflict
