@@ -120,7 +120,11 @@ def _within(seconds: float, work: Callable[[], T]) -> T:
             outcome.set_exception(error)
 
     worker = threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True)
-    worker.start()
+    try:
+        worker.start()
+    except RuntimeError:
+        # Python 3.12.0 to 3.12.2 start no thread while they exit. The client's own timeout remains.
+        return work()
     worker.join(seconds)
     if not outcome.done():
         raise TimeoutError(f"no reply within {seconds:g} s")
