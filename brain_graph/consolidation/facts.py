@@ -12,7 +12,8 @@ from brain_graph.text.terms import fold, terms
 from brain_graph.vault import layout
 from brain_graph.vault.jsonl import encode_rows, parse_line
 from brain_graph.vault.note_edits import edit_note, set_block
-from brain_graph.vault.record_log import TOMBSTONE_KEY, Record, RecordLog
+from brain_graph.vault.record_log import Record, RecordLog
+from brain_graph.vault.rewriting import stored_lines, tombstone
 
 FACTS = f"{layout.MEMORY}/facts.jsonl"
 FACTS_NOTE = f"{layout.MEMORY}/facts.md"
@@ -56,21 +57,20 @@ class Facts:
                 self.log.put(old.updated(superseded_by=fact.id), fact)
         return True
 
-    def forget(self, ids: Set[str]) -> list[str]:
-        """Drop the facts that have or cite one of `ids`, and return their ids."""
+    def forget(self, ids: Set[str]) -> None:
+        """Drop the facts that have or cite one of `ids`."""
         with self._core.vault.transaction() as transaction:
             facts = self.log.all()
             gone = {fact.id: fact for fact in facts if ids & {fact.id, *fact.sources}}
             if not gone:
-                return []
+                return
             kept = [_relinked(fact, gone) for fact in facts if fact.id not in gone]
             known = {fact.id for fact in facts}
-            lines = (transaction.read(FACTS) or b"").splitlines()
+            lines = stored_lines(transaction, FACTS)
             others = [line for line in lines if (parse_line(line) or {}).get("id") not in known]
-            rows = [*(f.to_row() for f in kept), *({"id": i, TOMBSTONE_KEY: True} for i in gone)]
+            rows = [*(f.to_row() for f in kept), *map(tombstone, gone)]
             transaction.write(FACTS, b"".join(line + b"\n" for line in others) + encode_rows(rows))
             self.write_note(kept)
-        return list(gone)
 
     def write_note(self, facts: list[Fact]) -> None:
         lines = [

@@ -10,10 +10,10 @@ from brain_graph.debate.shapes import Argument, Arguments, Debate, Evidence, Rev
 from brain_graph.errors import UnreadableFileError
 from brain_graph.text.language import Language, say
 from brain_graph.vault import layout
-from brain_graph.vault.jsonl import as_utf8, encode_rows, parse_line
+from brain_graph.vault.jsonl import encode_rows, parse_line
 from brain_graph.vault.note_edits import edit_note, set_block
 from brain_graph.vault.notes import parse_note
-from brain_graph.vault.record_log import TOMBSTONE_KEY
+from brain_graph.vault.rewriting import stored_lines, tombstone
 
 
 def forget(core: Core, memos: Memos, ids: Collection[str]) -> list[str]:
@@ -39,11 +39,10 @@ def forget(core: Core, memos: Memos, ids: Collection[str]) -> list[str]:
         linking = [path for path, text in texts.items() if any(link in text for link in links)]
         for path in linking:
             edit_note(transaction, path, partial(_without_lines, links))
-        lines = as_utf8(transaction.read(memos.log.path) or b"").splitlines()
+        lines = stored_lines(transaction, memos.log.path)
         kept = [line + b"\n" for line in lines if (parse_line(line) or {}).get("id") not in changed]
         rows = [
-            after.to_row() if after else {"id": memo_id, TOMBSTONE_KEY: True}
-            for memo_id, after in changed.items()
+            after.to_row() if after else tombstone(memo_id) for memo_id, after in changed.items()
         ]
         transaction.write(memos.log.path, b"".join(kept) + encode_rows(rows))
         return [memos.log.path, *notes, *linking]

@@ -70,3 +70,16 @@ def test_a_fact_that_cites_no_message_is_dropped(open_brain):
     brain = open_brain(model=faithful_model({"facts": invented}))
     say(brain, "I like tea")
     assert brain.consolidate("daily")["facts"] == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_fact_is_forgotten_however_its_log_was_saved(brain, vault, encoding):
+    texts = ["The user likes tea", "Our office is in Lisbon", "Dana works at Acme"]
+    ids = say(brain, *texts, at="2026-02-02")
+    brain.consolidate("full")
+    log = vault / "_brain/memory/facts.jsonl"
+    log.write_bytes(log.read_text().encode(encoding))
+    brain.forget(ids[1])
+    assert set(facts(brain)) == {texts[0], texts[2]}
+    assert b"Lisbon" not in log.read_bytes().replace(b"\0", b"")
+    assert brain.sync().warnings == []
