@@ -1,6 +1,5 @@
 """Commands that list meetings, decisions, people and commitments."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +12,7 @@ from brain_graph.cli.shell import (
     UntilOption,
     VaultOption,
     call_tool,
+    goes_on,
     opened,
     show,
     table,
@@ -41,7 +41,7 @@ def meetings(
     as_json: JsonOption = False,
 ) -> None:
     """List meetings, or log one."""
-    if _goes_on(context, vault, as_json):
+    if goes_on(context):
         return
     with opened(vault) as services:
         page = services.records.meetings.history(
@@ -70,7 +70,7 @@ def decisions(
     as_json: JsonOption = False,
 ) -> None:
     """List decisions, or log or update one."""
-    if _goes_on(context, vault, as_json):
+    if goes_on(context):
         return
     with opened(vault) as services:
         about = {"query": query, "topic": topic, "person": person}
@@ -98,7 +98,7 @@ def people(
     as_json: JsonOption = False,
 ) -> None:
     """List people, or update or map one."""
-    if _goes_on(context, vault, as_json):
+    if goes_on(context):
         return
     with opened(vault) as services:
         filters = {"name": name, "role": role, "company": company, "relationship": relationship}
@@ -119,7 +119,7 @@ def commitments(
     as_json: JsonOption = False,
 ) -> None:
     """List commitments, or add or update one."""
-    if _goes_on(context, vault, as_json):
+    if goes_on(context):
         return
     with opened(vault) as services:
         result = call_tool(
@@ -137,10 +137,3 @@ def commitments(
         ]
         columns = ("Due", "Commitment", "Who", "Status", "Id")
         show(result, as_json, lambda _: table(columns, rows, "No commitments."))
-
-
-def _goes_on(context: typer.Context, vault: Path | None, as_json: bool) -> bool:
-    """Whether a subcommand follows. It takes over the options given before its name."""
-    if name := context.invoked_subcommand:
-        context.default_map = {name: {"vault": vault, "as_json": as_json}}
-    return bool(name)

@@ -30,6 +30,7 @@ LimitOption = Annotated[int, typer.Option("--limit", "-n", help="How many result
 SinceOption = Annotated[str | None, typer.Option(help="First day: 2026-03-01, 'last week', 어제.")]
 UntilOption = Annotated[str | None, typer.Option(help="Last day.")]
 
+_HANDED_ON = ("vault", "as_json", "every")
 # Remembered text is never markup, and its control characters never reach the terminal.
 _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "\ufffd")
 
@@ -44,6 +45,14 @@ def opened(vault: Path | None, *, create: bool = False) -> Iterator[Services]:
         yield services.fresh()
     finally:
         services.close()
+
+
+def goes_on(context: typer.Context) -> bool:
+    """Whether a subcommand follows. It takes over the shared options given before its name."""
+    if name := context.invoked_subcommand:
+        given = context.params.items()
+        context.default_map = {name: {key: value for key, value in given if key in _HANDED_ON}}
+    return bool(name)
 
 
 def call_tool(services: Services, tool: Tool[Any], **arguments: Any) -> Result:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from brain_graph.cli.shell import JsonOption, VaultOption, opened, say, show, table
+from brain_graph.cli.shell import JsonOption, VaultOption, goes_on, opened, say, show, table
 from brain_graph.errors import NotFoundError
 from brain_graph.heartbeat.tasks import briefing, overview
 from brain_graph.services import Services
@@ -32,7 +32,7 @@ def main(
     as_json: JsonOption = False,
 ) -> None:
     """List the agents' tasks, or show or resume one."""
-    if not context.invoked_subcommand:
+    if not goes_on(context):
         list_tasks(every, vault, as_json)
 
 

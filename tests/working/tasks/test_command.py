@@ -24,3 +24,12 @@ def test_tasks_are_listed_shown_and_resumed(brain, vault):
     assert "Now at step 2" in run("resume", "--thread", "t")
     resumed = brain.tasks.of_thread("t")
     assert (resumed.agent, resumed.status) == ("tester", "active")
+
+
+def test_options_may_come_before_the_subcommand(brain, vault, tmp_path, monkeypatch):
+    (other := tmp_path / "other").mkdir()
+    monkeypatch.setenv("BRAIN_VAULT", str(other))
+    brain.tasks.begin("docs", "writer")
+    brain.tasks.end("completed")
+    result = CliRunner().invoke(app, ["tasks", "--vault", str(vault), "--json", "--all", "list"])
+    assert [task["task_id"] for task in json.loads(result.output)["results"]] == ["docs"]
