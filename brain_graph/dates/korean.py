@@ -1,5 +1,7 @@
 """Dates as people say them in Korean, from the largest unit down to the smallest."""
 
+from collections.abc import Callable
+from functools import partial
 from re import Match
 
 from brain_graph.dates import korean_words as words
@@ -48,15 +50,22 @@ def _length(match: Match[str]) -> tuple[int, Unit]:
     return words.NUMBERS.get(match["count"]) or int(match["count"]), words.UNITS[match["unit"]]
 
 
-def _toward(match: Match[str], spans: list[DateSpan], context: Context) -> list[DateSpan]:
-    """The spans, or the one that a leading 지난 or 오는 picks."""
+def _toward(
+    match: Match[str], nearby: Callable[[Context], list[DateSpan]], context: Context
+) -> list[DateSpan]:
+    """The nearby days, or the one that a leading 지난, 지지난 or 오는 picks."""
     if not (match["step"] or match["coming"]):
-        return spans
-    if match["step"] and words.STEPS[match["step"]] == 0:
-        return [min(spans, key=lambda span: abs(span.first - context.today))]
-    if match["coming"] or words.STEPS[match["step"]] > 0:
-        return [Context(shift(context.today, 1, "day"), "future").choose(spans)]
-    return [Context(shift(context.today, -1, "day"), "past").choose(spans)]
+        return nearby(context)
+    if not (step := words.STEPS.get(match["step"], 1)):
+        return [min(nearby(context), key=lambda span: abs(span.first - context.today))]
+    day = context.today
+    for _ in range(abs(step)):
+        spans = nearby(context._replace(today=day))
+        if step > 0:
+            day = Context(shift(day, 1, "day"), "future").choose(spans).first
+        else:
+            day = Context(shift(day, -1, "day"), "past").choose(spans).first
+    return [one_day(day)]
 
 
 def _named_day(match: Match[str], context: Context) -> list[DateSpan]:
@@ -71,14 +80,12 @@ def _whole_year(match: Match[str], context: Context) -> list[DateSpan]:
 
 
 def _month_and_day(match: Match[str], context: Context) -> list[DateSpan]:
-    spans = meanings.days_named(
-        _year(match, context), int(match["month"]), int(match["day"]), context
-    )
-    return _toward(match, spans, context)
+    named = (_year(match, context), int(match["month"]), int(match["day"]))
+    return _toward(match, partial(meanings.days_named, *named), context)
 
 
 def _day_number(match: Match[str], context: Context) -> list[DateSpan]:
-    return _toward(match, meanings.days_numbered(int(match["day"]), context), context)
+    return _toward(match, partial(meanings.days_numbered, int(match["day"])), context)
 
 
 def _months(match: Match[str], context: Context) -> list[DateSpan]:

@@ -54,13 +54,15 @@ def months_named(year: int | None, month: int, count: int, context: Context) -> 
 
 
 def months_from_today(step: int, month: int, count: int, context: Context) -> DateSpan:
-    """Last (-1), this (0) or next (1) March or summer."""
+    """Last (-1), this (0) or next (1) March or summer. -2 and 2 go a year further."""
     today = context.today
     spans = months_named(None, month, count, context)
     if step < 0:
-        return [span for span in spans if span.last < today][-1]
+        last = [span for span in spans if span.last < today][-1]
+        return months(last.first.year + step + 1, month, count)
     if step > 0:
-        return next(span for span in spans if span.first > today)
+        coming = next(span for span in spans if span.first > today)
+        return months(coming.first.year + step - 1, month, count)
     running = (span for span in spans if span.first <= today <= span.last)
     return next(running, months(today.year, month, count))
 

@@ -222,3 +222,19 @@ def test_every_day_survives_every_spelling(day):
     for spelling in spellings.split("|"):
         assert parse_date(day.strftime(spelling), WEDNESDAY) == day
         assert parse_written_date(day.strftime(spelling)) == day
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("지지난 3월", "2024-03-31"),
+        ("다다음 3월", "2027-03-31"),
+        ("지지난 겨울", "2024-02-29"),
+        ("지지난 15일", "2025-12-15"),
+        ("다다음 15일", "2026-03-15"),
+        ("다다음 31일", "2026-05-31"),
+        ("지지난 3월 15일", "2024-03-15"),
+    ],
+)
+def test_the_one_before_last_and_the_one_after_next_take_two_steps(text, day):
+    assert parse_date(text, WEDNESDAY) == date.fromisoformat(day)
