@@ -12,8 +12,9 @@ from brain_graph.debate import reviewing
 from brain_graph.debate.conclusion import conclude
 from brain_graph.debate.requests import ReviewRequest
 from brain_graph.debate.shapes import Review
-from brain_graph.debate.steps import Update, thread_in
+from brain_graph.debate.steps import Update
 from brain_graph.llm.answers import Usage, combine
+from brain_graph.llm.runs import thread_of
 from brain_graph.vault.record_log import new_id
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def build_graph(
             state["review_id"], state["file"], state["process"], state["results"], usage
         )
         return dict(
-            get_service().memos.save_review(review, state["file"]["language"], thread_in(config))
+            get_service().memos.save_review(review, state["file"]["language"], thread_of(config))
         )
 
     graph = StateGraph(State, input_schema=ReviewRequest, output_schema=Review)

@@ -20,6 +20,7 @@ from brain_graph.debate.shapes import Case
 from brain_graph.debate.state import State, Turn, result_of
 from brain_graph.errors import InvalidInputError
 from brain_graph.llm.answers import combine
+from brain_graph.llm.runs import thread_of
 from brain_graph.vault.record_log import new_id
 
 if TYPE_CHECKING:
@@ -144,7 +145,7 @@ class Steps:
 
     def write_memo(self, state: State, config: RunnableConfig) -> Update:
         service, language = self.get_service(), state["frame"]["language"]
-        debate, thread_id = result_of(state, service.core.clock.today()), thread_in(config)
+        debate, thread_id = result_of(state, service.core.clock.today()), thread_of(config)
         with service.core.vault.transaction():
             if (side := state["accepted"]) and not service.find(debate["debate_id"]):
                 debate["decision_id"] = approval.log_choice(
@@ -154,7 +155,3 @@ class Steps:
 
     def _panel(self, state: State | Turn, config: RunnableConfig) -> Panel:
         return Panel(state["frame"], state["pack"], state["facts"], self.get_service().cast, config)
-
-
-def thread_in(config: RunnableConfig) -> str | None:
-    return str(config.get("configurable", {}).get("thread_id") or "") or None

@@ -15,9 +15,9 @@ from pydantic import BaseModel, Field
 from brain_graph.heartbeat.tasks import overview
 from brain_graph.integrations.task_nodes import TaskNodes, TaskState, Update
 from brain_graph.llm.answers import Usage, combine
+from brain_graph.llm.runs import thread_of
 from brain_graph.services import Services
 from brain_graph.text.language import say
-from brain_graph.tools.langchain import thread_of
 from brain_graph.tools.results import plain
 from brain_graph.working.tasks.models import as_texts
 from brain_graph.working.tasks.task import Task

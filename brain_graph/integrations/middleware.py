@@ -14,8 +14,8 @@ from langgraph.runtime import Runtime
 from brain_graph.akashic.messages import SUMMARIZATION, text_of
 from brain_graph.errors import NoUserError
 from brain_graph.heartbeat.sections import Turn
+from brain_graph.llm.runs import thread_of
 from brain_graph.services import Services
-from brain_graph.tools.langchain import thread_of
 from brain_graph.working.threads import DEFAULT_THREAD
 
 log = logging.getLogger(__name__)

@@ -13,11 +13,11 @@ from typing_extensions import TypedDict
 
 from brain_graph.akashic.messages import text_of
 from brain_graph.heartbeat.tasks import briefing
+from brain_graph.llm.runs import thread_of
 from brain_graph.services import Services
 from brain_graph.text.fields import choose
 from brain_graph.text.language import say
 from brain_graph.text.secrets import mask_secrets
-from brain_graph.tools.langchain import thread_of
 from brain_graph.vault.names import slug
 from brain_graph.working.tasks.logs import clean_id, of_thread
 from brain_graph.working.tasks.models import EndReason, as_texts, same_agent

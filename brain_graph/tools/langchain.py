@@ -8,6 +8,7 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 from pydantic import PrivateAttr
 
+from brain_graph.llm.runs import thread_of
 from brain_graph.services import Services
 from brain_graph.tools.groups import tools_in
 from brain_graph.tools.spec import Tool
@@ -35,11 +36,6 @@ class BrainTool(BaseTool):
 
     async def _arun(self, given: dict[str, Any], config: RunnableConfig) -> str:
         return await asyncio.to_thread(self._run, given, config)
-
-
-def thread_of(config: RunnableConfig | None) -> str | None:
-    thread_id = (config or {}).get("configurable", {}).get("thread_id")
-    return None if thread_id in (None, "") else str(thread_id)
 
 
 def langchain_tools(services: Callable[[], Services], groups: Sequence[str]) -> list[BaseTool]:

@@ -80,3 +80,9 @@ def test_a_model_cannot_overlook_an_outcome_or_imagine_a_warning(open_brain):
     brain = open_brain(model=scripted(by_prompt(replies)))
     result = brain.review(tried(brain, "Raise the starter price", "Churn doubled", "negative"))
     assert (result["verdict"], result["quality"]) == ("reverse", "thin")
+
+
+def test_a_thread_whose_id_is_zero_is_a_thread(brain):
+    decision = tried(brain, "Raise the starter price", "Churn doubled", "negative")
+    brain.graph("review").invoke({"decision_id": decision}, {"configurable": {"thread_id": 0}})
+    assert "0" in [event.session_id for event in brain.recall().events]
