@@ -112,10 +112,6 @@ def _period_but_one(match: Match[str], context: Context) -> list[DateSpan]:
     return [period_of(context.today, words.PERIODS[match["unit"]], offset)]
 
 
-def _weekend(match: Match[str], context: Context) -> list[DateSpan]:
-    return [period_of(context.today, "weekend", offset) for offset in (-1, 0)]
-
-
 def _edge_of_this(match: Match[str], context: Context) -> list[DateSpan]:
     unit = words.UNITS.get(match["unit"]) or words.INITIALS[match["unit"]]
     part = words.EDGES[match.groupdict().get("edge") or "end"]
@@ -148,10 +144,6 @@ def _bare_length(match: Match[str], context: Context) -> list[DateSpan]:
         return []
     sign = match["sign"] or ("+" if context.prefer == "future" else "-")
     return list(_counted(-1 if sign == "-" else 1)(match, context))
-
-
-def _whole_days(match: Match[str], context: Context) -> list[DateSpan]:
-    return meanings.hours_ahead(int(match["hours"]), context)
 
 
 def _this_period(match: Match[str], context: Context) -> list[DateSpan]:
@@ -195,8 +187,8 @@ HEADS: list[Rule[Head]] = [
     Rule(rf"{_PERIOD} (?:after next|before last)", _period_but_one),
     Rule(rf"{WEEKDAY} after next", _weekday_after_next),
     Rule(rf"the {_PERIOD}", _this_period),
-    Rule(r"weekend", _weekend),
-    Rule(r"(?:in|within) (?P<hours>\d{2,3}) ?(?:hours|hrs|h)", _whole_days),
+    Rule(r"weekend", meanings.weekend),
+    Rule(r"(?:in|within) (?P<hours>\d{2,3}) ?(?:hours|hrs|h)", meanings.whole_days),
     Rule(r"(?P<step>next|last|previous) (?:business|working) day", _next_workday),
     Rule(rf"{EDGE}[ -]of[ -](?:the )?(?P<unit>day|week|month|quarter|year)", _edge_of_this),
     Rule(r"(?P<unit>month|quarter|year)(?:'s)?[ -]end", _edge_of_this),

@@ -105,10 +105,6 @@ def _short_period(match: Match[str], context: Context) -> list[DateSpan]:
     return [period_of(context.today, *words.SHORT_PERIODS[match[0]])]
 
 
-def _weekend(match: Match[str], context: Context) -> list[DateSpan]:
-    return [period_of(context.today, "weekend", offset) for offset in (-1, 0)]
-
-
 def _end_of_this(match: Match[str], context: Context) -> list[DateSpan]:
     unit: Unit = "year" if match[0][0] in "연년" else "quarter" if match[0][0] == "분" else "month"
     return [meanings.edge_of(period_of(context.today, unit), "late", context)]
@@ -144,10 +140,6 @@ def _counted(match: Match[str], context: Context) -> list[DateSpan]:
 
 def _workdays(match: Match[str], context: Context) -> list[DateSpan]:
     return [meanings.counted(int(match["count"]), "workday", context)]
-
-
-def _whole_days(match: Match[str], context: Context) -> list[DateSpan]:
-    return meanings.hours_ahead(int(match["hours"]), context)
 
 
 def _weekday_weeks_away(match: Match[str], context: Context) -> list[DateSpan]:
@@ -226,13 +218,13 @@ HEADS: list[Rule[Head]] = [
     Rule(rf"(?:(?:{_STEP}|{_COMING}) ?)?{_WEEKDAY}", _weekday),
     Rule(rf"{_STEP} ?(?P<unit>{any_of(words.PERIODS)})", _period),
     Rule(any_of(words.SHORT_PERIODS), _short_period),
-    Rule("주말", _weekend),
+    Rule("주말", meanings.weekend),
     Rule("(?:월|분기|연|년) ?말일?|말일", _end_of_this),
     Rule("[월연]초", _start_of_this),
     Rule("연내", _rest_of_year),
     Rule(rf"{_LENGTH}{_WAY}", _counted),
     Rule(r"영업일 ?(?:기준)? ?(?P<count>\d{1,3}) ?일(?: ?(?:후|뒤|이내|내|안))?", _workdays),
-    Rule(r"(?P<hours>\d{2,3}) ?시간 ?(?:후|뒤|이내|내|안)", _whole_days),
+    Rule(r"(?P<hours>\d{2,3}) ?시간 ?(?:후|뒤|이내|내|안)", meanings.whole_days),
     Rule(
         rf"(?P<count>\d\d?|{any_of(words.NUMBERS)}) ?주일?{_WAY} ?{_WEEKDAY}", _weekday_weeks_away
     ),

@@ -3,6 +3,7 @@
 from calendar import monthrange
 from collections.abc import Iterable
 from datetime import date
+from re import Match
 
 from brain_graph.dates.grammar import Context
 from brain_graph.dates.spans import (
@@ -104,8 +105,13 @@ def counted(count: int, unit: Unit, context: Context) -> DateSpan:
     return one_day(shift(context.today, count, unit))
 
 
-def hours_ahead(hours: int, context: Context) -> list[DateSpan]:
+def weekend(match: Match[str], context: Context) -> list[DateSpan]:
+    return [period_of(context.today, "weekend", offset) for offset in (-1, 0)]
+
+
+def whole_days(match: Match[str], context: Context) -> list[DateSpan]:
     """Only whole days: any other number of hours depends on the time, which we are not told."""
+    hours = int(match["hours"])
     return [] if hours % 24 else [period_of(context.today, "day", hours // 24)]
 
 

@@ -12,11 +12,11 @@ from brain_graph.debate.shapes import NO, YES, Debate, Evidence
 from brain_graph.errors import InvalidInputError
 from brain_graph.limits import check_query
 from brain_graph.records.decisions import Decisions
+from brain_graph.records.shelf import content_id
 from brain_graph.text.fields import IgnoreCase
 from brain_graph.text.language import Language, say
 from brain_graph.text.length import clip
 from brain_graph.text.terms import fold
-from brain_graph.vault.names import digest
 
 HOW_TO_ANSWER = (
     'Resume with "accept", "reject", {"evidence": "what you know"},'
@@ -56,7 +56,7 @@ def read_response(given: Any, debate: Debate) -> Response:
 
 def remember_evidence(core: Core, debate_id: str, text: str) -> Evidence:
     """It becomes a message, so that it has an id, and later debates find it too."""
-    message_id = f"msg-{digest(debate_id, text)[:14]}"
+    message_id = content_id("msg", debate_id, text)
     core.conversations.add(
         [{"role": "user", "content": text, "id": message_id}], thread_id=debate_id
     )

@@ -40,7 +40,7 @@ class Memo(Record):
 
 class Memos:
     def __init__(self, core: Core, records: Records) -> None:
-        self.log = RecordLog(core.vault, f"{layout.DEBATES}/debates.jsonl", Memo)
+        self.log = RecordLog(core.vault, layout.DEBATE_LOG, Memo)
         self.source = FileSource(is_memo_note, self._documents)
         self._core = core
         self._decisions = records.decisions.shelf

@@ -15,7 +15,7 @@ from brain_graph.debate.quotes import cited, verified
 from brain_graph.debate.relevance import Proposal
 from brain_graph.debate.shapes import YES, Argument, Evidence, Pack, Quality, Result
 from brain_graph.debate.stance import read_act
-from brain_graph.debate.weighing import as_argument
+from brain_graph.debate.weighing import TELLING, as_argument
 from brain_graph.llm.answers import Usage
 from brain_graph.llm.model import Model
 from brain_graph.records.models import Decision
@@ -30,7 +30,6 @@ _SOURCES_A_PERIOD = 5
 _MAX_OUTCOMES = 5
 # What is said elsewhere counts for less than an outcome recorded on the decision itself.
 _ELSEWHERE = 0.7
-_TELLING = 0.2
 _CLEAR_WARNING = 0.6
 _ONE_SIDED = 0.55
 
@@ -167,7 +166,7 @@ def judge_process(file: File, model: Model, config: "RunnableConfig") -> tuple[P
 
 def judge_results(file: File, model: Model, config: "RunnableConfig") -> tuple[Results, Usage]:
     evidence = [file["own"], *file["since"]["evidence"]]
-    telling = [f for f in file["since"]["findings"] if abs(f["weight"]) > _TELLING]
+    telling = [f for f in file["since"]["findings"] if abs(f["weight"]) > TELLING]
     recorded = [*file["outcomes"], *map(as_argument, telling)]
     result = _result(file["lean"], [f["weight"] for f in telling])
 

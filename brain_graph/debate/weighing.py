@@ -25,7 +25,7 @@ MAX_ARGUMENTS = 4
 _ENOUGH = 0.28
 # The lead, as a share of all the weight, that tells two against one from one against one.
 _CLEAR_LEAD = 0.18
-_TELLING = 0.2
+TELLING = 0.2
 
 
 def arguments_for(side: str, pack: Pack) -> list[Argument]:
@@ -78,7 +78,7 @@ def ruling_of(frame: Frame, pack: Pack) -> Ruling:
     if not frame["options"]:
         nets[NO] = 0.0
     (best, ahead), (_, behind) = sorted(nets.items(), key=lambda item: -item[1])[:2]
-    telling = [weight for weight in weights if abs(weight) > _TELLING]
+    telling = [weight for weight in weights if abs(weight) > TELLING]
     if not telling or total < _ENOUGH:
         verdict = INSUFFICIENT
     else:
@@ -116,7 +116,7 @@ def objections_to(verdict: str, frame: Frame, pack: Pack) -> list[Argument]:
 def gaps_in(frame: Frame, pack: Pack) -> list[str]:
     """What to find out."""
     language = frame["language"]
-    weighed = {f["source"] for f in pack["findings"] if abs(f["weight"]) > _TELLING}
+    weighed = {f["source"] for f in pack["findings"] if abs(f["weight"]) > TELLING}
     gaps = [
         say(
             language,

@@ -33,7 +33,7 @@ class Reviews:
     def __init__(self, core: Core, decisions: Decisions) -> None:
         self._core = core
         self._decisions = decisions
-        self._memos = RecordLog(core.vault, f"{layout.DEBATES}/debates.jsonl", _Memo)
+        self._memos = RecordLog(core.vault, layout.DEBATE_LOG, _Memo)
 
     def due(self) -> list[tuple[Decision, date]]:
         """Each with the day on which it fell due, the most pressing first."""

@@ -6,9 +6,9 @@ from brain_graph.akashic.events import day_path
 from brain_graph.core import Core
 from brain_graph.dates.parse import parse_written_date
 from brain_graph.records.models import Meeting
-from brain_graph.records.shelf import content_id, moment_of, note_name
+from brain_graph.records.shelf import content_id, moment_of
 from brain_graph.vault.note_edits import section
-from brain_graph.vault.notes import Note, without_links
+from brain_graph.vault.notes import Note, note_name, without_links
 
 _PLUGIN_PLACEHOLDER = "None recorded"
 

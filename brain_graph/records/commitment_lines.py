@@ -8,7 +8,7 @@ from brain_graph.records.models import Commitment, CommitmentStatus
 from brain_graph.text.encodings import normalize
 from brain_graph.text.language import Language, say
 from brain_graph.vault.markdown import inline
-from brain_graph.vault.note_edits import Checkbox, checkboxes, replace_line, set_checkbox
+from brain_graph.vault.note_edits import Checkbox, checkboxes, line_at, replace_line, set_checkbox
 from brain_graph.vault.notes import without_links
 
 MARKS: dict[CommitmentStatus, str] = {
@@ -24,7 +24,6 @@ _DUES = re.compile(
     r"| ?[📅📆🗓]\ufe0f? ?(?P<day>\d{4}-\d\d-\d\d)",
     re.IGNORECASE,
 )
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 _ASSIGNEE = re.compile(r" — (\[\[[^\[\]]+\]\])")
 
 
@@ -88,7 +87,7 @@ def patch_line(text: str, before: Commitment, after: Commitment, assignee_link: 
         return text
     if after.status != before.status and box.mark.lower() != MARKS[after.status]:
         text = set_checkbox(text, box, mark=MARKS[after.status])
-    line = _LINE.findall(text)[box.line].rstrip("\r\n")
+    line = line_at(text, box.line)
     words, caret, block_id = line.partition(f" ^{before.id}")
     if after.assigned_to != before.assigned_to:
         shown = _ASSIGNEE.search(words)
@@ -99,11 +98,6 @@ def patch_line(text: str, before: Commitment, after: Commitment, assignee_link: 
         words, found = _DUES.subn(partial(_with_due, shown_due(after)), words)
         words = words if found else words.rstrip() + _due_part(after, "due")
     return replace_line(text, box.line, words + caret + block_id)
-
-
-def without_line(text: str, box: Checkbox) -> str:
-    lines = _LINE.findall(text)
-    return "".join(lines[: box.line] + lines[box.line + 1 :])
 
 
 def _shown_task(commitment: Commitment) -> str:

@@ -9,12 +9,12 @@ from brain_graph.errors import AmbiguousError, NotFoundError
 from brain_graph.records.models import Person, Relationship
 from brain_graph.records.person_names import name_key, short_keys, without_remark
 from brain_graph.records.results import Page
-from brain_graph.records.shelf import Shelf, note_name
+from brain_graph.records.shelf import Shelf
 from brain_graph.text.fields import choose
 from brain_graph.text.terms import fold
 from brain_graph.vault import markdown
 from brain_graph.vault.lookup import Lookup
-from brain_graph.vault.notes import without_links
+from brain_graph.vault.notes import note_name, without_links
 
 
 class Directory:

@@ -6,18 +6,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from brain_graph.records.commitment_lines import find_line, without_line
+from brain_graph.records.commitment_lines import find_line
 from brain_graph.records.models import Commitment, Decision, Meeting, NotedRecord, Person
 from brain_graph.records.person_names import keys_in, name_key, replacing_names
 from brain_graph.records.records import Records
-from brain_graph.records.shelf import note_name
 from brain_graph.records.sources import users_additions
 from brain_graph.text.encodings import decode
 from brain_graph.vault import layout
 from brain_graph.vault.jsonl import Row
 from brain_graph.vault.names import free_path
-from brain_graph.vault.note_edits import checkboxes, edit_note, set_property
-from brain_graph.vault.notes import RECORD_ID_PROPERTY
+from brain_graph.vault.note_edits import checkboxes, edit_note, set_property, without_line
+from brain_graph.vault.notes import RECORD_ID_PROPERTY, note_name
 from brain_graph.vault.transaction import Transaction
 
 FORGOTTEN = "(forgotten)"
@@ -138,7 +137,7 @@ class Eraser:
     def _unmentioned(self, owner: NotedRecord, text: str) -> str:
         for record in self._gone:
             if isinstance(record, Commitment) and (box := find_line(checkboxes(text), record)):
-                text = without_line(text, box)
+                text = without_line(text, box.line)
             elif record.vault_path and record.vault_path != owner.vault_path:
                 # Obsidian shortens a link to the note's name when it rewrites one.
                 name = re.escape(note_name(record.vault_path))

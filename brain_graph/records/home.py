@@ -21,7 +21,8 @@ _CLOSING_MARKS = {"x": "done", "X": "done", "-": "cancelled"}
 def closed_on_home(text: str) -> dict[str, str]:
     """The new status of each commitment that the user has ticked or struck out, by id."""
     boxes = checkboxes(block(text, _BLOCK) or "")
-    return {b.block_id: _CLOSING_MARKS[b.mark] for b in boxes if b.block_id and b.mark in "xX-"}
+    closed = (box for box in boxes if box.mark in _CLOSING_MARKS)
+    return {box.block_id: _CLOSING_MARKS[box.mark] for box in closed if box.block_id}
 
 
 class Home:

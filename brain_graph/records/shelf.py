@@ -39,11 +39,6 @@ def moment_of(when: DateLike | None, clock: Clock) -> datetime:
     return clock.now() if moment.date() == clock.today() else moment + timedelta(hours=12)
 
 
-def note_name(path: str) -> str:
-    """What a link to a note is shortened to."""
-    return path.rpartition("/")[2].removesuffix(".md")
-
-
 class Shelf(Generic[N]):
     """The methods that write need an open transaction."""
 

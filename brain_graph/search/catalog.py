@@ -209,8 +209,7 @@ class Catalog(CacheDatabase):
             sql.execute("DELETE FROM vectors WHERE key NOT IN (SELECT vector_key FROM chunks)")
             sql.execute("DELETE FROM released_vectors")
         self.forget_chroma()
-        self.sql.execute("VACUUM")
-        self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        super().purge()
 
     def forget_chroma(self) -> None:
         with self.sql as sql:

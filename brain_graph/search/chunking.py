@@ -11,7 +11,7 @@ from brain_graph.search.names import ROLES
 from brain_graph.text.length import estimate_tokens, fitting_length
 from brain_graph.text.terms import fold, terms
 from brain_graph.vault.names import digest
-from brain_graph.vault.notes import link_targets, without_links
+from brain_graph.vault.notes import link_targets, note_name, without_links
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -47,14 +47,14 @@ class Chunk:
         """The names of the notes that it links to."""
         in_text = link_targets(self.text) if "[[" in self.text else []
         targets = [*(() if self.number else self.document.links), *in_text]
-        return list(dict.fromkeys(map(_link_name, targets)))
+        return list(dict.fromkeys(note_name(fold(target)) for target in targets))
 
     @property
     def link_name(self) -> str | None:
         """The name under which a link reaches it. A link leads to the start of a note."""
         path = self.document.path
         is_reached = path.lower().endswith(".md") and self.number < _LINKED_CHUNKS
-        return _link_name(path) if is_reached else None
+        return note_name(fold(path)) if is_reached else None
 
     @cached_property
     def embedding_input(self) -> str:
@@ -90,10 +90,6 @@ def indexed_terms(labels: str, people: str, text: str) -> tuple[list[str], list[
     """The terms of a chunk's labels, and those of its people and its text."""
     body = terms(text)
     return terms(labels), [term for term in terms(people) if term not in body] + body
-
-
-def _link_name(path: str) -> str:
-    return fold(path.rpartition("/")[2]).removesuffix(".md")
 
 
 @cache

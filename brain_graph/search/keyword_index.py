@@ -11,7 +11,7 @@ from tantivy import FieldType, Occur, Query
 
 from brain_graph.search.catalog import Catalog, StoredChunk
 from brain_graph.search.chunking import indexed_terms
-from brain_graph.search.names import name_key, ways_to_call
+from brain_graph.search.names import alias_keys, ways_to_call
 from brain_graph.search.scope import Scope, path_prefixes
 from brain_graph.search.traits import TOLD_AFTERWARDS_SECONDS
 from brain_graph.text.terms import fold
@@ -199,12 +199,11 @@ def _document(chunk: StoredChunk) -> tantivy.Document:
     labels, body = indexed_terms(chunk.labels, chunk.people, chunk.text)
     document.add_text("text", " ".join(labels + labels + body))
     aliases = chunk.aliases.splitlines()
-    is_person = chunk.kind == "person"
     values = {
         "kind": [chunk.kind],
         "path": path_prefixes(chunk.path),
         "person": [key for name in chunk.people.splitlines() for key in ways_to_call(name)],
-        "alias": [k for a in aliases for k in (ways_to_call(a) if is_person else [name_key(a)])],
+        "alias": [key for alias in aliases for key in alias_keys(alias, chunk.kind)],
         "day": chunk.days.split(),
     }
     for field, texts in values.items():

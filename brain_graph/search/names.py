@@ -27,6 +27,11 @@ def ways_to_call(name: str) -> set[str]:
     return {way for way in (key, *short) if len(way) > 1 and way not in STOP_WORDS}
 
 
+def alias_keys(alias: str, kind: str) -> set[str]:
+    """A person is also called by a part of a name, and a note only by the whole of one."""
+    return ways_to_call(alias) if kind == "person" else {name_key(alias)}
+
+
 def possible_names(query: str) -> list[str]:
     """Every run of a few words, in order, with and without a Korean particle or honorific."""
     words = _WORD.findall(fold(query))[-_MAX_QUERY_WORDS:]

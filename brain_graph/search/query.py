@@ -8,7 +8,12 @@ from brain_graph.dates.mentions import Mention, find_dates
 from brain_graph.search.catalog import Catalog
 from brain_graph.search.embedder import Vector
 from brain_graph.search.keyword_index import KeywordIndex
-from brain_graph.search.names import name_key, possible_names, ways_to_call, without_names
+from brain_graph.search.names import (
+    alias_keys,
+    name_key,
+    possible_names,
+    without_names,
+)
 from brain_graph.text.korean import split_word
 from brain_graph.text.terms import terms
 
@@ -132,7 +137,6 @@ def _other_names(
     for chunk in catalog.chunks(keywords.going_by(possible)):
         names = chunk.aliases.split("\n")
         for name in names:
-            ways = ways_to_call(name) if chunk.kind == "person" else {name_key(name)}
-            for way in ways.intersection(possible):
+            for way in alias_keys(name, chunk.kind).intersection(possible):
                 others.setdefault(way, []).extend(other for other in names if other != name)
     return others

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from brain_graph.search.catalog import IN_LIST
 from brain_graph.search.embedder import Embedder, Vector
 from brain_graph.vault.cache_db import CacheDatabase
 from brain_graph.vault.names import digest
@@ -18,7 +19,6 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _SCHEMA = "CREATE TABLE vectors (id TEXT PRIMARY KEY, texts TEXT, data BLOB);"
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
 _ITEMS_PER_BATCH = 64
 
 
@@ -42,10 +42,10 @@ class ItemVectors:
 
     def drop(self, ids: Collection[str]) -> None:
         if ids:
-            self._delete(_IN_LIST, ids)
+            self._delete(IN_LIST, ids)
 
     def keep_only(self, ids: Collection[str]) -> None:
-        self._delete(f"NOT {_IN_LIST}", ids)
+        self._delete(f"NOT {IN_LIST}", ids)
 
     def close(self) -> None:
         self._cache.close()
@@ -68,7 +68,7 @@ class ItemVectors:
 
     def _read(self, texts: Mapping[str, list[str]], probe: Vector) -> dict[str, Vector]:
         self._claim(probe)
-        query = f"SELECT id, texts, data FROM vectors WHERE id {_IN_LIST}"
+        query = f"SELECT id, texts, data FROM vectors WHERE id {IN_LIST}"
         return {
             key: np.frombuffer(data, np.float32).reshape(-1, len(probe))
             for key, made_from, data in self._cache.sql.execute(query, (json.dumps(list(texts)),))

@@ -66,6 +66,16 @@ def checkboxes(text: str) -> list[Checkbox]:
     return found
 
 
+def line_at(text: str, line: int) -> str:
+    found: str = _LINE.findall(text)[line]
+    return found.rstrip("\r\n")
+
+
+def without_line(text: str, line: int) -> str:
+    lines = _LINE.findall(text)
+    return "".join(lines[:line] + lines[line + 1 :])
+
+
 def replace_line(text: str, line: int, new_line: str) -> str:
     lines = _LINE.findall(text)
     old = lines[line]
@@ -79,7 +89,7 @@ def set_checkbox(
     text: str, checkbox: Checkbox, *, mark: str | None = None, label: str | None = None
 ) -> str:
     """Change the mark or the label. The bullet, the indent and the block id stay."""
-    line = _LINE.findall(text)[checkbox.line].rstrip("\r\n")
+    line = line_at(text, checkbox.line)
     if not (parts := _split_checkbox(line)):
         raise ValueError(f"line {checkbox.line + 1} is not a checkbox")
     box, old_label, _ = parts

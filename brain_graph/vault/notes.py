@@ -90,6 +90,11 @@ def wikilink(path: str, label: str) -> str:
     return f"[[{path.removesuffix('.md')}|{shown}]]"
 
 
+def note_name(path: str) -> str:
+    """What a link to a note is shortened to."""
+    return path.rpartition("/")[2].removesuffix(".md")
+
+
 def link_targets(text: str) -> list[str]:
     """The notes that `text` links to, leaving out links inside code."""
     targets = (

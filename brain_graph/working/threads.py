@@ -11,13 +11,13 @@ from brain_graph.errors import BrainError, UnreadableFileError
 from brain_graph.limits import require_text
 from brain_graph.records.decisions import Decisions, title_for
 from brain_graph.records.models import Decision
+from brain_graph.records.shelf import content_id
 from brain_graph.search.documents import Document
 from brain_graph.search.sources import FileSource, LogSource, Source
 from brain_graph.text.fields import choose
 from brain_graph.text.length import clip
 from brain_graph.vault import layout
 from brain_graph.vault.lookup import Lookup
-from brain_graph.vault.names import digest
 from brain_graph.vault.record_log import Record, RecordLog, new_id
 
 DEFAULT_THREAD = "default"
@@ -140,7 +140,7 @@ def read_plugin_entries(text: str) -> list[Entry]:
 
 
 def plugin_entry(row: dict[str, Any]) -> Entry:
-    entry_id = f"mem-{digest(str(row['timestamp']), str(row['content']))[:14]}"
+    entry_id = content_id("mem", row["timestamp"], row["content"])
     return Entry.model_validate({**row, "id": entry_id})
 
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from brain_graph.errors import AmbiguousError, NotFoundError, UnreadableFileError
 from brain_graph.limits import require_text
+from brain_graph.records.shelf import content_id
 from brain_graph.text.encodings import normalize
 from brain_graph.text.length import clip
 from brain_graph.vault import layout
-from brain_graph.vault.names import digest, keyed_name
+from brain_graph.vault.names import keyed_name
 from brain_graph.vault.record_log import Record, RecordLog
 from brain_graph.vault.vault import Vault
 from brain_graph.working.tasks.models import Line
@@ -32,7 +33,7 @@ def is_log(path: str) -> bool:
 
 def head_id(path: str) -> str:
     """The id of the line that holds the state of the task whose log is at `path`."""
-    return f"task-{digest(path)[:14]}"
+    return content_id("task", path)
 
 
 class TaskLogs:
