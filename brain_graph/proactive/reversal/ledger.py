@@ -12,7 +12,7 @@ from brain_graph.vault.jsonl import Cursor, Row, encode_rows, read_rows
 from brain_graph.vault.vault import Vault
 
 # Raise it when the rules change, so that every decision is compared again.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 # A word in more decisions than this says little, and only its latest holders are looked at.
 _COMMON = 200
