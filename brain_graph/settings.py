@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
@@ -127,7 +128,7 @@ class Settings(BaseSettings):
     def _known_zone(cls, value: object) -> str | None:
         if value is None or isinstance(value, ZoneInfo):
             return value.key if value else None
-        zones = {zone.lower(): zone for zone in available_timezones()}
+        zones = _zones()
         if str(value).strip().lower() not in zones:
             raise ValueError(f"{value!r} is not an IANA time zone, such as 'Asia/Seoul'")
         return zones[str(value).strip().lower()]
@@ -145,6 +146,12 @@ class Settings(BaseSettings):
         if provider.lower() not in ("local", "openai", "voyage", "none"):
             raise ValueError("use local, local:NAME, openai:NAME, voyage:NAME or none")
         return provider.lower() + colon + name
+
+
+@cache
+def _zones() -> dict[str, str]:
+    """By their names in lower case. Listing them opens hundreds of files."""
+    return {zone.lower(): zone for zone in available_timezones()}
 
 
 def load_settings(vault_config: Path, arguments: Mapping[str, Any]) -> Settings:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pydantic import Field
@@ -77,10 +77,6 @@ class EventLog:
             and (end is None or event.timestamp <= end)
         )
         return sorted(events, key=lambda event: event.timestamp)
-
-    def on(self, day: date) -> list[Event]:
-        """The events of one of the user's days."""
-        return self.between(self._clock.start_of(day), self._clock.end_of(day))
 
     def newest_first(self) -> Iterator[Event]:
         """Every event, reading no more days than the caller goes through."""

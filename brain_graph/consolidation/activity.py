@@ -54,7 +54,7 @@ class ActivityReader:
         return Activity(day, events, items, gaps) if events or items else None
 
     def _events(self, day: date) -> tuple[list[Event], list[Gap]]:
-        """Not `EventLog.on`, because the audit trail must also know the lines that were skipped."""
+        """Not `EventLog.between`: the audit trail must also know the lines that were skipped."""
         clock, vault = self._core.clock, self._core.vault
         vault.settle()
         events: dict[str, Event | None] = {}

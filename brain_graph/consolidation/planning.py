@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 from typing import NamedTuple
 
 from typing_extensions import TypedDict
@@ -54,10 +53,11 @@ class Planner:
         """Finished periods only. Unasked, the plugin's summaries stay where they are."""
         today = self.clock.today()
         periods = {p for p in self._around(days) if p.last < today and not self.files.is_foreign(p)}
-        rollups = self._plan(p for p in periods if p.type != "daily")["rollups"]
+        seen: dict[date, _Day | None] = {}
+        rollups = self._plan((p for p in periods if p.type != "daily"), seen)["rollups"]
         # A new week or month needs days of ours beneath it.
         beneath = {Period.around(day) for key in rollups for day in period_of(key).days}
-        return self._plan(periods | beneath)
+        return self._plan(periods | beneath, seen)
 
     def every_day(self) -> set[date]:
         """Days that may have activity, and days with a summary, whose sources may have gone."""
@@ -66,11 +66,13 @@ class Planner:
     def _around(self, days: Iterable[date]) -> set[Period]:
         return {period for day in days for period in periods_around(day)}
 
-    def _plan(self, periods: Iterable[Period]) -> Plan:
-        look_at = cache(self._look_at)
+    def _plan(self, periods: Iterable[Period], seen: dict[date, _Day | None] | None = None) -> Plan:
+        """Each day is read once, and kept in `seen`."""
+        seen = {} if seen is None else seen
         plan = Plan(days=[], fact_days=[], rollups=[])
         for period in sorted(periods):
-            days = list(filter(None, map(look_at, period.days)))
+            seen |= {day: self._look_at(day) for day in period.days if day not in seen}
+            days = list(filter(None, map(seen.get, period.days)))
             fingerprint = trail.fingerprint(day.fingerprint for day in days)
             if self.summarizer.is_due(
                 period, fingerprint if any(d.is_active for d in days) else None

@@ -73,10 +73,8 @@ class Collector:
             if reading.relevance < _SHARE_OF_BEST * best:
                 reading.relevance, reading.findings = DOUBTFUL, []
         for item in supplied:
-            titled = examiner.prose(item["text"], {**item, "title": proposals[0].text})
-            if len(proposals) > 1:
-                titled = examiner.prose(item["text"], item)
-            readings.append(Reading(item, SUPPLIED, titled.findings))
+            titled: Evidence = item if len(proposals) > 1 else {**item, "title": proposals[0].text}
+            readings.append(Reading(item, SUPPLIED, examiner.prose(item["text"], titled).findings))
         readings.sort(
             key=lambda r: (r.relevance != SUPPLIED, -r.strength, -r.relevance, r.evidence["id"])
         )

@@ -104,10 +104,12 @@ class Examiner:
         said = [quotable(part) for part in sentences(text)[:_MAX_SENTENCES]]
         said = [part for part in said if part]
         title = evidence["title"]
+        whole, heading = read_act("\n".join([title, *said])), read_act(title)
+        reports = [(part, read_report(part)) for part in said]
         reading = Reading(evidence)
         shown: list[str] = []
         for proposal in self.proposals:
-            passages = self._passages(proposal, title, said, text)
+            passages = self._passages(proposal, text, whole, heading, reports)
             closeness = max((closeness for closeness, _, _ in passages), default=0.0)
             news = [
                 (tone(part) * agreement(proposal.act, act), part, act)
@@ -129,24 +131,27 @@ class Examiner:
         return reading
 
     def _passages(
-        self, proposal: Proposal, title: str, said: Sequence[str], text: str
+        self,
+        proposal: Proposal,
+        text: str,
+        whole: Act,
+        heading: Act,
+        reports: Sequence[tuple[str, Act]],
     ) -> list[tuple[float, str, Act]]:
         """Each sentence with its relevance and the act that it is about.
 
         One that names no subject of the proposal goes on about the sentence before, or the title.
         """
         cosine = self.likeness(proposal, text)
-        whole, heading = read_act("\n".join([title, *said])), read_act(title)
         of_title = (relevance(proposal, heading, whole, cosine), heading)
         rivals = {key for other in self.proposals for key in other.marks} - proposal.marks
         carried, reach = of_title, 0
         passages = []
-        for part in said:
-            act = read_report(part)
+        for part, act in reports:
             own = relevance(proposal, act, heading, cosine)
             names_it = act.among(proposal.marks or proposal.act.telling)
             if own >= RELEVANT and (
-                names_it or len(said) == 1 or not whole.among(proposal.act.telling)
+                names_it or len(reports) == 1 or not whole.among(proposal.act.telling)
             ):
                 carried, reach = (own, act), 1 if tone(part) else 2
             elif act.among(rivals):

@@ -114,9 +114,7 @@ def _options_in(question: str) -> list[str]:
     if not _OR.search(_OR_SO.sub("", text)):
         return []
     pieces = re.split(r":\s+|\bbetween ", text)
-    text = _OPENING.sub(
-        "", next(piece for piece in pieces if _OR.search(piece)) if pieces else text
-    )
+    text = _OPENING.sub("", next(piece for piece in pieces if _OR.search(piece)))
     first, *others = _OR.split(text)
     *before, first = first.split(", ")
     listed = [part for part in before if len(part.split()) <= 3 and not _is_opening(part)]
@@ -156,8 +154,7 @@ def _trimmed(options: list[str]) -> list[str]:
         while len(words) > 1 and not all(word[:1].isupper() for word in words):
             words.pop(0)
     topic = [at for at, word in enumerate(words[:-1]) if re.search(r"(?:[은는]|으?로|,)$", word)]
-    if not topic and not last.isascii() and len(words) > len(last.split()):
+    if not topic and not last.isascii() and len(words) > len(last.split()) > 1:
         topic = [at for at, word in enumerate(words[:-1]) if word.endswith(("을", "를"))][:1]
-        topic = topic if len(words) - len(last.split()) > 0 and len(last.split()) > 1 else []
     words = words[topic[-1] + 1 :] if topic else words
     return [option for option in (" ".join(words), *middle, last) if option]

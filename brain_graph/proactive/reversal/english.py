@@ -28,11 +28,11 @@ from brain_graph.text.terms import STOP_WORDS
 
 
 def read_english(tokens: list[Token], *, is_title: bool) -> Iterator[Clause]:
-    names = _names(tokens)
+    names, occasion = _names(tokens), occasion_of(tokens)
     for part in split_clauses(tokens):
         main, replaced = without_replaced(part)
         verb = _main_verb(main, is_title)
-        clause = Clause(_stance(main, verb), occasion=occasion_of(tokens))
+        clause = Clause(_stance(main, verb), occasion=occasion)
         clause.take_cues(part, None if verb is None else main[verb])
         if not any(token.word in ("a", "an") for token in main):
             clause.cues.add("definite")

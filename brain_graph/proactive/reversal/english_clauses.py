@@ -42,12 +42,13 @@ def split_clauses(tokens: list[Token]) -> Iterator[list[Token]]:
             and not _is_before_comma(tokens, token)
         ):
             part, in_aside = [token], False
-        elif following and _opens_purpose(token, following, part) and _only_names_a_tool(part):
-            # "Use Redis to store sessions" says what it is for, and gives no reason.
-            part.append(replace(token, text="for", key="for"))
-        elif following and (
-            _opens_aside(token, following, part) or _opens_purpose(token, following, part)
-        ):
+        elif following and _opens_purpose(token, following, part):
+            if _only_names_a_tool(part):
+                # "Use Redis to store sessions" says what it is for, and gives no reason.
+                part.append(replace(token, text="for", key="for"))
+            else:
+                in_aside = True
+        elif following and _opens_aside(token, following, part):
             in_aside = True
         elif not in_aside:
             part.append(token)

@@ -66,11 +66,10 @@ class Writer:
         self.session_id = new_id(self.at)
         return self.put(self.session_id, session=Session(thread_id=self.thread_id, order=order))
 
-    def put_step(self, step: Step, line_id: str | None = None) -> None:
+    def put_step(self, step: Step, line_id: str) -> None:
         line = self.put(line_id, step=step)
-        if line_id or step.status != "pending":
-            language = self.core.language_for(step.description)
-            self.tell("step_updated", line, step_line(step, language))
+        language = self.core.language_for(step.description)
+        self.tell("step_updated", line, step_line(step, language))
 
     def add_finding(self, text: str, line_id: str | None = None) -> None:
         label = say(self.core.language_for(text), "Found", "발견")
