@@ -142,7 +142,7 @@ class Forgetter:
         for path in sorted(paths, key=lambda path: layout.is_under(path, layout.EVENTS)):
             _LogEdit(target, eraser, path).apply(transaction)
         for path in self._core.vault.files(layout.SET_ASIDE):
-            lines = (transaction.read(path) or b"").splitlines(keepends=True)
+            lines = as_utf8(transaction.read(path) or b"").splitlines(keepends=True)
             transaction.write(path, b"".join(line for line in lines if not _repeats(line, target)))
         return notes
 

@@ -209,3 +209,14 @@ def test_a_plugin_decisions_event_goes_even_after_its_note_moved(copy_vault, ope
     assert not any(
         decision.reasoning.encode() in data for data in file_bytes(root / "_brain/akashic").values()
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_copy_that_was_set_aside_forgets_too(vault, brain, encoding):
+    memory_id = brain.write("scratch", SECRET)
+    brain.write("scratch", "Buy nets")
+    saved = (vault / "_brain/working/entries.jsonl").read_text().encode(encoding)
+    copy = write_note(vault, "_brain/set-aside/working/entries 2.jsonl.txt", saved)
+    brain.forget(memory_id)
+    left = copy.read_bytes().replace(b"\0", b"")
+    assert (WORD.encode() in left, b"Buy nets" in left) == (False, True)
