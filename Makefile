@@ -9,6 +9,8 @@ export HF_HUB_DISABLE_TELEMETRY := 1
 export LANGGRAPH_CLI_NO_ANALYTICS := 1
 export LANGGRAPH_NO_VERSION_CHECK := true
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
+# Container images often set this. The tests start many processes, and each would compile its imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint format studio evals test-real-model diagrams constraints
 
