@@ -78,8 +78,8 @@ def rank(
     pooled = index.catalog.keys_around(best, _REACH).union(votes, (key for _, key in links))
     if not (chunks := index.catalog.chunks(pooled)):
         return None
-    unrelated = index.vectors.embedder.unrelated_cosine if index.vectors else 0.0
-    found = match(Pool(chunks, links), query, index.keywords.rarity(query.terms), unrelated)
+    embedder = index.vectors.embedder if index.vectors else None
+    found = match(Pool(chunks, links), query, index.keywords.rarity(query.terms), embedder)
     measured = signals(found, query)
     scores = ranking.relevance(measured, settings) * ranking.standing(found.pool, settings, now)
     return Ranked(found, measured, scores)

@@ -40,11 +40,11 @@ class Embedder:
         self.unrelated_cosine = 0.0
         self.outage = Outage(f"The embedding model {name}")
         self._provider = provider
-        self._english_only = english_only
+        self.english_only = english_only
 
     def can_read(self, text: str) -> bool:
         """A model gets no vote on a script that it cannot read."""
-        return latin_share(text) >= 0.6 if self._english_only else bool(text.strip())
+        return latin_share(text) >= 0.6 if self.english_only else bool(text.strip())
 
     def verify(self) -> bool:
         """Whether the model has answered, now or before."""

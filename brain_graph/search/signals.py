@@ -6,10 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from brain_graph.search.embedder import Embedder
 from brain_graph.search.names import ways_to_call
 from brain_graph.search.pool import Column, Pool
 from brain_graph.search.query import Query
 from brain_graph.search.traits import TOLD_AFTERWARDS_SECONDS, Trait
+from brain_graph.text.language import language_of
 from brain_graph.text.terms import terms
 
 _K1, _B = 1.2, 0.5
@@ -18,6 +20,10 @@ _NEARBY = {-3: 0.5, -2: 0.8, -1: 0.9, 1: 0.6, 2: 0.6, 3: 0.4}
 # The cosine of a text that says what the query asks, above that of an unrelated one.
 _FULL_COSINE = 0.7
 _LONG_TERMS = 30
+# How much of a query's words a good answer in its own language holds.
+_USUALLY_HELD = 0.6
+# Enough to tell a chunk's language, which is done for hundreds in each search.
+_SAMPLE_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Match:
     shares: Column
     # 0 for unrelated texts under any model; NaN where the model has no opinion.
     cosines: Column
+    # In another language than the query, under a model that may read both.
+    is_foreign: Column
 
     def holds_all(self, query: Query, wanted: Collection[str]) -> Column:
         """False throughout unless `wanted` are some of the query's terms."""
@@ -39,8 +47,7 @@ class Match:
         return np.asarray(self.counts[:, columns].all(axis=1) & (0 < len(columns) == len(wanted)))
 
 
-def match(pool: Pool, query: Query, rarity: dict[str, float], unrelated: float) -> Match:
-    """`unrelated` is the cosine that the model gives to texts with nothing in common."""
+def match(pool: Pool, query: Query, rarity: dict[str, float], embedder: Embedder | None) -> Match:
     wanted = list(dict.fromkeys([*query.terms, *(t for a in query.aliases for t in a.terms)]))
     counts, label_counts = pool.count(wanted)
     for alias in query.aliases:
@@ -49,11 +56,14 @@ def match(pool: Pool, query: Query, rarity: dict[str, float], unrelated: float) 
             column = counts[:, wanted.index(term)]
             np.maximum(column, is_called, out=column)
     weights = np.array([weight * rarity[term] for term, weight in query.terms.items()])
+    unrelated = embedder.unrelated_cosine if embedder else 0.0
     cosines = (pool.cosines(query.vector) - unrelated) / (1 - unrelated)
-    own = slice(len(weights))
-    return Match(
-        pool, counts[:, own], label_counts[:, own], weights / (weights.sum() or 1), cosines
-    )
+    is_foreign = np.zeros(len(pool), bool)
+    if embedder and not embedder.english_only:
+        languages = np.array([language_of(text[:_SAMPLE_CHARS]) for text in pool.values("text")])
+        is_foreign = (languages != language_of(query.text)) & ~np.isnan(cosines)
+    own, shares = slice(len(weights)), weights / (weights.sum() or 1)
+    return Match(pool, counts[:, own], label_counts[:, own], shares, cosines, is_foreign)
 
 
 def signals(found: Match, query: Query) -> dict[str, Column]:
@@ -61,6 +71,10 @@ def signals(found: Match, query: Query) -> dict[str, Column]:
     pool, held = found.pool, (found.counts > 0).astype(np.float32)
     words = _bm25(found)
     meaning = np.where(np.isnan(found.cosines), words, found.cosines.clip(0) / _FULL_COSINE)
+    # A translation shares no words, so its meaning stands in: squared, lest a vague match win.
+    translated = np.where(found.is_foreign, meaning.clip(max=1) ** 2, 0)
+    words = np.maximum(words, translated)
+    nearby = np.maximum(_nearby(pool, held) @ found.shares, _USUALLY_HELD * translated)
     # A file's name is not embedded, and says what its note means as well as any vector.
     title = (found.label_counts > 0) @ found.shares
     meaning = np.maximum(meaning, title)
@@ -73,7 +87,7 @@ def signals(found: Match, query: Query) -> dict[str, Column]:
         "words": words,
         "meaning": meaning,
         "title": title,
-        "nearby words": _nearby(pool, held) @ found.shares,
+        "nearby words": nearby,
         "linked": _linked(found, own),
         "question before": pool.beside(own * (pool.has(Trait.ASKS) & is_said), -1),
         "neighbours": np.maximum.reduce([own, *(pool.beside(own, at) for at in (-2, -1, 1))]),

@@ -3,7 +3,8 @@
 python -m evals.retrieval [PART ...] [--data FOLDER] [--chart FILE] [--split test|dev]
 
 The data folder, by default BRAIN_TEST_DATA, holds locomo/ and klue-paraphrases.jsonl.
-Only `cases` runs without it.
+Only `cases` and `translated` run without it. `translated` has no target, and is for a multilingual
+model, named in BRAIN_EMBEDDINGS.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from typing import Any
 from unittest.mock import patch
 
 from brain_graph.search import ranking
-from evals.retrieval import baselines, chart, fit, korean, labelled, links, locomo
+from evals.retrieval import baselines, chart, fit, korean, labelled, links, locomo, translated
 from evals.retrieval.locomo import Conversation, Recall
 
 LOCOMO_TARGET, KOREAN_TARGET, CASES_TARGET = 0.82, 0.95, 0.90
@@ -113,6 +114,11 @@ def run_cases(options: argparse.Namespace) -> bool:
     return min(hybrid.values()) >= CASES_TARGET
 
 
+def run_translated(options: argparse.Namespace) -> None:
+    for name, score in translated.scores():
+        print(f"{name}: {score:.2f}")
+
+
 def run_fit(options: argparse.Namespace) -> bool:
     recall, weights = fit.cross_validate(locomo.load(options.data / "locomo"))
     print(f"Recall@10 with weights fitted on the other conversations: {recall:.3f}")
@@ -125,6 +131,7 @@ PARTS = {
     "compare": run_locomo,
     "korean": run_korean,
     "cases": run_cases,
+    "translated": run_translated,
     "fit": run_fit,
 }
 
@@ -139,10 +146,10 @@ def main() -> int:
     options.parts = options.parts or list(PARTS)
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
-    if not options.data and options.parts != ["cases"]:
+    if not options.data and set(options.parts) - {"cases", "translated"}:
         parser.error("name the data folder with --data or BRAIN_TEST_DATA")
     met = [run(options) for run in dict.fromkeys(PARTS[part] for part in options.parts)]
-    return 0 if all(met) else 1
+    return 1 if False in met else 0
 
 
 if __name__ == "__main__":

@@ -35,6 +35,38 @@ class Rearranged(Embeddings):
         return MODEL.embed_query(text)[self.kept].tolist()
 
 
+class Bilingual(Rearranged):
+    """The local model behind a phrase book, as a multilingual one is too large for the suite."""
+
+    def __init__(self, english):
+        super().__init__()
+        self.english = english
+
+    def embed_query(self, text):
+        known = (english for korean, english in self.english.items() if korean in text)
+        return super().embed_query(next(known, text))
+
+
+@pytest.mark.parametrize("fusion", ["score", "rrf"])
+def test_a_translation_beats_a_stray_shared_word(open_brain, vault, fusion):
+    english = {
+        "미뤄졌지": "Why was the database migration delayed?",
+        "미팅": "We agreed on a valuation at the investor meeting.",
+        "예산안": "The budget was approved.",
+    }
+    notes = {
+        "a.md": "The database migration was postponed because of the audit.",
+        "b.md": "투자자 미팅에서 기업 가치를 합의했다.",
+        "c.md": "예산안을 승인했다.",
+        "d.md": "Omar approved my holiday.",
+    }
+    write_notes(vault, notes)
+    brain = open_brain(embeddings=Bilingual(english), search={"fusion": fusion})
+    assert paths(brain, "데이터베이스 이전은 왜 미뤄졌지?")[0] == "a.md"
+    assert paths(brain, "Has the budget been approved?")[0] == "c.md"
+    assert paths(brain, "Who approved my holiday?")[0] == "d.md"
+
+
 def test_vectors_of_two_models_never_mix(open_brain, vault):
     write_notes(vault)
     for kept in (slice(None), slice(None, None, -1), slice(300)):
