@@ -19,7 +19,7 @@ from brain_graph.vault.jsonl import Cursor
 from brain_graph.vault.paths import Snapshot
 
 # Raise this when the schema, the chunking or the tokenizer changes: the index is then rebuilt.
-_VERSION = 4
+_VERSION = 5
 _SCHEMA = """
 CREATE TABLE files (
     path TEXT PRIMARY KEY, signature TEXT, digest TEXT, cursor TEXT, problems TEXT

@@ -8,12 +8,7 @@ from brain_graph.dates.mentions import Mention, find_dates
 from brain_graph.search.catalog import Catalog
 from brain_graph.search.embedder import Vector
 from brain_graph.search.keyword_index import KeywordIndex
-from brain_graph.search.names import (
-    alias_keys,
-    name_key,
-    possible_names,
-    without_names,
-)
+from brain_graph.search.names import alias_keys, name_key, possible_names, without_names
 from brain_graph.text.korean import split_word
 from brain_graph.text.terms import terms
 

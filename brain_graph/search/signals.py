@@ -22,8 +22,6 @@ _FULL_COSINE = 0.7
 _LONG_TERMS = 30
 # How much of a query's words a good answer in its own language holds.
 _USUALLY_HELD = 0.6
-# Enough to tell a chunk's language, which is done for hundreds in each search.
-_SAMPLE_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -60,8 +58,8 @@ def match(pool: Pool, query: Query, rarity: dict[str, float], embedder: Embedder
     cosines = (pool.cosines(query.vector) - unrelated) / (1 - unrelated)
     is_foreign = np.zeros(len(pool), bool)
     if embedder and not embedder.english_only:
-        languages = np.array([language_of(text[:_SAMPLE_CHARS]) for text in pool.values("text")])
-        is_foreign = (languages != language_of(query.text)) & ~np.isnan(cosines)
+        asks_in_korean = language_of(query.text) == "ko"
+        is_foreign = (pool.has(Trait.IS_KOREAN) != asks_in_korean) & ~np.isnan(cosines)
     own, shares = slice(len(weights)), weights / (weights.sum() or 1)
     return Match(pool, counts[:, own], label_counts[:, own], shares, cosines, is_foreign)
 

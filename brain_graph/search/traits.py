@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brain_graph.dates.mentions import find_dates
+from brain_graph.text.language import language_of
 
 # News is often told some days after it happened.
 TOLD_AFTERWARDS_SECONDS = 7 * 86_400
@@ -28,6 +29,7 @@ class Trait(IntFlag):
     ENDS_IN_QUESTION = 2
     TELLS_WHEN = 4
     HAS_PROPER_NAME = 8
+    IS_KOREAN = 16
 
 
 def read_traits(text: str, written_on: date) -> tuple[Trait, set[int]]:
@@ -38,6 +40,7 @@ def read_traits(text: str, written_on: date) -> tuple[Trait, set[int]]:
         Trait.ENDS_IN_QUESTION: _ENDS_IN_QUESTION.search(text[-300:]),
         Trait.TELLS_WHEN: mentions or _YEAR.search(text),
         Trait.HAS_PROPER_NAME: _PROPER_NAME.search(_GREETING.sub("", text)),
+        Trait.IS_KOREAN: language_of(text) == "ko",
     }
     days = {
         day

@@ -27,8 +27,7 @@ def scores(embeddings: str, split: str) -> Iterator[tuple[str, float]]:
     )
     facts = read(f"facts-{split}")
     with stage(embeddings=embeddings) as staged:
-        for number, (fact, _) in enumerate(facts):
-            tell(staged.brain, fact, f"fact-{number}", days=90)
+        tell_facts(staged.brain, facts)
         yield "An unrelated turn injects nothing", silence(staged.brain, split)
         yield (
             f"A related turn injects its fact, of {len(facts)}",
@@ -50,19 +49,24 @@ def injected(brain: Brain, turn: str) -> str:
     return brain.heartbeat(turn).partition("## Relevant memories")[2]
 
 
-def tell(brain: Brain, text: str, name: str, days: int) -> None:
+def tell_facts(brain: Brain, facts: list[list[str]]) -> None:
+    for number, (fact, _) in enumerate(facts):
+        _tell(brain, fact, f"fact-{number}", days=90)
+
+
+def _tell(brain: Brain, text: str, name: str, days: int) -> None:
     message = {"role": "user", "content": text, "id": name}
     brain.add_messages([message], thread_id=name, at=NOW - timedelta(days=days))
 
 
 def _first(embeddings: str, query: str, old: str, new: str, days: int) -> str | None:
     with stage(embeddings=embeddings) as staged:
-        tell(staged.brain, old, "old", days)
-        tell(staged.brain, new, "new", 0)
+        _tell(staged.brain, old, "old", days)
+        _tell(staged.brain, new, "new", 0)
         return next((hit.id for hit in staged.brain.search(query)), None)
 
 
 def _injects_only_message(embeddings: str, fact: str, turn: str) -> bool:
     with stage(embeddings=embeddings) as staged:
-        tell(staged.brain, fact, "fact", days=90)
+        _tell(staged.brain, fact, "fact", days=90)
         return fact in injected(staged.brain, turn)

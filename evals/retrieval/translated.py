@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import mean
 
-from evals.retrieval.labelled import read, tell
+from evals.retrieval.labelled import read, tell_facts
 from evals.retrieval.stage import stage
 
 
@@ -12,8 +12,7 @@ def scores() -> Iterator[tuple[str, float]]:
     facts = read("facts-dev") + read("facts-test")
     asked = {"the other": read("translated"), "its own": facts}
     with stage() as staged:
-        for number, (fact, _) in enumerate(facts):
-            tell(staged.brain, fact, f"fact-{number}", days=90)
+        tell_facts(staged.brain, facts)
         staged.brain.sync()
         for language, cases in asked.items():
             yield (
