@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from brain_graph.search.catalog import Catalog
 from brain_graph.search.embedder import Vector, as_rows
+from brain_graph.search.hnsw_files import blank_unused
 
 if TYPE_CHECKING:
     from chromadb import Collection
@@ -76,6 +77,7 @@ class ChromaIndex:
         if added:
             rows = as_rows(list(added.values()))
             collection.upsert(ids=list(added), embeddings=rows)
+        blank_unused(self._parent)
         self._catalog.set("chroma_files", json.dumps(self._file_sizes()))
         self._mark()
 
@@ -152,6 +154,10 @@ class ChromaIndex:
                 embedding_function=None,
                 configuration={"hnsw": HNSW},
             )
+            if not self.url:
+                # The first read of a small collection makes its files anew.
+                client.collection.count()
+                blank_unused(self._parent)
         return client.collection
 
     def _connect(self) -> Any:
