@@ -2,6 +2,8 @@
 
 import os
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -43,6 +45,14 @@ class CacheDatabase:
             return False
         self.close()
         return True
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Spare each statement the file locks of a transaction of its own. A write may end it."""
+        with self.sql as sql:
+            if not sql.in_transaction:
+                sql.execute("BEGIN")
+            yield
 
     def get(self, key: str) -> str | None:
         row = self.sql.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()

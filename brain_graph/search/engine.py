@@ -137,14 +137,12 @@ class SearchEngine:
         query = index.updating(read, deferring=deferring)
         if embedder and can_embed:
             query.vector = embedder.query(query.subject)
-        return index.using(partial(ranking, query), deferring=deferring)
+        return index.reading(partial(ranking, query), deferring=deferring)
 
     def _rank(
         self, scope: Scope, limit: int, relevant_only: bool, explain: bool, query: Query
     ) -> list[Hit]:
         index, now = self.index, self._clock.now()
-        if index.vectors:
-            index.vectors.claim()
         found = HitList(index.catalog, scope, self._clock.zone)
         for depth in [Depth.for_limit(limit)] if relevant_only else DEPTHS:
             if (ranked := rank(index, query, scope, depth, self._settings, now)) is None:
@@ -153,15 +151,15 @@ class SearchEngine:
                 wanted = clearly_relevant(ranked, query, index.keywords.count())
             else:
                 wanted = ranked.matching(query)
-            chunks, rows = ranked.found.pool.chunks, ranked.best_first(wanted)
+            rows = ranked.best_first(wanted)
             candidates = (
-                ranked.candidate(row, explain)
-                for row in rows
+                candidate
+                for candidate in ranked.candidates(rows, index.catalog, explain)
                 # A process with other exclusions may share the index.
-                if scope.admits(chunks[row]) and not self._vault.is_hidden(chunks[row].file)
+                if scope.admits(candidate.chunk) and not self._vault.is_hidden(candidate.chunk.file)
             )
             picked = diversify(best_of_each(candidates, found.hits), self._settings.mmr_lambda)
-            found.fill(picked, ranked.found.pool, min(limit, depth.hits))
+            found.fill(picked, min(limit, depth.hits))
             if len(found.hits) >= limit or len(rows) < depth.hits:
                 break
         return list(found.hits.values())[:limit]

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -71,19 +71,24 @@ class ItemCatalog(Catalog):
         query = f"SELECT line FROM items WHERE {condition} ORDER BY place, number LIMIT ? OFFSET ?"
         return [_item(line) for (line,) in self.sql.execute(query, (*values, limit, offset))]
 
-    def chunk_keys(self, selection: Selection, limit: int = -1) -> list[int]:
-        condition, values = self._where(selection)
-        query = f"SELECT c.key FROM items CROSS JOIN chunks c USING (id) WHERE {condition} LIMIT ?"
-        return [key for (key,) in self.sql.execute(query, (*values, limit))]
-
-    def selected(self, selection: Selection, keys: Collection[int]) -> list[int]:
-        """Those of these chunks whose items are selected."""
+    def has_more_chunks(self, selection: Selection, count: int) -> bool:
         condition, values = self._where(selection)
         query = f"""
-            SELECT c.key FROM chunks c CROSS JOIN items
-            USING (id) WHERE c.key {IN_LIST} AND {condition}
+            SELECT 1 FROM items CROSS JOIN chunks USING (id) WHERE {condition} LIMIT 1 OFFSET ?
         """
-        return [key for (key,) in self.sql.execute(query, (json.dumps(list(keys)), *values))]
+        return bool(self.sql.execute(query, (*values, count)).fetchall())
+
+    def item_ids(self, selection: Selection, among: list[int] | None = None) -> dict[int, str]:
+        """The id of the item of each selected chunk, by key; with `among`, of those keys alone."""
+        condition, values = self._where(selection)
+        if among is None:
+            query = f"SELECT key, id FROM items CROSS JOIN chunks USING (id) WHERE {condition}"
+            return dict(self.sql.execute(query, values))
+        query = f"""
+            SELECT key, id FROM chunks CROSS JOIN items USING (id)
+            WHERE key {IN_LIST} AND {condition}
+        """
+        return dict(self.sql.execute(query, (json.dumps(among), *values)))
 
     def namespaces(self, now: datetime) -> list[Namespace]:
         """Those that hold an item."""

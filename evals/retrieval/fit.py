@@ -56,11 +56,12 @@ def _samples(conversation: locomo.Conversation) -> Samples:
             if not ranked:
                 continue
             rows = ranked.best_first(ranked.matching(query))[:_CANDIDATES]
-            ids, filled = ranked.found.pool.values("id"), (number, slice(len(rows)))
+            index, filled = brain._open().core.search.index, (number, slice(len(rows)))
+            ids = [each.chunk.id for each in ranked.candidates(rows, index.catalog, False)]
             relevance = ranking.relevance(ranked.signals, SearchSettings())
             samples.signals[filled] = np.stack([ranked.signals[name][rows] for name in names], 1)
             samples.standing[filled] = ranked.scores[rows] / relevance[rows]
-            samples.worth[filled] = [ids[row] in question.evidence for row in rows]
+            samples.worth[filled] = [each in question.evidence for each in ids]
             samples.worth[number] /= len(question.evidence)
     return samples
 

@@ -7,29 +7,32 @@ as the change, so a crash at any point leaves nothing out and either can be rebu
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
-from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
 
 from brain_graph.cache.database import CacheDatabase
 from brain_graph.dates.clock import Clock
+from brain_graph.search.documents import DERIVED_KINDS
 from brain_graph.search.indexing.chunking import Chunk, indexed_terms
-from brain_graph.search.indexing.traits import Trait, hashed, read_traits
+from brain_graph.search.indexing.traits import NUMBERS, Trait, hashed, read_traits
 from brain_graph.storage.protocol import Snapshot
+from brain_graph.vault.names import digest as digest_of
 from brain_graph.vault.notes.links import resolve_link
 
 # Raise this when the schema, the chunking or the tokenizer changes: the index is then rebuilt.
-_VERSION = 10
+_VERSION = 11
 _SCHEMA = """
 CREATE TABLE files (
     path TEXT PRIMARY KEY, signature TEXT, digest TEXT, cursor TEXT, problems TEXT
 ) WITHOUT ROWID;
 CREATE TABLE chunks (
-    key INTEGER PRIMARY KEY AUTOINCREMENT, file TEXT, entry TEXT, digest TEXT, position INTEGER,
-    turn INTEGER, id TEXT, number INTEGER, parts INTEGER, kind TEXT, path TEXT, text TEXT, at REAL,
-    title TEXT, labels TEXT, grp TEXT, speaker TEXT, people TEXT, aliases TEXT, tags TEXT,
-    terms BLOB, label_terms INTEGER, traits INTEGER, days TEXT, superseded_by TEXT,
-    links TEXT, link_name TEXT, vector_key TEXT, embedding_input TEXT, vector_row INTEGER
+    key INTEGER PRIMARY KEY AUTOINCREMENT, vector_row INTEGER, numbers BLOB, terms BLOB,
+    people TEXT, tags TEXT, days TEXT, file TEXT, entry TEXT, digest TEXT, position INTEGER,
+    turn INTEGER, id TEXT, number INTEGER, parts INTEGER, kind TEXT, path TEXT, at REAL,
+    title TEXT, grp TEXT, speaker TEXT, aliases TEXT, label_terms INTEGER, superseded_by TEXT,
+    links TEXT, link_name TEXT, vector_key TEXT, text TEXT, embedding_input TEXT
 );
 CREATE INDEX files_with_problems ON files (path) WHERE problems != '[]';
 CREATE INDEX chunks_by_entry ON chunks (file, entry);
@@ -45,13 +48,11 @@ CREATE TABLE IF NOT EXISTS vectors (
 CREATE INDEX vectors_missing ON vectors (id) WHERE data IS NULL;
 CREATE INDEX IF NOT EXISTS vectors_unpushed ON vectors (key)
 WHERE pushed = 0 AND length(data) > 0;
+CREATE INDEX IF NOT EXISTS vectors_pushed ON vectors (id) WHERE pushed;
 CREATE TABLE keyword_queue (key INTEGER PRIMARY KEY);
 CREATE TABLE released_vectors (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TRIGGER chunk_added AFTER INSERT ON chunks BEGIN
     INSERT OR IGNORE INTO keyword_queue VALUES (new.key);
-    INSERT OR IGNORE INTO vectors (key) VALUES (new.vector_key);
-    UPDATE chunks SET vector_row = (SELECT id FROM vectors WHERE key = new.vector_key)
-    WHERE key = new.key;
 END;
 CREATE TRIGGER chunk_removed AFTER DELETE ON chunks BEGIN
     INSERT OR IGNORE INTO keyword_queue VALUES (old.key);
@@ -69,10 +70,10 @@ DELETE FROM meta WHERE key = 'keyword_token';
 INSERT OR REPLACE INTO meta VALUES ('chroma_holds_deleted', 1);
 """
 _COLUMNS = """
-    c.key, c.file, c.position, c.turn, c.id, c.number, c.parts, c.kind, c.path, c.text, c.at,
-    c.title, c.labels, c.grp, c.speaker, c.people, c.aliases, c.tags, c.terms, c.label_terms,
-    c.traits, c.days, c.vector_key, v.data
+    c.key, c.file, c.position, c.id, c.number, c.parts, c.kind, c.path, c.text, c.at, c.title,
+    c.grp, c.speaker, c.people, c.aliases, c.terms, c.label_terms, c.days, c.vector_key, v.data
 """
+_WITH_VECTORS = "chunks c JOIN vectors v ON v.rowid = c.vector_row"
 _SAMPLE = 500
 _CACHE_KB = 32_000
 _PAUSE_SECONDS = 30 * 60
@@ -83,8 +84,6 @@ class StoredChunk(NamedTuple):
     key: int
     file: str
     position: int
-    # Its place since the note began, or since the last pause in the conversation.
-    turn: int
     id: str
     number: int
     parts: int
@@ -93,21 +92,22 @@ class StoredChunk(NamedTuple):
     text: str
     at: float
     title: str
-    labels: str
     group: str
     speaker: str
     # Names, one a line.
     people: str
     aliases: str
-    tags: str
     # Hashed, with those of the labels first.
     terms: bytes
     label_terms: int
-    traits: int
     # The ordinals of the days that the text speaks of.
     days: str
     vector_key: str
     vector: bytes | None
+
+
+# What ranking reads of a chunk: its key, `NUMBERS`, terms, people, tags, days and vector.
+Features: TypeAlias = tuple[int, bytes, bytes, str, str, str, bytes | None]
 
 
 class FileState(NamedTuple):
@@ -179,12 +179,24 @@ class Catalog(CacheDatabase):
         fits = freed and len(chunks) <= len(freed)
         start = min(freed) if fits else self.sql.execute(query, (file,)).fetchone()[0]
         for position, chunk in enumerate(chunks, start):
-            place = (file, entry, digest, position, self._turn(file, position, chunk))
-            row = (*place, *_values(chunk, clock.day_of(chunk.document.at)))
-            self.sql.execute(f"INSERT INTO chunks VALUES (NULL{', ?' * len(row)}, NULL)", row)
+            turn = self._turn(file, position, chunk)
+            row = _row(chunk, clock, file, entry, digest, position, turn)
+            self.sql.execute("INSERT OR IGNORE INTO vectors (key) VALUES (?)", [chunk.vector_key])
+            self.sql.execute(
+                "INSERT INTO chunks VALUES"
+                f" (NULL, (SELECT id FROM vectors WHERE key = ?){', ?' * len(row)})",
+                (chunk.vector_key, *row),
+            )
 
     def chunks(self, keys: Iterable[int]) -> list[StoredChunk]:
         return self.select(f"c.key {IN_LIST}", json.dumps(list(keys)))
+
+    def features(self, keys: Iterable[int]) -> list[Features]:
+        query = f"""
+            SELECT c.key, c.numbers, c.terms, c.people, c.tags, c.days, v.data
+            FROM {_WITH_VECTORS} WHERE c.key {IN_LIST}
+        """
+        return self.sql.execute(query, (json.dumps(list(keys)),)).fetchall()
 
     def chunks_with_id(self, document_id: str) -> list[StoredChunk]:
         return self.select("c.id = ? ORDER BY c.at DESC, c.file, c.position", document_id)
@@ -232,9 +244,10 @@ class Catalog(CacheDatabase):
         """The speaker and the text at each of these places in the group of `chunk`, in order."""
         query = f"""
             SELECT position, speaker, text FROM chunks
-            WHERE file = ? AND grp = ? AND position {IN_LIST} ORDER BY position
+            WHERE file = ? AND grp = ? AND position IN (?{", ?" * (len(positions) - 1)})
+            ORDER BY position
         """
-        rows = self.sql.execute(query, (chunk.file, chunk.group, json.dumps(positions)))
+        rows = self.sql.execute(query, (chunk.file, chunk.group, *positions))
         return {position: (speaker, text) for position, speaker, text in rows}
 
     def successor(self, document_id: str) -> str | None:
@@ -242,8 +255,8 @@ class Catalog(CacheDatabase):
         return next((found for (found,) in self.sql.execute(query, (document_id,))), None)
 
     def select(self, condition: str, *values: object) -> list[StoredChunk]:
-        query = f"SELECT {_COLUMNS} FROM chunks c JOIN vectors v ON v.rowid = c.vector_row WHERE "
-        return list(map(StoredChunk._make, self.sql.execute(query + condition, values)))
+        query = f"SELECT {_COLUMNS} FROM {_WITH_VECTORS} WHERE {condition}"
+        return list(map(StoredChunk._make, self.sql.execute(query, values)))
 
     def count(self, rows: str) -> int:
         return int(self.sql.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
@@ -288,33 +301,34 @@ class Catalog(CacheDatabase):
         return next((turn for (turn,) in self.sql.execute(query, values)), 0)
 
 
-def _values(chunk: Chunk, day: date) -> tuple[object, ...]:
-    document, people = chunk.document, "\n".join(chunk.people)
+def _row(
+    chunk: Chunk, clock: Clock, file: str, entry: str, digest: str, position: int, turn: int
+) -> tuple[object, ...]:
+    """The columns of `chunks` from `numbers` on."""
+    document, people, at = chunk.document, "\n".join(chunk.people), chunk.document.at.timestamp()
     labels, body = indexed_terms(chunk.labels, people, chunk.text)
-    traits, days = read_traits(chunk.text, day)
+    traits, days = read_traits(chunk.text, clock.day_of(document.at))
+    traits |= (
+        Trait.BY_ASSISTANT * document.by_assistant
+        | Trait.IS_MESSAGE * (document.kind == "message")
+        | Trait.IS_DERIVED * (document.kind in DERIVED_KINDS)
+    )
+    group = int(digest_of(file, document.group or document.id)[:15], 16)
+    sizes = (chunk.number, chunk.parts, len(labels) + len(body), len(labels))
     names = (document.title, *document.aliases) if document.aliases and not chunk.number else ()
     return (
-        document.id,
-        chunk.number,
-        chunk.parts,
-        document.kind,
-        document.path,
-        chunk.text,
-        document.at.timestamp(),
-        document.title,
-        chunk.labels,
-        document.group,
-        document.speaker,
-        people,
-        "\n".join(names),
-        " ".join(document.tags),
+        np.array((group, at, position, turn, *sizes, traits), NUMBERS).tobytes(),
         hashed(labels + body).tobytes(),
-        len(labels),
-        int(traits | Trait.BY_ASSISTANT if document.by_assistant else traits),
+        people,
+        " ".join(document.tags),
         " ".join(map(str, sorted(days))),
+        *(file, entry, digest, position, turn),
+        *(document.id, chunk.number, chunk.parts, document.kind, document.path, at),
+        *(document.title, document.group, document.speaker, "\n".join(names), len(labels)),
         document.superseded_by,
         json.dumps(chunk.links),
         chunk.link_name,
         chunk.vector_key,
+        chunk.text,
         chunk.embedding_input,
     )

@@ -8,10 +8,12 @@ import json
 import os
 import shutil
 import sqlite3
+from concurrent.futures import Future
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from brain_graph.llm.deadline import started
 from brain_graph.search.embedding.embedder import Vector, as_rows
 from brain_graph.search.indexing.catalog import Catalog
 from brain_graph.search.indexing.chroma_clients import Server, can_run_embedded, open_embedded
@@ -80,11 +82,16 @@ class ChromaIndex:
             client = self._pinging = self._pinging or self._server.connect()
             client.heartbeat()
 
-    def nearest(self, vector: Vector, limit: int) -> dict[str, float]:
-        """The cosine of the closest vectors, by key."""
-        found = self._collection().query(vector[None], n_results=limit, include=["distances"])
-        distances = (found["distances"] or [[]])[0]
-        return {key: 1 - far for key, far in zip(found["ids"][0], distances, strict=True)}
+    def nearest(self, vector: Vector, limit: int) -> Future[dict[str, float]]:
+        """The cosine of the closest vectors, by key. Wait for it before releasing the lock."""
+        collection = self._collection()
+
+        def ask() -> dict[str, float]:
+            found = collection.query(vector[None], n_results=limit, include=["distances"])
+            distances = (found["distances"] or [[]])[0]
+            return {key: 1 - far for key, far in zip(found["ids"][0], distances, strict=True)}
+
+        return started(ask)
 
     def count(self) -> int:
         return self._collection().count()

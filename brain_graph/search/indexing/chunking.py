@@ -1,6 +1,7 @@
 """Splits a document into chunks along its headings and blocks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -9,8 +10,9 @@ from typing import TYPE_CHECKING
 from brain_graph.search.documents import Document
 from brain_graph.search.indexing.names import ROLES
 from brain_graph.search.indexing.stemming import foreign_terms
+from brain_graph.text.language import latin_share
 from brain_graph.text.length import estimate_tokens, fitting_length
-from brain_graph.text.terms import fold, terms
+from brain_graph.text.terms import STOP_WORDS, fold, terms
 from brain_graph.vault.names import digest
 from brain_graph.vault.notes.links import link_targets
 from brain_graph.vault.notes.parsing import note_name, without_links
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
 
 CHUNK_TOKENS = 220
 _LINKED_CHUNKS = 3
+_MAIN_WORDS = 36
+_MOSTLY_LATIN = 0.9
+_WORD = re.compile(r"\w\w+")
 _MAYBE_HEADING = re.compile(r"(?m)^ {0,3}(?:#|[-=]+[ \t]*$)")
 _TABLE_HEADER = re.compile(r".*\|.*\n[ \t|:]*-[-|: \t]*\n")
 
@@ -69,9 +74,12 @@ class Chunk:
         speaker = document.speaker
         is_known = speaker in ROLES or self.text.startswith(f"{speaker}:")
         lead = dict.fromkeys(("" if is_known else speaker, title, self.headings))
-        return without_links(": ".join(part for part in (*lead, self.text.strip()) if part))
+        text = self.text.strip()
+        if document.by_assistant and self.parts > 1 and latin_share(text) >= _MOSTLY_LATIN:
+            text = _main_words(without_links(text)) or text
+        return without_links(": ".join(part for part in (*lead, text) if part))
 
-    @property
+    @cached_property
     def vector_key(self) -> str:
         return digest(self.embedding_input)
 
@@ -96,6 +104,17 @@ def indexed_terms(labels: str, people: str, text: str) -> tuple[list[str], list[
     body = terms(text)
     named = [term for term in terms(people) if term not in body]
     return terms(labels), named + body + foreign_terms(f"{labels} {text}")
+
+
+def _main_words(text: str) -> str:
+    """The commonest content words, each once and in order.
+
+    Long replies are most of a chat's text. These words embed much as the whole does, in a quarter
+    of the time.
+    """
+    counts = Counter(word for word in _WORD.findall(text.lower()) if word not in STOP_WORDS)
+    kept = dict(counts.most_common(_MAIN_WORDS))
+    return " ".join(word for word in counts if word in kept)
 
 
 @cache

@@ -140,20 +140,20 @@ class Index:
     def searching(self, work: Callable[[], T]) -> T:
         """`using`, on an index that has its vectors unless they are too many to wait for."""
         if not (backlog := self._backlog) or not (vectors := self.vectors):
-            return self.using(work)
-
-        def claimed() -> T:
-            vectors.claim()
-            return work()
+            return self.reading(work)
 
         def unless_due() -> tuple[dict[str, str], list[T]]:
             due = {} if self._unread else backlog.due()
-            return due, [] if due else [claimed()]
+            return due, [] if due else [self._read(work)]
 
         vectors.check_server()
         due, done = self.using(unless_due)
         backlog.take_on(due, self.using)
-        return done[0] if done else self.using(claimed)
+        return done[0] if done else self.reading(work)
+
+    def reading(self, work: Callable[[], T], *, deferring: str | None = None) -> T:
+        """`using`, for work that only reads. The vectors that it finds are this model's."""
+        return self.using(partial(self._read, work), deferring=deferring)
 
     def discard(self) -> None:
         """Delete the index. The next use rebuilds it from the files."""
@@ -190,6 +190,12 @@ class Index:
         self._background.close()
         with self._lock:
             self._disconnect()
+
+    def _read(self, work: Callable[[], T]) -> T:
+        with self.catalog.reading():
+            if self.vectors:
+                self.vectors.claim()
+            return work()
 
     def _others_on_disk(self) -> list["Index"]:
         return [other for other in self.others if other._folder.exists()]

@@ -31,6 +31,26 @@ class Trait(IntFlag):
     HAS_PROPER_NAME = 8
     IS_KOREAN = 16
     BY_ASSISTANT = 32
+    IS_MESSAGE = 64
+    IS_DERIVED = 128
+
+
+# A chunk's numbers are stored packed, so that those of hundreds become columns in one step.
+NUMBERS = np.dtype(
+    [
+        # The same for the chunks of one note, record, or day of a conversation.
+        ("group", "<i8"),
+        ("at", "<f8"),
+        ("position", "<i4"),
+        # Its place since the note began, or since the last pause in the conversation.
+        ("turn", "<i4"),
+        ("number", "<i4"),
+        ("parts", "<i4"),
+        ("terms", "<i4"),
+        ("label_terms", "<i4"),
+        ("traits", "<i4"),
+    ]
+)
 
 
 def read_traits(text: str, written_on: date) -> tuple[Trait, set[int]]:

@@ -3,7 +3,9 @@
 import json
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
@@ -58,16 +60,18 @@ class VectorIndex:
     def claim(self) -> None:
         """Drop another model's vectors. Call before using any: processes may differ in model."""
         catalog, probe = self._catalog, self.embedder.fingerprint
-        stored = np.frombuffer(bytes.fromhex(catalog.get("probe") or ""), np.float32)
+        stored = bytes.fromhex(catalog.get("probe") or "")
         is_other = catalog.get("model") != self.embedder.name or (
-            probe is not None and stored.size > 0 and not is_same_model(stored, probe)
+            probe is not None
+            and stored not in (b"", probe.tobytes())
+            and not is_same_model(np.frombuffer(stored, np.float32), probe)
         )
         if is_other:
             with catalog.sql as sql:
                 sql.execute("UPDATE vectors SET data = NULL, pushed = 0")
                 sql.execute("DELETE FROM meta WHERE key IN ('probe', 'chroma_token')")
             catalog.set("model", self.embedder.name)
-        if probe is not None and (is_other or not stored.size):
+        if probe is not None and (is_other or not stored):
             catalog.set("probe", probe.tobytes().hex())
 
     def missing(self, limit: int) -> dict[str, str]:
@@ -100,47 +104,70 @@ class VectorIndex:
         if waiting >= enough:
             self.push()
 
-    def nearest(self, vector: Vector, limit: int) -> list[int]:
-        """The closest chunks, in order; only of the newest while Chroma is unavailable."""
+    @contextmanager
+    def seeking(self, vector: Vector, limit: int) -> Iterator[Callable[[], list[int]]]:
+        """Ask Chroma, and give a function that waits for the closest chunks, in order.
 
-        def ask() -> dict[str, float]:
+        They are only of the newest while Chroma is unavailable.
+        """
+        asked: list[Future[dict[str, float]]] = []
+
+        def ask() -> None:
             if not self.chroma.is_sound():
                 self._refill()
-            return self.chroma.nearest(vector, limit)
+            asked.append(self.chroma.nearest(vector, limit))
+
+        def answer() -> dict[str, float]:
+            # After a repair there is none, and Chroma is asked again.
+            if not asked:
+                ask()
+            wait(asked)
+            found = asked.pop().result()
+            self.outage.end()
+            return found
+
+        def closest() -> list[int]:
+            from_chroma = self._surviving(answer) if asked else None
+            found = _closest(cosines | (from_chroma or {}), limit)
+            query = """
+                SELECT c.key FROM json_each(?) found JOIN chunks c ON c.key IN
+                (SELECT key FROM chunks WHERE vector_key = found.value ORDER BY key DESC LIMIT ?)
+                ORDER BY found.key
+            """
+            return [key for (key,) in sql.execute(query, (json.dumps(found), _COPIES))]
 
         sql = self._catalog.sql
         is_filled = self._catalog.get("chroma_token") is not None
-        if self._is_compared_in_full():
-            every = sql.execute("SELECT key, data FROM vectors WHERE length(data) > 0")
-            cosines = _cosines(every.fetchall(), vector)
-            if is_filled and self.chroma.cut_files():
-                self._catalog.forget_chroma()
-                self.push()
-        else:
-            waiting = sql.execute(f"SELECT key, data FROM {_UNPUSHED} LIMIT ?", [_CHROMA_BATCH])
-            cosines = _cosines(waiting.fetchall(), vector)
-            cosines |= (self._surviving(ask) or {}) if is_filled else {}
-        found = _closest(cosines, limit)
-        query = """
-            SELECT c.key FROM json_each(?) found JOIN chunks c ON c.key IN
-            (SELECT key FROM chunks WHERE vector_key = found.value ORDER BY key DESC LIMIT ?)
-            ORDER BY found.key
-        """
-        return [key for (key,) in sql.execute(query, (json.dumps(found), _COPIES))]
+        try:
+            if self._is_compared_in_full():
+                own = sql.execute("SELECT key, data FROM vectors WHERE length(data) > 0").fetchall()
+                if is_filled and self.chroma.cut_files():
+                    self._catalog.forget_chroma()
+                    self.push()
+            else:
+                if is_filled:
+                    self._surviving(ask)
+                unpushed = f"SELECT key, data FROM {_UNPUSHED} LIMIT ?"
+                own = sql.execute(unpushed, [_CHROMA_BATCH]).fetchall()
+            cosines = _cosines(own, vector)
+            yield closest
+        finally:
+            # Chroma must not be in use once the lock is released.
+            wait(asked)
 
-    def nearest_among(self, keys: Sequence[int], vector: Vector, limit: int) -> list[int]:
+    def nearest_among(self, keys: Iterable[int], vector: Vector, limit: int) -> list[int]:
         query = f"""
             SELECT c.key, v.data FROM chunks c JOIN vectors v ON v.rowid = c.vector_row
             WHERE c.key {IN_LIST} AND length(v.data) > 0
         """
-        rows = self._catalog.sql.execute(query, [json.dumps(keys)]).fetchall()
+        rows = self._catalog.sql.execute(query, [json.dumps(list(keys))]).fetchall()
         return _closest(_cosines(rows, vector), limit)
 
     def _is_compared_in_full(self) -> bool:
         """Whether a search reads every vector from the catalog, and leaves Chroma closed."""
         if self.chroma.url:
             return False
-        is_small = self._catalog.count(f"(SELECT 1 FROM vectors LIMIT {_FEW})") < _FEW
+        is_small = not self._catalog.count(f"(SELECT 1 FROM vectors LIMIT 1 OFFSET {_FEW - 1})")
         return is_small or not self.chroma.can_run
 
     def _push(self) -> None:
@@ -166,6 +193,7 @@ class VectorIndex:
         if self._catalog.count("released_vectors"):
             with sql:
                 sql.execute("DELETE FROM released_vectors")
+        self.outage.end()
 
     def _start_over(self) -> None:
         self._catalog.forget_chroma()
@@ -187,7 +215,6 @@ class VectorIndex:
             self.chroma.disconnect()
             self.outage.begin(error, started)
             return None
-        self.outage.end()
         return result
 
     def _repairing(self, work: Callable[[], T]) -> T:

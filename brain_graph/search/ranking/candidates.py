@@ -2,30 +2,32 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from brain_graph.search.indexing.catalog import StoredChunk
+from brain_graph.search.indexing.catalog import Catalog, Features, StoredChunk
 from brain_graph.search.indexing.index import Index
+from brain_graph.search.indexing.traits import Trait
 from brain_graph.search.ranking import scores as ranking
-from brain_graph.search.ranking.pool import Column, Pool
+from brain_graph.search.ranking.pool import REACH, Column, Pool
 from brain_graph.search.ranking.query import Query
 from brain_graph.search.ranking.signals import Match, match, signals
 from brain_graph.search.scope import Scope
 from brain_graph.settings import SearchSettings
 from brain_graph.text.topics import content_words
 
-_REACH = 3
 _WITH_LINKS, _LINKS = 5, 40
 # A scope with fewer chunks than this is compared in full, which Chroma's top few may all miss.
 _EXACT_SCOPE = 2_000
 _MIN_COSINE = 0.1
 _GOOD_SHARE = 0.3
+_FIRST_READ = 12
 
 
 class Depth(NamedTuple):
@@ -62,20 +64,20 @@ class Ranked:
     def scores(self) -> Column:
         return np.asarray(math.prod(self.standing.values(), start=self.relevance))
 
-    def candidate(self, row: int, explain: bool) -> Candidate:
-        def own(columns: dict[str, Column]) -> dict[str, float]:
-            return {name: float(column[row]) for name, column in columns.items()}
-
-        parts = {}
-        if explain:
-            relevance = float(self.relevance[row])
-            parts = ranking.contributions(own(self.signals), relevance, own(self.standing))
-        return Candidate(self.found.pool.chunks[row], float(self.scores[row]), parts)
+    def candidates(self, rows: list[int], catalog: Catalog, explain: bool) -> Iterator[Candidate]:
+        """Few rows become hits, so their chunks are read as they are needed."""
+        keys, start = self.found.pool.keys, 0
+        while batch := rows[start : 2 * start + _FIRST_READ]:
+            start += len(batch)
+            chunks = {chunk.key: chunk for chunk in catalog.chunks(keys[row] for row in batch)}
+            for row in batch:
+                parts = self._explained(row) if explain else {}
+                yield Candidate(chunks[keys[row]], float(self.scores[row]), parts)
 
     def best_first(self, wanted: Column) -> list[int]:
         """The rows that `wanted` marks. Of two with one score, the later comes first."""
         pool = self.found.pool
-        is_said = pool.column("kind") == "message"
+        is_said = pool.has(Trait.IS_MESSAGE)
         later = np.where(is_said, 1, -1) * pool.column("position")
         order = np.lexsort((-later, -pool.column("at"), -self.scores.round(6)))
         return list(order[wanted[order]].tolist())
@@ -88,11 +90,18 @@ class Ranked:
             matches |= (found.counts[:, [term in terms for term in query.terms]] > 0).sum(
                 1
             ) >= needed
-        answers = pool.beside(matches, -1) * self.signals["question before"] > 0
+        answers = pool.before(matches) * self.signals["question before"] > 0
         if query.periods and not content_words(query.subject):
             # "What happened yesterday?"
             matches |= self.signals["period"] == 1
         return np.asarray(matches | answers)
+
+    def _explained(self, row: int) -> dict[str, float]:
+        def own(columns: dict[str, Column]) -> dict[str, float]:
+            return {name: float(column[row]) for name, column in columns.items()}
+
+        relevance = float(self.relevance[row])
+        return ranking.contributions(own(self.signals), relevance, own(self.standing))
 
 
 def rank(
@@ -104,20 +113,31 @@ def rank(
     now: datetime,
 ) -> Ranked | None:
     """None when neither index has anything."""
-    size = depth.from_each_index
-    seen = index.catalog.keys_of(*scope.seen) if scope.seen[1] else set()
+    catalog, size = index.catalog, depth.from_each_index
+    seen = catalog.keys_of(*scope.seen) if scope.seen[1] else set()
+
+    def unseen(keys: list[int]) -> list[int]:
+        return [key for key in keys if key not in seen][:size] if seen else keys
+
+    with _by_meaning(index, query, scope, size + len(seen)) as by_meaning:
+        # All that can be done without Chroma's answer is done while it works.
+        rarity = index.keywords.rarity(query.terms)
+        rankings = list(map(unseen, _by_words(index, query, scope, size + len(seen))))
+        waiting = catalog.features(chunk.key for chunk in index.keywords.waiting(scope))
+        newest = unseen(_holding_most(waiting, rarity))
+        likely = catalog.keys_around(rankings[0][: depth.with_neighbours // 2], REACH)
+        read = {chunk[0]: chunk for chunk in (*waiting, *catalog.features(likely.union(*rankings)))}
+        rankings += [unseen(by_meaning()), newest]
     votes: Counter[int] = Counter()
-    rarity, waiting = index.keywords.rarity(query.terms), index.keywords.waiting(scope)
-    rankings = _rankings(index, query, scope, size + len(seen))
-    for keys in (*rankings, _holding_most(waiting, rarity)):
-        unseen = [key for key in keys if key not in seen]
-        kept = unseen[:size] if seen else unseen
-        votes.update({key: 1_000 // (3 + place) for place, key in enumerate(kept)})
+    for keys in rankings:
+        for place, key in enumerate(keys):
+            votes[key] += 1_000 // (3 + place)
     best = [key for key, _ in votes.most_common(depth.with_neighbours)]
-    links = index.catalog.links_from(best[:_WITH_LINKS], _LINKS)
-    pooled = index.catalog.keys_around(best, _REACH).union(votes, (key for _, key in links))
-    pooled.update(chunk.key for chunk in waiting)
-    if not (chunks := index.catalog.chunks(pooled)):
+    links = catalog.links_from(best[:_WITH_LINKS], _LINKS)
+    pooled = catalog.keys_around(best, REACH).union(votes, (key for _, key in links))
+    pooled.update(chunk[0] for chunk in waiting)
+    chunks = [*map(read.__getitem__, pooled & read.keys()), *catalog.features(pooled - read.keys())]
+    if not chunks:
         return None
     embedder = index.vectors.embedder if index.vectors else None
     found = match(Pool(chunks, links), query, rarity, embedder)
@@ -126,25 +146,31 @@ def rank(
     return Ranked(found, measured, ranking.relevance(measured, settings), standing)
 
 
-def _holding_most(chunks: list[StoredChunk], rarity: dict[str, float]) -> list[int]:
+def _holding_most(chunks: list[Features], rarity: dict[str, float]) -> list[int]:
     """Of the chunks that tantivy does not have yet, those with a good share of the query."""
     if not chunks or not rarity:
         return []
-    pool, weights = Pool(chunks, []), np.array(list(rarity.values()))
+    pool, weights = Pool(chunks), np.array(list(rarity.values()))
     shares = (pool.count(list(rarity))[0] > 0) @ weights / weights.sum()
-    return [pool.chunks[row].key for row in np.argsort(-shares) if shares[row] >= _GOOD_SHARE]
+    return [pool.keys[row] for row in np.argsort(-shares) if shares[row] >= _GOOD_SHARE]
 
 
-def _rankings(index: Index, query: Query, scope: Scope, size: int) -> Iterator[list[int]]:
-    """The keys of the best chunks by words, by each period that is named, and by meaning."""
+def _by_words(index: Index, query: Query, scope: Scope, size: int) -> Iterator[list[int]]:
+    """The keys of the best chunks of all, and of each period that is named."""
     wanted = query.sought
     yield index.keywords.search(wanted, scope, size)
     for period in query.periods:
         days, times = range(period.first, period.last + 1), (period.start, period.end)
         yield index.keywords.search_period(wanted, days, times, scope, size // 2)
-    if index.vectors and query.vector is not None:
-        within = index.keywords.keys_in(scope, _EXACT_SCOPE) if scope.is_narrow else None
-        if within is not None and len(within) < _EXACT_SCOPE:
-            yield index.vectors.nearest_among(within, query.vector, size)
-        else:
-            yield index.vectors.nearest(query.vector, 10 * size if within else size)
+
+
+def _by_meaning(
+    index: Index, query: Query, scope: Scope, size: int
+) -> AbstractContextManager[Callable[[], list[int]]]:
+    """Starts the search, and gives a function that waits for the keys of the closest chunks."""
+    if not index.vectors or query.vector is None:
+        return nullcontext(list)
+    within = index.keywords.keys_in(scope, _EXACT_SCOPE) if scope.is_narrow else None
+    if within is not None and len(within) < _EXACT_SCOPE:
+        return nullcontext(partial(index.vectors.nearest_among, within, query.vector, size))
+    return index.vectors.seeking(query.vector, 10 * size if within else size)

@@ -1,11 +1,13 @@
 """Maximal marginal relevance: each pick is relevant, and unlike the picks before it."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+import heapq
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from brain_graph.search.embedding.embedder import Vector, as_rows, dot
+from brain_graph.search.embedding.embedder import as_rows, dot
 from brain_graph.search.indexing.catalog import StoredChunk
 from brain_graph.search.ranking.candidates import Candidate
 
@@ -13,45 +15,45 @@ from brain_graph.search.ranking.candidates import Candidate
 _COPY_LIKENESS = 0.7
 # Another passage of a note that was picked counts as this much of a copy.
 _SAME_NOTE = 0.5
+# A candidate is compared with so many of the latest picks, and gives way to so many others at most.
 _WINDOW = 40
 
 
-def diversify(best_first: Iterator[Candidate], mmr_lambda: float) -> Iterator[Candidate]:
-    """Half of a window is picked before it moves on, so the cost follows the number of hits."""
-    window: list[Candidate] = []
-    while window := [*window, *islice(best_first, _WINDOW - len(window))]:
-        left = dict(enumerate(window))
-        yield from map(left.pop, islice(_picks(window, mmr_lambda), _WINDOW // 2))
-        window = list(left.values())
+def diversify(best_first: Iterable[Candidate], mmr_lambda: float) -> Iterator[Candidate]:
+    """A penalty only grows, so it is worked out just for the candidate that would come next."""
+    picked: deque[StoredChunk] = deque(maxlen=_WINDOW)
+    # By loss, which is the penalty less the gain.
+    held_back: list[tuple[float, int, Candidate]] = []
+    scale = 0.0
+
+    def pick_down_to(worst: float) -> Iterator[Candidate]:
+        while held_back and (held_back[0][0] <= worst or len(held_back) >= _WINDOW):
+            known, place, candidate = heapq.heappop(held_back)
+            penalty = (1 - mmr_lambda) * _copy_share(candidate.chunk, picked)
+            if (loss := penalty - scale * candidate.score) > known:
+                heapq.heappush(held_back, (loss, place, candidate))
+            else:
+                picked.append(candidate.chunk)
+                yield candidate
+
+    for place, candidate in enumerate(best_first):
+        scale = scale or mmr_lambda / (abs(candidate.score) or 1)
+        heapq.heappush(held_back, (-scale * candidate.score, place, candidate))
+        yield from pick_down_to(-scale * candidate.score)
+    yield from pick_down_to(math.inf)
 
 
-def _picks(pool: Sequence[Candidate], mmr_lambda: float) -> Iterator[int]:
-    if mmr_lambda == 1 or len(pool) < 3:
-        yield from range(len(pool))
-        return
-    rows = _unit_rows([candidate.chunk for candidate in pool])
-    scores = np.array([candidate.score for candidate in pool])
-    gains = mmr_lambda * scores / (np.abs(scores).max() or 1)
-    ids = np.array([candidate.chunk.id for candidate in pool])
-    penalty = np.zeros(len(pool))
-    for _ in pool:
-        best = int((gains - penalty).argmax())
-        yield best
-        gains[best] = -np.inf
-        likeness = (dot(rows, rows[best]) - _COPY_LIKENESS) / (1 - _COPY_LIKENESS)
-        if pool[best].chunk.kind == "note":
-            likeness = np.maximum(likeness, _SAME_NOTE * (ids == ids[best]))
-        penalty = np.maximum(penalty, (1 - mmr_lambda) * likeness)
+def _copy_share(chunk: StoredChunk, others: Sequence[StoredChunk]) -> float:
+    """From 0 to 1: by vectors where both have one, and else by terms."""
+    vectors = [other.vector for other in others if other.vector and chunk.vector]
+    likenesses = [_overlap(chunk, other) for other in others if not (other.vector and chunk.vector)]
+    if chunk.vector and vectors:
+        likenesses += dot(as_rows(vectors), np.frombuffer(chunk.vector, np.float32)).tolist()
+    is_same_note = chunk.kind == "note" and any(other.id == chunk.id for other in others)
+    share = (max(likenesses, default=0) - _COPY_LIKENESS) / (1 - _COPY_LIKENESS)
+    return max(share, _SAME_NOTE * is_same_note)
 
 
-def _unit_rows(chunks: Sequence[StoredChunk]) -> Vector:
-    """The chunks' vectors; or when some have none, a mark for each term that they hold."""
-    vectors = [chunk.vector for chunk in chunks if chunk.vector]
-    if len(vectors) == len(chunks):
-        return as_rows(vectors)
-    bags = [np.frombuffer(chunk.terms, np.uint32)[chunk.label_terms :] for chunk in chunks]
-    distinct, columns = np.unique(np.concatenate(bags), return_inverse=True)
-    held = np.zeros((len(chunks), len(distinct)), np.float32)
-    held[np.repeat(np.arange(len(bags)), list(map(len, bags))), columns] = 1
-    held /= np.sqrt(held.sum(axis=1, keepdims=True).clip(1))
-    return held
+def _overlap(*pair: StoredChunk) -> float:
+    one, other = (set(memoryview(chunk.terms).cast("I")[chunk.label_terms :]) for chunk in pair)
+    return len(one & other) / math.sqrt(len(one) * len(other) or 1)

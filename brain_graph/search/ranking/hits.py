@@ -9,7 +9,6 @@ from typing import TypeAlias
 from brain_graph.search.documents import Hit
 from brain_graph.search.indexing.catalog import Catalog, StoredChunk
 from brain_graph.search.ranking.candidates import Candidate
-from brain_graph.search.ranking.pool import Pool
 from brain_graph.search.scope import Scope
 from brain_graph.text.length import clip
 
@@ -42,15 +41,12 @@ class HitList:
     zone: tzinfo
     hits: dict[Identity, Hit] = field(default_factory=dict)
     _lowest: float = math.inf
-    _pooled: dict[tuple[str, int], StoredChunk] = field(default_factory=dict)
 
-    def fill(self, picked: Iterable[Candidate], pool: Pool, size: int) -> None:
+    def fill(self, picked: Iterable[Candidate], size: int) -> None:
         """Add hits until there are `size` or more. Scores never rise.
 
         A superseded record is marked, and comes after its successor.
         """
-        places = zip(pool.values("file"), pool.values("position"), strict=True)
-        self._pooled = dict(zip(places, pool.chunks, strict=True))
         for candidate in picked if len(self.hits) < size else ():
             for place, (chunk, successor) in enumerate(self._succession(candidate.chunk)[::-1]):
                 if self.scope.admits(chunk) and _identity(chunk) not in self.hits:
@@ -94,17 +90,11 @@ class HitList:
             first, last = max(first, chunk.number - 1), min(last, chunk.number + 1)
         start = chunk.position - chunk.number
         shown = range(start + first, start + last + 1)
-        said = self._said_at(chunk, [start - 1, *shown, start + chunk.parts])
+        said = self.catalog.said_at(chunk, [start - 1, *shown, start + chunk.parts])
         text = "".join(said.pop(position)[1] for position in shown)
         text = ("…" if first else "") + text + ("…" if last < chunk.parts - 1 else "")
         context = (f"{speaker}: {clip(part, _CONTEXT_TOKENS)}" for speaker, part in said.values())
         return text, tuple(context)
-
-    def _said_at(self, chunk: StoredChunk, positions: list[int]) -> dict[int, tuple[str, str]]:
-        near = [found for at in positions if (found := self._pooled.get((chunk.file, at)))]
-        if len(near) < len(positions):
-            return self.catalog.said_at(chunk, positions)
-        return {c.position: (c.speaker, c.text) for c in near if c.group == chunk.group}
 
 
 def _identity(chunk: StoredChunk) -> Identity:

@@ -53,8 +53,8 @@ def clearly_relevant(ranked: Ranked, query: Query, chunks: int) -> Column:
         share < 1
     )
     relevant = by_meaning | by_words & ~is_coincidence
-    asked = relevant & pool.has(Trait.ENDS_IN_QUESTION) & (pool.column("kind") == "message")
-    return np.asarray(relevant | (pool.beside(asked, -1) > 0))
+    asked = relevant & pool.has(Trait.ENDS_IN_QUESTION) & pool.has(Trait.IS_MESSAGE)
+    return np.asarray(relevant | pool.before(asked))
 
 
 def _topics(query: Query) -> dict[tuple[str, ...], int]:

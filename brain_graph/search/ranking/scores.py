@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
-from brain_graph.search.documents import DERIVED_KINDS
+from brain_graph.search.indexing.traits import Trait
 from brain_graph.search.ranking.pool import Column, Pool
 from brain_graph.settings import SearchSettings
 
@@ -39,27 +39,28 @@ _SECONDS_A_DAY = 86_400
 
 
 def relevance(signals: Mapping[str, Column], settings: SearchSettings) -> Column:
-    evidence = {name: weight * signals[name] for name, weight in EVIDENCE.items()}
-    boost = np.exp(sum(weight * signals[name] for name, weight in BOOSTS.items()))
-    total = np.asarray(sum(evidence.values()))
+    def weighted(weights: Mapping[str, float], *without: str) -> Column:
+        names = [name for name in weights if name not in without]
+        return np.asarray(np.dot([weights[n] for n in names], [signals[n] for n in names]))
+
+    boost = np.exp(weighted(BOOSTS))
     if settings.fusion == "score":
-        return np.asarray(total * boost)
-    rankings = (total - evidence["meaning"], total - evidence["words"] - evidence["nearby words"])
+        return np.asarray(weighted(EVIDENCE) * boost)
+    rankings = (weighted(EVIDENCE, "meaning"), weighted(EVIDENCE, "words", "nearby words"))
     return np.asarray(sum(_by_rank(scores * boost, settings.rrf_k) for scores in rankings) / 2)
 
 
 def standing(pool: Pool, settings: SearchSettings, now: datetime) -> dict[str, Column]:
     """The shares of a score that are left whatever the query. Age takes at most `decay_weight`."""
-    age_days = (now.timestamp() - pool.column("at")).clip(0) / _SECONDS_A_DAY
+    age_days = np.maximum(now.timestamp() - pool.column("at"), 0) / _SECONDS_A_DAY
     faded = 1 - 0.5 ** (age_days / settings.decay_half_life_days)
     evergreen = {tag.lower().lstrip("#") for tag in settings.evergreen_tags}
     ages = {
         tags: not any({tag, tag.split("/")[0]} & evergreen for tag in tags.split())
-        for tags in set(pool.values("tags"))
+        for tags in set(pool.tags)
     }
-    freshness = 1 - settings.decay_weight * faded * [ages[tags] for tags in pool.values("tags")]
-    is_derived = [kind in DERIVED_KINDS for kind in pool.values("kind")]
-    return {"age": freshness, "derived": np.where(is_derived, _DERIVED_WEIGHT, 1)}
+    freshness = 1 - settings.decay_weight * faded * [ages[tags] for tags in pool.tags]
+    return {"age": freshness, "derived": np.where(pool.has(Trait.IS_DERIVED), _DERIVED_WEIGHT, 1)}
 
 
 def contributions(

@@ -1,5 +1,6 @@
 """Measures how each candidate bears on a query. Every signal runs from 0 to about 1."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,14 +10,14 @@ import numpy as np
 from brain_graph.search.embedding.embedder import Embedder
 from brain_graph.search.indexing.names import ways_to_call
 from brain_graph.search.indexing.traits import TOLD_AFTERWARDS_SECONDS, Trait
-from brain_graph.search.ranking.pool import Column, Pool
+from brain_graph.search.ranking.pool import OFFSETS, REACH, Column, Pool
 from brain_graph.search.ranking.query import Query, asks_what_the_assistant_said
 from brain_graph.text.language import language_of
 from brain_graph.text.terms import terms
 
 _K1, _B = 1.2, 0.5
-# What a term counts for when it stands so many chunks before or after.
-_NEARBY = {-3: 0.5, -2: 0.8, -1: 0.9, 1: 0.6, 2: 0.6, 3: 0.4}
+# What a term counts for when it stands in a chunk before this one, in it, or in one after.
+_NEARBY = np.array([[0.5], [0.8], [0.9], [1], [0.6], [0.6], [0.4]])
 # The cosine of a text that says what the query asks, above that of an unrelated one.
 _FULL_COSINE = 0.7
 _LONG_TERMS = 30
@@ -66,21 +67,22 @@ def match(pool: Pool, query: Query, rarity: dict[str, float], embedder: Embedder
 
 def signals(found: Match, query: Query) -> dict[str, Column]:
     """By the names of the weights in `ranking`."""
-    pool, held = found.pool, (found.counts > 0).astype(np.float32)
+    pool = found.pool
     words = bm25(found)
     words = words / (words.max() or 1)
-    meaning = np.where(np.isnan(found.cosines), words, found.cosines.clip(0) / _FULL_COSINE)
+    meaning = np.where(np.isnan(found.cosines), words, np.maximum(found.cosines, 0) / _FULL_COSINE)
     # A translation shares no words, so its meaning stands in: squared, lest a vague match win.
-    translated = np.where(found.is_foreign, meaning.clip(max=1) ** 2, 0)
+    translated = np.where(found.is_foreign, np.minimum(meaning, 1) ** 2, 0)
     words = np.maximum(words, translated)
-    nearby = np.maximum(_nearby(pool, held) @ found.shares, _USUALLY_HELD * translated)
+    nearby = np.maximum(_nearby(pool, found.counts > 0) @ found.shares, _USUALLY_HELD * translated)
     # A file's name is not embedded, and says what its note means as well as any vector.
     title = (found.label_counts > 0) @ found.shares
     meaning = np.maximum(meaning, title)
     own = (words + meaning) / 2
-    is_said = pool.column("kind") == "message"
+    is_said = pool.has(Trait.IS_MESSAGE)
     is_remark = is_said & (pool.column("parts") == 1)
     is_titled = pool.column("label_terms") > 0
+    length = np.log1p(pool.column("terms")) / math.log1p(_LONG_TERMS)
     dated = _dated(found, query)
     is_reply, wants_replies = pool.has(Trait.BY_ASSISTANT), asks_what_the_assistant_said(query.text)
     return {
@@ -89,8 +91,8 @@ def signals(found: Match, query: Query) -> dict[str, Column]:
         "title": title,
         "nearby words": nearby,
         "linked": _linked(found, own),
-        "question before": pool.beside(own * (pool.has(Trait.ASKS) & is_said), -1),
-        "neighbours": np.maximum.reduce([own, *(pool.beside(own, at) for at in (-2, -1, 1))]),
+        "question before": pool.before(own * (pool.has(Trait.ASKS) & is_said)),
+        "neighbours": pool.around(own)[REACH - 2 : REACH + 2].max(axis=0),
         "whole": pool.best_in_group(own),
         "period": dated,
         "person": _named(found, query, is_said),
@@ -98,7 +100,7 @@ def signals(found: Match, query: Query) -> dict[str, Column]:
         "tells when": (pool.has(Trait.TELLS_WHEN) | ~is_remark) * query.asks_when,
         "tells a name": pool.has(Trait.HAS_PROPER_NAME) * query.asks_for_name,
         "opens": 1 / (1 + pool.column("turn")),
-        "length": np.maximum(np.log1p(pool.lengths) / np.log1p(_LONG_TERMS), is_titled).clip(max=1),
+        "length": np.where(is_titled, 1, np.minimum(length, 1)),
         "only asks": pool.has(Trait.ENDS_IN_QUESTION) & is_said,
         "assistant": is_reply & (not wants_replies),
         "assistant asked for": is_reply & wants_replies,
@@ -110,20 +112,18 @@ def bm25(found: Match) -> Column:
 
     Computed here so that neighbours and matches by meaning, which tantivy did not score, have it.
     """
-    lengths = found.pool.lengths
-    damping = _K1 * (1 - _B + _B * lengths / max(lengths.mean(), 1))
+    lengths = found.pool.column("terms")
+    damping = _K1 * (1 - _B + _B * lengths / max(lengths.sum() / len(lengths), 1))
     scores = (found.counts / (found.counts + damping[:, None])) @ found.shares
     return np.asarray(scores * (1 + _K1))
 
 
 def _nearby(pool: Pool, held: Column) -> Column:
     """A long message is its own context, and leans less on the messages around it."""
-    nearby, number, parts = held.copy(), pool.column("number"), pool.column("parts")
-    for offset, share in _NEARBY.items():
-        is_close = (parts == 1) | (number + offset >= 0) & (number + offset < parts)
-        shares = np.where(is_close, share, share / 2)
-        np.maximum(nearby, shares[:, None] * pool.beside(held, offset), out=nearby)
-    return nearby
+    numbers, parts = pool.column("number") + OFFSETS, pool.column("parts")
+    is_close = (parts == 1) | (numbers >= 0) & (numbers < parts)
+    shares = np.where(is_close, _NEARBY, _NEARBY / 2)
+    return np.asarray((shares[..., None] * pool.around(held)).max(axis=0))
 
 
 def _linked(found: Match, own: Column) -> Column:
@@ -139,11 +139,11 @@ def _linked(found: Match, own: Column) -> Column:
 def _named(found: Match, query: Query, is_said: Column) -> Column:
     """Whether a chunk is by someone whom the query names, or is a note or record about them."""
     named = np.zeros(len(found.pool))
-    people = found.pool.values("people")
+    people = found.pool.people
     for place, keys in enumerate(query.people):
         is_by = {names: not keys.isdisjoint(_keys_of(names)) for names in set(people)}
         is_theirs = np.array([is_by[names] for names in people])
-        for key in keys:
+        for key in () if is_said.all() else keys:
             is_theirs |= found.holds_all(query, set(terms(key))) & ~is_said
         # "What did Ana tell Ben?" is about the first that it names.
         named = np.maximum(named, is_theirs * (0.5 if place else 1.0))
@@ -163,7 +163,7 @@ def _dated(found: Match, query: Query) -> Column:
         fading = 0.5 ** ((at - period.end).clip(0) / TOLD_AFTERWARDS_SECONDS)
         speaks_of_it = [
             bool(days) and any(period.first <= int(day) <= period.last for day in days.split())
-            for days in pool.values("days")
+            for days in pool.days
         ]
         spells_it = found.holds_all(query, period.terms) | np.array(speaks_of_it)
         dated = np.maximum.reduce([dated, fading * (at >= period.start), spells_it])
