@@ -13,14 +13,28 @@ from evals.speed import growth, indexing, searching, writing
 from evals.speed.corpus import Corpus
 from evals.speed.timing import Figure, report
 
-PARTS = ("search", "memory", "middleware", "writes", "store", "growth", "first", "indexing", "sync")
+ON_BOTH_VAULTS = ("search", "memory", "middleware", "writes", "store", "growth")
+BY_THEMSELVES = {
+    "first": indexing.first_turn,
+    "indexing": indexing.first_indexing,
+    "ingest": indexing.ingesting,
+    "sync": indexing.idle_sync,
+}
+PARTS = (*ON_BOTH_VAULTS, *BY_THEMSELVES)
 
 
 def figures(corpus: Corpus, sizes: list[int], parts: Collection[str]) -> Iterator[Figure]:
+    if any(part in parts for part in ON_BOTH_VAULTS):
+        yield from _on_both_vaults(corpus, sizes, parts)
+    yield from (measure(corpus) for part, measure in BY_THEMSELVES.items() if part in parts)
+
+
+def _on_both_vaults(corpus: Corpus, sizes: list[int], parts: Collection[str]) -> Iterator[Figure]:
     with corpus.open(sizes[0]) as small, corpus.open(sizes[1]) as large:
         if "search" in parts:
             yield from searching.against_floor(corpus, small, sizes[0])
             yield from searching.against_floor(corpus, large, sizes[1])
+            yield searching.against_smaller(corpus, small, large)
         if "memory" in parts:
             yield searching.memory(corpus, sizes[1])
         if "middleware" in parts:
@@ -34,17 +48,11 @@ def figures(corpus: Corpus, sizes: list[int], parts: Collection[str]) -> Iterato
             yield growth.forgetting(small, large)
             yield from growth.store_in_a_new_process(corpus, sizes)
             yield growth.more_threads(corpus)
-    if "first" in parts:
-        yield indexing.first_turn(corpus)
-    if "indexing" in parts:
-        yield indexing.first_indexing(corpus)
-    if "sync" in parts:
-        yield indexing.idle_sync(corpus)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder that holds locomo/")
+    parser.add_argument("data", type=Path, help="a folder that holds locomo/ and longmemeval/")
     parser.add_argument("--keep", type=Path, help="keep the vaults here, for the next run")
     parser.add_argument("--sizes", type=int, nargs=2, default=[10_000, 100_000])
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)

@@ -1,21 +1,27 @@
-"""The first indexing of notes, and a sync that finds nothing to do."""
+"""The first indexing of notes and of conversations, and a sync that finds nothing to do."""
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from brain_graph.search.embedding.local_model import DEFAULT_MODEL, load_model, models_folder
+from brain_graph.search.indexing import chunking
+from evals.prompt import longmemeval
+from evals.prompt.stage import History, remembering
 from evals.retrieval.stage import stage
 from evals.speed.corpus import Corpus
-from evals.speed.timing import Figure, in_turns, milliseconds
+from evals.speed.timing import Figure, in_turns, milliseconds, processor_milliseconds
 
 _FIRST_NOTES = 2_000
 _UNINDEXED_NOTES = 6_500
 _ROUNDS = 5
+_HISTORIES = 3
 _NOTES, _DAILY_NOTES = 10_000, 2_000
 
 
@@ -53,6 +59,25 @@ def first_turn(corpus: Corpus) -> Figure:
         whole = turn + milliseconds(staged.brain.sync)
     detail = f"{turn / 1000:.1f} s of {whole / 1000:.1f} s"
     return Figure(f"First turn / indexing {_UNINDEXED_NOTES:,} notes", turn / whole, 0.1, detail)
+
+
+def ingesting(corpus: Corpus) -> Figure:
+    """With the real model, against the same with every chunk embedded word for word."""
+    load_model(DEFAULT_MODEL)
+    asked = longmemeval.load(corpus.data / "longmemeval/dev.jsonl.xz")[:_HISTORIES]
+
+    def cost(history: History) -> float:
+        with ExitStack() as stack:
+            return processor_milliseconds(lambda: stack.enter_context(remembering(history)))
+
+    ours = whole = 0.0
+    for question in asked:
+        ours += cost(question.history)
+        with patch.object(chunking, "_main_words", str):
+            whole += cost(question.history)
+    each = 1000 * len(asked)
+    detail = f"{ours / each:.0f} s of processor time against {whole / each:.0f} s"
+    return Figure("Ingesting a history / embedding all of it", ours / whole, 0.5, detail)
 
 
 def idle_sync(corpus: Corpus) -> Figure:

@@ -56,6 +56,13 @@ def against_floor(corpus: Corpus, brain: Brain, size: int) -> Iterator[Figure]:
         yield Figure(f"Search at {size:,}, {name} / floor", value / bare.median, target, detail)
 
 
+def against_smaller(corpus: Corpus, small: Brain, large: Brain) -> Figure:
+    work = {"small": small.search, "large": large.search}
+    few, many = in_turns(work, corpus.questions[:_QUERIES]).values()
+    detail = f"{many.median:.1f} ms against {few.median:.1f} ms"
+    return Figure("Search, large / small vault", many.median / few.median, 1.5, detail)
+
+
 def against_store(corpus: Corpus, brain: Brain, size: int) -> Figure:
     from langgraph.store.base import PutOp
     from langgraph.store.memory import InMemoryStore
@@ -76,4 +83,5 @@ def against_store(corpus: Corpus, brain: Brain, size: int) -> Figure:
 def memory(corpus: Corpus, size: int) -> Figure:
     command = [sys.executable, "-c", _SERVE, str(corpus.data), str(corpus.folder), str(size)]
     peak = int(subprocess.run(command, capture_output=True, check=True).stdout) / 1024
-    return Figure(f"Peak memory in MB, serving {size:,}", peak, 1000, "a sync and 200 searches")
+    most = 1_000 if size <= 100_000 else 3_000
+    return Figure(f"Peak memory in MB, serving {size:,}", peak, most, "a sync and 200 searches")
