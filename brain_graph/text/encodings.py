@@ -1,6 +1,7 @@
 """Reads text however it was saved, and writes it back the same way."""
 
 import codecs
+import hashlib
 import re
 import unicodedata
 from typing import Literal
@@ -20,6 +21,8 @@ _ENCODINGS = (
 _PLAIN_RUN = re.compile(rb"(?<=[\t-~]{4})(?:[\t-~]{2}){4,}(?=[\t-~]{4})")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _RUN_OF_MARKS = re.compile(r"([^\w\s\x00-\x7f]{64})")
+_REMEMBERED = 20_000
+_detected: dict[bytes, str] = {}
 
 
 def in_form(form: Literal["NFC", "NFKC"], text: str) -> str:
@@ -59,6 +62,14 @@ def encode_like(original: bytes, text: str) -> bytes:
 
 
 def _encoding_of(data: bytes) -> str:
+    """Remembered, because several features read each new note, and detection is most of a read."""
+    if len(_detected) > _REMEMBERED:
+        _detected.clear()
+    key = hashlib.sha256(data).digest()
+    return _detected.get(key) or _detected.setdefault(key, _detect(data))
+
+
+def _detect(data: bytes) -> str:
     found = chardet.detect(
         # English around a few Korean words would outvote them, and says nothing of the encoding.
         _PLAIN_RUN.sub(b"", data),

@@ -247,3 +247,27 @@ def test_any_query_is_answered_without_a_repair(brain, vault, caplog, query):
     assert len(brain.search(query, limit=3)) <= 3
     brain.heartbeat(query)
     assert caplog.text == ""
+
+
+def test_every_part_of_a_long_reply_is_found_by_meaning_for_less_embedding(open_brain, counting):
+    brain = open_brain(embeddings=counting)
+    filler = (
+        "**Budget:** it is a good idea to write down what you have spent, and what is left.\n" * 25
+    )
+    ending = "**Pets:** if you take the puppy, bring its leash, its kibble and a vet's note.\n" * 8
+    replies = {"long": filler + ending, "other": filler + "Have a good trip!"}
+    for name, reply in replies.items():
+        brain.add_messages([{"role": "assistant", "content": reply, "id": name}], thread_id=name)
+    (first, *_) = brain.search("dog food")
+    assert (first.id, first.text) == ("long", replies["long"].strip())
+    assert sum(map(len, counting.embedded)) < len(replies["long"]) / 2
+
+
+def test_a_long_message_of_the_user_is_embedded_word_for_word(open_brain, counting):
+    brain = open_brain(embeddings=counting)
+    say(
+        brain,
+        " ".join(f"I have not been to town number {n}, and I do not want to." for n in range(40)),
+    )
+    brain.sync()
+    assert " ".join(counting.embedded).count("I do not want to.") >= 40

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-_CHROMA_BATCH = 2_000
+_CHROMA_BATCH = 5_000
 # Vectors wait in the catalog, where a search reads them, until there are this many. A write to
 # embedded Chroma makes every other process reopen it.
 _WAITING = 64
@@ -100,7 +100,13 @@ class VectorIndex:
 
     def push_if_due(self, *, more_to_come: bool) -> None:
         waiting = self._catalog.count(_UNPUSHED) + self._catalog.count("released_vectors")
-        enough = _WAITING_IN_BULK if more_to_come else 1 if self.chroma.url else _WAITING
+        enough = 1 if self.chroma.url else _WAITING
+        if more_to_come:
+            # Chroma saves its whole list of ids after each batch, so batches grow with that list.
+            (made,) = self._catalog.sql.execute(
+                "SELECT max(id) FROM vectors WHERE pushed"
+            ).fetchone()
+            enough = min(max(_WAITING_IN_BULK, (made or 0) // 50), _CHROMA_BATCH)
         if waiting >= enough:
             self.push()
 
@@ -174,7 +180,7 @@ class VectorIndex:
         sql = self._catalog.sql
         unpushed = f"SELECT key, data FROM {_UNPUSHED} LIMIT ?"
         unused = """
-            SELECT key, pushed FROM released_vectors JOIN vectors USING (key)
+            SELECT key, pushed FROM released_vectors CROSS JOIN vectors USING (key)
             WHERE NOT EXISTS (SELECT 1 FROM chunks WHERE vector_key = vectors.key) LIMIT ?
         """
         while True:
