@@ -18,7 +18,7 @@ from brain_graph.store import compaction
 from brain_graph.store.catalog import ItemCatalog, Selection
 from brain_graph.store.ingest import ItemIngester
 from brain_graph.store.item import ITEMS_LOG, Namespace, StoredItem, as_json, item_id
-from brain_graph.store.matching import best_first
+from brain_graph.store.matching import Ranking
 from brain_graph.text.encodings import normalize
 
 _COMPACT_SIZE = "compact_size"
@@ -78,7 +78,9 @@ class Items:
         def page() -> list[tuple[StoredItem, float]]:
             query = plain_query(text, index.keywords)
             query.vector = vector
-            best = islice(best_first(index, catalog, query, selection), offset, offset + limit)
+            best = islice(
+                Ranking(index, catalog, query, selection).best_first(), offset, offset + limit
+            )
             return [
                 (item, score) for id, score in best if (item := catalog.item(id, selection.now))
             ]

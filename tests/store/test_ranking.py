@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from langgraph.store.base import PutOp
 
+from brain_graph.search.indexing import chroma
 from brain_graph.store import compaction
 from brain_graph.store.ingest import ItemIngester
 from brain_graph.store.item import item_id
@@ -154,3 +156,24 @@ def test_a_new_process_reads_only_the_new_lines_of_the_log(open_brain, monkeypat
     assert store.search(NS, query="peanuts")[0].key == "food"
     store.put(NS, "new", {"content": "Likes tea"})
     assert parsed == [item_id(NS, "new")]
+
+
+def test_only_a_large_namespace_needs_chroma_and_each_finds_its_closest(open_brain, monkeypatch):
+    sizes, embeddings = {"ana": 1_200, "ben": 1_200, "cy": 200}, DeterministicFakeEmbedding(size=32)
+    items = [((name,), f"{name}{n}") for name, size in sizes.items() for n in range(size)]
+    with open_brain(embeddings=embeddings) as brain:
+        for start in range(0, len(items), 1_000):
+            puts = (PutOp(space, key, {"t": key}) for space, key in items[start : start + 1_000])
+            brain.store(fields=["t"]).batch(puts)
+    opened, open_embedded = [], chroma.open_embedded
+    monkeypatch.setattr(chroma, "open_embedded", lambda at: opened.append(at) or open_embedded(at))
+    store, asked = open_brain(embeddings=embeddings).store(), embeddings.embed_query("zzz")
+
+    def cosine(key):
+        vector = embeddings.embed_query(key)
+        return np.dot(vector, asked) / np.linalg.norm(vector)
+
+    for name, clients in (("cy", 0), ("ana", 1), ("ben", 1)):
+        closest = sorted((key for space, key in items if space == (name,)), key=cosine)[::-1]
+        assert [item.key for item in store.search((name,), query="zzz", limit=5)] == closest[:5]
+        assert len(opened) == clients

@@ -171,9 +171,9 @@ class KeywordIndex:
         rarities = (math.log(1 + (total - n + 0.5) / (n + 0.5)) for n in counts)
         return dict(zip(terms, rarities, strict=True))
 
-    def is_all_under(self, path: str) -> bool:
-        """Of a large index. Roughly, since deleted chunks count until their segment is merged."""
-        return self._searcher().doc_freq("path", path) >= self.count() >= _LARGE
+    def count_under(self, path: str) -> int:
+        """Roughly: deleted chunks count until their segment is merged, and waiting ones do not."""
+        return self._searcher().doc_freq("path", path) if path else self.count()
 
     def holds(self, term: str) -> bool:
         return self._searcher().doc_freq("text", _spelled(term)) > 0
