@@ -1,11 +1,15 @@
+import functools
 import json
+import re
+import shutil
 
 import pytest
 from typer.testing import CliRunner
 
 from brain_graph.cli.app import app
+from brain_graph.search.embedding import local_model
 from brain_graph.search.embedding.model_cards import reads_only_english
-from tests.support.searching import NOTES, write_notes
+from tests.support.searching import NOTES, finds_by_meaning, write_notes
 
 
 def run(*arguments):
@@ -33,11 +37,35 @@ def test_init_and_status_suggest_the_multilingual_model(vault, monkeypatch, text
     assert not reads_only_english(status["embedding_model"])
 
 
-def test_multilingual_names_a_model_that_fastembed_offers(open_brain):
+def test_the_advice_can_be_pasted_into_the_config(vault, monkeypatch):
+    monkeypatch.delenv("BRAIN_EMBEDDINGS", raising=False)
+    write_notes(vault, {"other.md": "예산안은 금요일 회의에서 승인되었다."})
+    line = re.search(r"set (.+) in _brain/config.toml", run("init", vault))[1]
+    with (vault / "_brain/config.toml").open("a") as config:
+        config.write(f"\n{line}\n")
+    status = json.loads(run("status", "--vault", vault, "--json"))
+    assert status["embedding_model"] == local_model.MULTILINGUAL_MODEL
+
+
+def test_multilingual_is_loaded_by_its_name(open_brain, vault, tmp_path, monkeypatch):
+    """The default model's files stand in for the download, which is too large for the suite."""
     from fastembed import TextEmbedding
 
-    name = open_brain(embeddings="local:multilingual")._open().core.search.status().embedding_model
-    assert name in [model["model"] for model in TextEmbedding.list_supported_models()]
+    local_model.load_model(local_model.DEFAULT_MODEL)
+    (files, *_) = local_model.models_folder().glob("*all-MiniLM-L6-v2/snapshots/*")
+    offered = {model["model"]: model for model in TextEmbedding.list_supported_models()}
+    card = offered[local_model.MULTILINGUAL_MODEL]
+    cached = tmp_path / "models" / f"models--{card['sources']['hf'].replace('/', '--')}"
+    copy = shutil.copytree(files, cached / "snapshots" / files.name)
+    (copy / "onnx/model_quantized.onnx").rename(copy / card["model_file"])
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text(files.name)
+    monkeypatch.setenv("FASTEMBED_CACHE_PATH", str(tmp_path / "models"))
+    monkeypatch.setattr(local_model, "_load", functools.cache(local_model._load.__wrapped__))
+    write_notes(vault, {**NOTES, "other.md": "예산안은 금요일 회의에서 승인되었다."})
+    brain = open_brain(embeddings="local:multilingual")
+    assert finds_by_meaning(brain)
+    assert brain._open().core.search.chunks_of("other.md")[0].vector
 
 
 def test_the_command_explains_a_score(vault):

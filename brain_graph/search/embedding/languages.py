@@ -22,7 +22,7 @@ def suggest_multilingual(texts: Iterable[str]) -> str | None:
     return (
         f"About {share:.0%} of this vault is not in English, the only language that the embedding"
         " model reads. For questions in one language to find notes in another, set"
-        f' "embeddings": "local:multilingual" in {layout.CONFIG} (a download of 220 MB).'
+        f' embeddings = "local:multilingual" in {layout.CONFIG} (a download of 220 MB).'
     )
 
 
