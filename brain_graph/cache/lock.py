@@ -74,9 +74,9 @@ class Lock:
 
     def _lock_file(self, deadline: float) -> bool:
         """Not `FileLock`, whose own checks would be a tenth of a search."""
-        if not self._path.exists():
-            self._path.parent.mkdir(parents=True, exist_ok=True)
         while True:
+            if not self._path.exists():
+                self._path.parent.mkdir(parents=True, exist_ok=True)
             descriptor, is_locked = os.open(self._path, _OPENING, 0o666), False
             try:
                 is_locked = lock_descriptor(descriptor, blocking=False)

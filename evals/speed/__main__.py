@@ -7,6 +7,7 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 
 from evals.speed import growth, indexing, searching, writing
@@ -16,7 +17,8 @@ from evals.speed.timing import Figure, report
 ON_BOTH_VAULTS = ("search", "memory", "middleware", "writes", "store", "growth")
 BY_THEMSELVES = {
     "first": indexing.first_turn,
-    "indexing": indexing.first_indexing,
+    "indexing": partial(indexing.first_indexing, sentences=2),
+    "indexing-longer": partial(indexing.first_indexing, sentences=8),
     "ingest": indexing.ingesting,
     "sync": indexing.idle_sync,
 }

@@ -1,15 +1,19 @@
 """What ten times as much costs, in processor time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
 from statistics import median
+
+from langgraph.store.base import PutOp
 
 from brain_graph import Brain
 from evals.retrieval.stage import NOW, stage
 from evals.speed.corpus import Corpus
 from evals.speed.peers import fill
 from evals.speed.timing import Figure, processor_milliseconds
+
+_ONE_USER = 300
 
 
 def _ratio(measure: str, few: float, many: float, target: float) -> Figure:
@@ -58,13 +62,18 @@ def store_in_a_new_process(corpus: Corpus, sizes: list[int]) -> Iterator[Figure]
         with Brain(corpus.folder / f"items-{size}", embeddings=corpus) as brain:
             store = brain.store(fields=["text"])
             fill(store, corpus.texts(size))
-            first = []
-            for work in (
-                partial(store.put, ("all",), "new", {"text": corpus.texts(1, 1)[0]}),
-                partial(store.search, ("all",), query=corpus.questions[0]),
-            ):
-                brain.close()
-                first.append(processor_milliseconds(work))
-        costs.append(first)
-    for name, few, many in zip(("put", "search"), *costs, strict=True):
-        yield _ratio(f"The store's first {name}, large / small", few, many, 1.5)
+            own = enumerate(corpus.texts(_ONE_USER, 2))
+            store.batch(PutOp(("one",), str(key), {"text": text}) for key, text in own)
+            calls = {
+                "put": partial(store.put, ("all",), "new", {"text": corpus.texts(1, 1)[0]}),
+                "search of one user": partial(store.search, ("one",), query=corpus.questions[0]),
+                "search of all": partial(store.search, ("all",), query=corpus.questions[0]),
+            }
+            costs.append([median(_first(brain, c) for _ in range(5)) for c in calls.values()])
+    for name, few, many in zip(calls, *costs, strict=True):
+        yield _ratio(f"First {name} in the store, large / small", few, many, 1.5)
+
+
+def _first(brain: Brain, call: Callable[[], object]) -> float:
+    brain.close()
+    return processor_milliseconds(call)

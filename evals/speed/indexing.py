@@ -18,20 +18,24 @@ from evals.retrieval.stage import stage
 from evals.speed.corpus import Corpus
 from evals.speed.timing import Figure, in_turns, milliseconds, processor_milliseconds
 
-_FIRST_NOTES = 2_000
+_SENTENCES = 4_000
 _UNINDEXED_NOTES = 6_500
-_ROUNDS = 5
+_ROUNDS = 3
 _HISTORIES = 3
 _NOTES, _DAILY_NOTES = 10_000, 2_000
 
 
-def first_indexing(corpus: Corpus) -> Figure:
-    """Against the real model on every core, one text at a time or in batches, whichever wins."""
+def first_indexing(corpus: Corpus, sentences: int) -> Figure:
+    """Against the real model on every core, one text at a time or in batches, whichever wins.
+
+    Each note is one chunk of so many sentences.
+    """
     from fastembed import TextEmbedding
 
     load_model(DEFAULT_MODEL)
     model = TextEmbedding(DEFAULT_MODEL, cache_dir=str(models_folder()))
-    texts = corpus.texts(_FIRST_NOTES, seed=9)
+    parts = (corpus.texts(_SENTENCES // sentences, seed) for seed in range(sentences // 2))
+    texts = [" ".join(pairs) for pairs in zip(*parts, strict=True)]
 
     def rate_of(work: Callable[[], object]) -> float:
         return 1000 * len(texts) / milliseconds(work)
@@ -46,7 +50,8 @@ def first_indexing(corpus: Corpus) -> Figure:
     rate, alone, batched = np.median([one_round() for _ in range(_ROUNDS)], axis=0)
     detail = f"{rate:.0f} a second; the model {alone:.0f} one by one, {batched:.0f} in batches"
     share = rate / max(alone, batched)
-    return Figure("First indexing / the model's own rate", share, 0.85, detail, at_least=True)
+    measure = f"Indexing {sentences}-sentence notes / the model's rate"
+    return Figure(measure, share, 0.85, detail, at_least=True)
 
 
 def first_turn(corpus: Corpus) -> Figure:
