@@ -32,9 +32,11 @@ def read_turns(texts: Iterable[str]) -> Iterator[tuple[Statement, ...]]:
 
 def is_borrowed(excerpt: str, texts: Sequence[str]) -> bool:
     """Whether an "I" in an excerpt of the last of a sitting's messages is not the user."""
+    spoken = [s.strip("… ") for s in split_sentences(excerpt) if _FIRST_PERSON.search(s)]
+    if not spoken:
+        return False
     *_, (text, is_own) = _voices(texts)
     own = " ".join(voice.own_sentences(text[:_READ_CHARS])) if is_own else ""
-    spoken = (s.strip("… ") for s in split_sentences(excerpt) if _FIRST_PERSON.search(s))
     # Most of a long text is not read, so nothing is known of it.
     return not (is_own and voice.is_a_paste(text)) and any(s not in own for s in spoken)
 

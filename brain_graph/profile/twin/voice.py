@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from brain_graph.text.prose import prose_lines, split_sentences
 
@@ -93,7 +94,7 @@ _SPEECH_MARK = "\x00"
 
 def takes_a_role(text: str) -> bool:
     """Whether the user speaks as someone else from this message on."""
-    return bool(_TAKES_A_ROLE.search(text[:_TYPED_CHARS])) and not leaves_the_role(text)
+    return _names_a_role(text[:_TYPED_CHARS]) and not leaves_the_role(text)
 
 
 def leaves_the_role(text: str) -> bool:
@@ -134,6 +135,12 @@ def own_sentences(text: str) -> Iterator[str]:
             yield sentence
         if is_text_work and _POINTS_AT_A_TEXT.search(sentence) and _opens_with_work(sentence):
             return
+
+
+@lru_cache(maxsize=8192)
+def _names_a_role(typed: str) -> bool:
+    """Cached, because each recalled message has all those before it in its sitting read again."""
+    return bool(_TAKES_A_ROLE.search(typed))
 
 
 def _typed_sentences(text: str) -> Iterator[str]:
