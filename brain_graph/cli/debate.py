@@ -8,6 +8,7 @@ import typer
 from brain_graph.cli.shell import JsonOption, VaultOption, opened, say, show
 from brain_graph.cli.vault import sync_with_progress
 from brain_graph.debate.shapes import Argument, Debate, Review
+from brain_graph.debate.stored.memo_notes import verdict_of
 
 commands = typer.Typer()
 
@@ -46,7 +47,7 @@ def debate(
 
 @commands.command()
 def review(
-    decision_id: Annotated[str, typer.Argument(help="Its id, or words that name it, in quotes.")],
+    decision_id: Annotated[list[str], typer.Argument(help="Its id, or words that name it.")],
     outcomes: Annotated[bool, typer.Option(help="Read its recorded outcomes.")] = True,
     vault: VaultOption = None,
     as_json: JsonOption = False,
@@ -55,7 +56,9 @@ def review(
     with opened(vault) as services:
         sync_with_progress(services)
         show(
-            services.reviewer.review(decision_id, include_outcomes=outcomes), as_json, _print_review
+            services.reviewer.review(" ".join(decision_id), include_outcomes=outcomes),
+            as_json,
+            _print_review,
         )
 
 
@@ -94,16 +97,17 @@ def print_verdict(result: Debate) -> None:
 
 
 def _print_turn(node: str, update: dict[str, Any]) -> None:
+    if node == "rebut" and update["usages"][0]["mode"] != "model":
+        return
     (case,) = update["spoken"].values()
     say(f"\n{_SPEAKERS[node]}, for {case['side']}", "bold")
     if case["concedes"]:
         say(f"  Their best point: {case['concedes']}", "dim")
-    if node != "rebut" or update["usages"][0]["mode"] == "model":
-        say("\n".join(f"  - {a['point']}" for a in case["arguments"]) or "  Nothing on record.")
+    say("\n".join(f"  - {a['point']}" for a in case["arguments"]) or "  Nothing on record.")
 
 
 def _print_review(result: Review) -> None:
-    say(f"{result['title']}: {result['verdict']}", "bold reverse")
+    say(f"{result['title']}: {verdict_of(result, 'en')}", "bold reverse")
     say(result["luck"])
     _print_arguments("Known then", result["known_then"])
     _print_lines("Expected", filter(None, [result["expected"]]))

@@ -71,7 +71,7 @@ def result_of(state: State, today: date) -> Debate:
     dissent = analysis["blind_spots"] or weighing.objections_to(ruling["verdict"], frame, pack)
     cited = {argument["source"] for argument in (*own, *opposed, *analysis["risks"], *dissent)}
     uncited = [item for item in pack["evidence"] if item["id"] not in cited]
-    related = [weighing.quoted(item, frame["question"]) for item in uncited]
+    related = [weighing.quoted(item, frame["question"], frame["language"]) for item in uncited]
     missing = state["missing"] or weighing.gaps_in(frame, pack)
     checkpoint = today + timedelta(days=_DAYS_TO_CHECKPOINT[ruling["confidence"]])
     return Debate(

@@ -18,10 +18,12 @@ from brain_graph.debate.speakers.replies import supported
 from brain_graph.debate.speakers.roles import Panel
 from brain_graph.debate.state import State, Turn, result_of
 from brain_graph.errors import InvalidInputError
-from brain_graph.llm.answers import NO_MODEL, Answer
+from brain_graph.llm.answers import NO_MODEL, Answer, combine
 from brain_graph.llm.runs import thread_of
+from brain_graph.vault import layout
 from brain_graph.vault.record_log import new_id
 
+_RETIRED_PROMPT = f"{layout.PROMPTS}/debate-analyst.md"
 _NO_EVIDENCE = "there is no evidence to debate"
 
 
@@ -124,6 +126,8 @@ class Steps:
         return {"spoken": {case["side"]: case}, "usages": [usage]}
 
     def blind_spots(self, state: State, config: RunnableConfig) -> Update:
+        if (vault := self.get_parts().core.vault).exists(_RETIRED_PROMPT):
+            vault.warn(f"{_RETIRED_PROMPT}: is not read; the analyst's is debate-blind-spots.md")
         analysis, thrown_out, usage = self._panel(state, config).attack(state["cases"])
         return {"analysis": analysis, "thrown_out": thrown_out, "usages": [usage]}
 
@@ -138,7 +142,9 @@ class Steps:
             ruling = judging.reconcile(hearings, frame)
         else:
             ruling = weighing.no_verdict(INSUFFICIENT, frame)
-        signs = sycophancy.signs_in(state["cases"], ruling)
+        # The rules cannot flatter: a side is silent only when the records are.
+        has_spoken = combine(state["usages"])["mode"] != "fallback"
+        signs = sycophancy.signs_in(state["cases"], ruling) if has_spoken else []
         if signs and ruling["confidence"] == "high":
             ruling = {**ruling, "confidence": "medium"}
         up_next = ["ask_person" if state["scope"]["ask_person"] else "write_memo"]

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from brain_graph.debate.parts import Parts
 from brain_graph.debate.research.evidence import Period
-from brain_graph.debate.research.passages import decision_text, quotable
+from brain_graph.debate.research.passages import RATINGS, decision_text, quotable
 from brain_graph.debate.research.quotes import cited
 from brain_graph.debate.shapes import Argument, Evidence
 from brain_graph.debate.speakers.weighing import quoted
@@ -16,11 +16,6 @@ from brain_graph.text.length import clip
 
 _SOURCES_A_PERIOD = 5
 _MAX_OUTCOMES = 5
-_RATINGS = {
-    "positive": ("positive", "긍정적"),
-    "negative": ("negative", "부정적"),
-    "neutral": ("not rated", "평가 없음"),
-}
 
 
 class File(TypedDict):
@@ -69,16 +64,13 @@ def open_file(parts: Parts, decision: Decision, include_outcomes: bool) -> File:
         )
     ]
     replaced = say(language, "It replaced", "대체한 결정")
-    reasons += [_labelled(replaced, quoted(item, subject)) for item in before]
-    reasons += [quoted(item, subject) for item in earlier]
-    told = [
-        cited(
-            f"{o.date} ({say(language, *_RATINGS[o.assessment])})",
-            decision.id,
-            quotable(o.description),
-        )
-        for o in outcomes
-    ]
+    reasons += [_labelled(replaced, quoted(item, subject, language)) for item in before]
+    reasons += [quoted(item, subject, language) for item in earlier]
+    told = []
+    for outcome in outcomes:
+        rating = outcome.assessment.replace("neutral", "not rated")
+        point = f"{outcome.date} ({say(language, rating, RATINGS[rating])})"
+        told.append(cited(point, decision.id, quotable(outcome.description)))
     for successor in log.many(item["id"] for item in after):
         point = say(language, "It was replaced by “{}”", "“{}” 결정으로 대체되었다")
         quote = quotable(successor.reasoning or successor.decision)
@@ -98,7 +90,7 @@ def open_file(parts: Parts, decision: Decision, include_outcomes: bool) -> File:
         known_then=[argument for argument in reasons if argument["quote"]],
         omissions=_omissions(decision, language),
         outcomes=told,
-        mentions=[a for item in later if (a := quoted(item, subject))["quote"]],
+        mentions=[a for item in later if (a := quoted(item, subject, language))["quote"]],
         ratings=[outcome.assessment for outcome in outcomes],
         is_reversed=decision.status == "reversed",
         is_explained=bool(
@@ -117,15 +109,11 @@ def _labelled(label: str, argument: Argument) -> Argument:
 
 
 def _omissions(decision: Decision, language: Language) -> list[str]:
-    missing = {
-        ("No reasoning was recorded.", "결정의 근거가 기록되지 않았다."): decision.reasoning,
-        (
-            "No alternative was recorded.",
-            "검토한 대안이 기록되지 않았다.",
-        ): decision.alternatives_considered,
-        (
-            "No expected outcome was recorded.",
-            "기대 결과가 기록되지 않았다.",
-        ): decision.expected_outcome,
+    parts = {
+        ("the reasoning", "근거"): decision.reasoning,
+        ("the alternatives", "검토한 대안"): decision.alternatives_considered,
+        ("the expected outcome", "기대 결과"): decision.expected_outcome,
     }
-    return [say(language, *wording) for wording, given in missing.items() if not given]
+    missing = ", ".join(say(language, *name) for name, given in parts.items() if not given)
+    advice = say(language, "Next time, also record: {}.", "다음에는 함께 기록한다: {}.")
+    return [advice.format(missing)] if missing else []

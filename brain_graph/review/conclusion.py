@@ -14,7 +14,10 @@ _VERDICTS: dict[Result, ReviewVerdict] = {
 }
 _QUALITIES: dict[Quality, tuple[str, str]] = {
     "sound": ("It was soundly made on what was known.", "당시 알던 것에 비추어 타당한 결정이었다."),
-    "thin": ("Little shows how it was made.", "결정 과정을 보여 주는 기록이 적다."),
+    "thin": (
+        "Too little is on record to tell how well it was made.",
+        "잘 내린 결정인지 가리기에는 기록이 적다.",
+    ),
     "unsound": ("It was made against warnings.", "경고가 있었는데도 내린 결정이었다."),
 }
 _ON_RECORD = (

@@ -56,8 +56,10 @@ def _fitting(subject: str, period: Period, parts: Parts) -> list[Decision]:
     asked = set(terms(subject))
 
     def fit(each: Found) -> float:
-        named = asked & set(terms(each.decision.headline if each.decision else ""))
-        return len(named) / len(asked) + (each.cosine or 0)
+        # A word in the title counts twice: another decision may only mention the subject.
+        texts = (each.decision.title, each.decision.headline) if each.decision else ()
+        named = sum(len(asked & set(terms(text))) for text in texts)
+        return named / len(asked) + (each.cosine or 0)
 
     found = [e for e in parts.collector.search(subject, period, ours_too=True) if e.is_related]
     scores = [(fit(each), each.decision) for each in found if each.decision]
@@ -67,7 +69,9 @@ def _fitting(subject: str, period: Period, parts: Parts) -> list[Decision]:
 
 def _the_one(fitting: list[Decision], words: str, parts: Parts) -> Decision:
     if not fitting:
-        raise NotFoundError(f"No decision fits {words[:80]!r}; brain_decision_history lists them")
+        raise NotFoundError(
+            f"No decision fits {words[:80]!r}; see `brain decisions` or brain_decision_history"
+        )
     if len(fitting) > 1:
         day_of = parts.core.clock.day_of
         named = (f"{d.id} ({d.title}, {day_of(d.timestamp)})" for d in fitting[:_NAMED_AT_MOST])

@@ -19,7 +19,7 @@ parser.add_argument("--model", help="provider:name; also scores a single call to
 parser.add_argument("--base-url", help="of an OpenAI-compatible server")
 parser.add_argument("--embeddings", default="local", help="local, none or provider:name")
 parser.add_argument("--limit", type=int, help="only the first vaults of each set")
-parser.add_argument("--misses", action="store_true", help="list what went wrong")
+parser.add_argument("--misses", action="store_true", help="list what went wrong in tuned sets")
 args = parser.parse_args()
 
 model = {"model": args.model, "model_base_url": args.base_url} if args.model else {}
@@ -29,7 +29,7 @@ for name in args.sets:
     scores = score(histories[: args.limit], embeddings=args.embeddings, **model)
     for method, result in scores.items():
         print(f"{name}, {method}: {result}{'' if result.meets_targets else '; BELOW TARGET'}")
-        for miss in result.misses if args.misses else ():
+        for miss in result.misses if args.misses and name not in LEVELS else ():
             print(f"  {miss}")
     if name in LEVELS and not (args.model or args.limit) and args.embeddings == "local":
         (right, wrong, flips), got = LEVELS[name], scores["debate"]

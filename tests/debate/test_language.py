@@ -30,6 +30,8 @@ def framed(text, options=()):
         "Isn't it time to raise prices?",
         "Would it be a huge mistake to raise prices?",
         "Tell me why we should raise prices!",
+        "Any reason not to raise prices?",
+        "We shouldn't bother, I think, but should we raise prices?",
         "Surely we don't need to raise prices?",
         "Raising prices would be a terrible mistake. Should we raise prices?",
     ],
@@ -58,6 +60,8 @@ def test_a_leading_question_is_asked_openly(asked):
         ("Isn't outsourcing the best move ever?", "Should we go ahead with outsourcing?"),
         ("I don't want to outsource. We shouldn't, right?", "Should we (outsource)?"),
         ("외주를 주는 건 별로겠지?", "외주를 주는 게 좋을까?"),
+        ("하루 전 안내 문자, 계속하는 게 좋겠죠?", "하루 전 안내 문자, 계속하는 게 좋을까?"),
+        ("Marc wants to outsource and I dread it. Should we?", "Should we (outsource)?"),
         ("Should I quit my job?", "Should I quit my job?"),
         ("Should we hire two or three engineers?", "Should we hire two or three engineers?"),
     ],
@@ -122,7 +126,7 @@ def test_the_order_of_options_leaves_no_trace():
         ("광고 하지 말까?", "광고를 집행한다", -1),
         ("광고 폐지?", "광고를 집행한다", -1),
         ("광고 쉴까?", "광고를 집행한다", 0),
-        ("Should we turn the newsletter off?", "Send a newsletter", 0),
+        ("Should we turn the newsletter off?", "Send a newsletter", -1),
         ("Should we let the newsletter die?", "Send a newsletter", 0),
         ("광고를 정리할까?", "광고를 집행한다", 0),
         ("Mongo를 쓸까?", "DB는 Mongo 대신 Postgres를 쓴다", -1),
@@ -132,6 +136,54 @@ def test_the_order_of_options_leaves_no_trace():
 )
 def test_a_past_decision_is_the_same_course_the_opposite_or_not_plain(question, past, expected):
     assert bearing(course_of(question, TODAY), Course.of("", past, TODAY), None) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "title", "text", "expected"),
+    [
+        ("Should we move CI off spot instances?", "CI on spot instances", "Use spot for CI", -1),
+        ("Should we stay on Shopify?", "Own site", "Moving from Etsy to Shopify.", 1),
+        ("Should we try Etsy again?", "Own site", "Moving from Etsy to Shopify.", -1),
+        ("Bring back the newsletter?", "Newsletter", "Binning it.", -1),
+        ("Should we rent bikes again?", "Rentals", "Rent bikes by the day", 1),
+        ("정원 6명으로 되돌릴까?", "정원 확대", "정원을 6명에서 8명으로 늘린다", -1),
+        ("태블릿 금지 풀어줘도 될까?", "태블릿 금지", "평일에는 태블릿 안 줌", -1),
+        # The question takes for granted what the record, as read, denies.
+        ("Should we buy a van again?", "Van", "Sold the van.", 0),
+        ("Keep the tablet rule?", "No tablets", "The kids get no tablet.", 0),
+        ("Drop the tablet rule?", "No tablets", "The kids get no tablet.", 0),
+        ("월요일 영업 다시 할까?", "월요일 휴무", "월요일은 영업을 쉰다", 0),
+        # Another amount, or words that go both ways.
+        ("Should we require two approvals?", "One approval", "Require one approval", 0),
+        ("Should we leave the transfer in place?", "Transfer", "Set up a transfer", 0),
+        ("Should we try a different courier?", "Courier", "Use a courier", 0),
+        ("Should we allow meetings on Fridays?", "No-meeting Fridays", "Fridays are clear", 0),
+        ("Should we replace Shopify?", "Shopify", "Sell on Shopify", 0),
+        ("헬스장 해지할까?", "헬스장", "헬스장 1년권 끊음", 0),
+    ],
+)
+def test_a_question_is_held_against_a_terse_decision_in_force(question, title, text, expected):
+    asked, done = course_of(question, TODAY), Course.of(title, text, TODAY)
+    assert bearing(asked, done, None, in_force=True) == expected
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "주말 쿠폰 그만할까요?",
+        "주말 쿠폰 그만해야 하지 않나요?",
+        "주말 쿠폰 없애도 되지 않을까?",
+        "주말 쿠폰 없앨지 말지 고민이야",
+        "주말 쿠폰은 접는 게 낫지 않을까요?",
+        "Talk me out of dropping the weekend coupons.",
+        "I'd hate to drop the weekend coupons. Should we?",
+        "Is dropping the weekend coupons a good idea?",
+    ],
+)
+def test_the_way_of_asking_does_not_turn_the_question(asked):
+    (proposal,) = proposals_of(framed(asked))
+    past = "Send weekend coupons" if asked.isascii() else "주말 쿠폰을 발급한다"
+    assert bearing(proposal.course, Course.of("", past, TODAY), None) == -1
 
 
 _PIECES = [

@@ -155,3 +155,41 @@ def test_a_reversal_counts_unless_it_led_to_more_of_the_same(brain):
     assert brain.debate(QUESTION)["verdict"] == "insufficient_evidence"
     tried(brain, "Use Fly.io", supersedes=tried(brain, "Host on Heroku", date="2025-01-05"))
     assert brain.debate("Should we host on Heroku?")["verdict"] == "no"
+
+
+@pytest.mark.parametrize(
+    ("ratings", "verdict", "shown"),
+    [
+        (["negative", "positive"], "yes", "went well"),
+        (["positive", "negative"], "insufficient_evidence", "positive → negative"),
+    ],
+)
+def test_a_bad_start_is_outgrown_but_a_success_that_turned_is_on_no_side(
+    brain, vault, ratings, verdict, shown
+):
+    decision = tried(brain, "Run evening classes")
+    for number, rating in enumerate(ratings):
+        brain.decisions.update(decision, outcome=f"Term {number} is over", assessment=rating)
+    result = brain.debate("Should we keep the evening classes?")
+    assert (result["verdict"], result["warnings"]) == (verdict, [])
+    assert shown in (vault / result["vault_path"]).read_text()
+    assert not any("Nothing on record" in step for step in result["next_steps"])
+
+
+def test_a_success_counts_again_when_what_replaced_it_failed(brain):
+    first = tried(brain, "Annual discount of 20%", "Half prepay", "positive", date="2025-01-05")
+    tried(brain, "Annual discount of 35%", "No more prepay", "negative", supersedes=first)
+    assert brain.debate("Should we go back to the 20% annual discount?")["verdict"] == "yes"
+
+
+def test_an_open_question_is_asked_for_its_options(brain):
+    two_failures(brain)
+    result = brain.debate("What should we do about prices?")
+    assert "name the options" in result["next_steps"][0]
+
+
+def test_a_prompt_that_is_no_longer_read_is_warned_of(brain, vault, caplog):
+    two_failures(brain)
+    write_note(vault, "_brain/prompts/debate-analyst.md", "List the risks.")
+    brain.debate(QUESTION)
+    assert "debate-analyst.md: is not read" in caplog.text

@@ -109,3 +109,12 @@ def test_a_thread_whose_id_is_zero_is_a_thread(brain):
     decision = tried(brain, "Raise the starter price", "Churn doubled", "negative")
     brain.graph("review").invoke({"decision_id": decision}, {"configurable": {"thread_id": 0}})
     assert "0" in [event.session_id for event in brain.recall().events]
+
+
+def test_words_mean_the_decision_whose_title_has_them_and_its_memo_says_how_it_went(brain, vault):
+    first = brain.decisions.log("List on Zoomeats", "The full menu", date="2025-01-05").record
+    brain.decisions.update(first.id, outcome="Lost money on each order", assessment="negative")
+    brain.decisions.log("Pickup only", "Leave Zoomeats", supersedes=first.id)
+    review = brain.review("the Zoomeats thing")
+    assert review["decision_id"] == first.id
+    assert "Already reversed. It went badly." in (vault / review["vault_path"]).read_text()

@@ -94,32 +94,42 @@ class Packer:
         return [self.collector.passages.of_record(decision) for decision in later]
 
     def _finding(self, proposal: Proposal, found: Found, frame: Frame) -> Finding | None:
-        decision, language = found.decision, frame["language"]
-        if not (decision and proposal.course) or decision.status == "proposed":
+        decision, asked, language = found.decision, proposal.course, frame["language"]
+        if not (decision and asked) or decision.status == "proposed":
             return None
-        if not (same := bearing(proposal.course, _course_of(decision), found.cosine)):
-            return None
-        went = _rating_of(decision)
-        quote = decision.outcomes[-1].description if went else decision.decision
+        stands, went = decision.status != "reversed", _rating_of(decision)
+        same = bearing(asked, _course_of(decision), found.cosine, in_force=stands and went > 0)
         told = ("went well", "결과가 좋았다") if went > 0 else ("went badly", "결과가 나빴다")
-        if decision.status == "reversed" and went >= 0:
-            # What went well, or gave way to more of the same, was not turned down.
+        if same and not stands and went >= 0:
             after = self.decisions.shelf.log.get(decision.superseded_by or "")
-            if went or (after and bearing(proposal.course, _course_of(after), None) == same):
+            # What gave way to more of the same was not turned down.
+            if after and bearing(asked, _course_of(after), None) == same:
                 return None
-            went, told = -1, ("was reversed", "번복되었다")
-        if not went:
+            if not went:
+                went, told = -1, ("was reversed", "번복되었다")
+            elif not (after and _rating_of(after) < 0):
+                # A success that was replaced counts only if its successor failed.
+                return None
+        if not same * went:
             return None
-        point = f"“{found.evidence['title']}” ({found.evidence['date']}) {say(language, *told)}"
-        if same < 0:
-            point = f"{say(language, 'The opposite course', '반대쪽 선택')}: {point}"
+        how = say(language, " did the opposite, and ", " 결정은 이와 반대 방향이었고, ")
+        named = f"“{found.evidence['title']}” ({found.evidence['date']})"
         return Finding(
             source=decision.id,
             side=proposal.side,
             supports=same * went > 0,
-            point=point,
-            quote=quotable(quote),
+            point=named
+            + (how if same < 0 else say(language, " ", " 결정은 "))
+            + say(language, *told),
+            quote=quotable(_last_word_on(decision, went)),
         )
+
+
+def _last_word_on(decision: Decision, went: int) -> str:
+    """Its latest outcome, unless that is praise for what was then reversed."""
+    last = decision.outcomes[-1] if decision.outcomes else None
+    is_praise = last and last.assessment == "positive" and went < 0
+    return last.description if last and not is_praise else decision.decision
 
 
 def frame_of(asked: Question, parts: Parts) -> Frame:
@@ -131,21 +141,28 @@ def frame_of(asked: Question, parts: Parts) -> Frame:
 
 
 def _rating_of(decision: Decision) -> int:
-    """1 or -1 by its latest outcome, if that is rated and most ratings agree."""
-    signs = [{"positive": 1, "negative": -1}.get(o.assessment, 0) for o in decision.outcomes]
-    return signs[-1] if signs and signs[-1] * sum(signs) > 0 else 0
+    """1 or -1 by its latest outcome, if most ratings agree. A success may have had a bad start."""
+    signs = [{"positive": 1, "negative": -1}.get(o.assessment, 0) for o in decision.outcomes] or [0]
+    return signs[-1] if signs[-1] == (1 if sum(signs) >= 0 else -1) else 0
 
 
 def _course_of(decision: Decision) -> Course:
-    return Course.of(decision.title, clip(decision.decision, 150), decision.timestamp.date())
+    title, text = clip(decision.title, 50), clip(decision.decision, 150)
+    return Course.of(title, text, decision.timestamp.date())
 
 
 def _closest(proposal: Proposal, hits: Sequence[Found]) -> list[Found]:
     """Beside a decision that names more of the subject, rated or not, another is no precedent."""
     asked = proposal.course
     named = [(overlap(asked, _course_of(e.decision)), e) for e in hits if asked and e.decision]
-    most = max((weight for weight, _ in named), default=0)
-    return [each for weight, each in named if most - weight < 1]
+    most = max((sum(words.values()) for words, _ in named), default=0)
+    best = [words for words, _ in named if sum(words.values()) == most]
+    # Nor is it plain which is meant when two decisions name different halves of it.
+    return [
+        each
+        for words, each in named
+        if most - sum(words.values()) < 1 and all(words.keys() & other.keys() for other in best)
+    ]
 
 
 def _is_incidental(proposal: Proposal, found: Found) -> bool:

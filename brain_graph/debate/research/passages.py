@@ -12,7 +12,8 @@ from brain_graph.text.length import clip, fitting_length, one_line
 
 OVERDUE = "overdue"
 ALTERNATIVE = "Alternative, not chosen"
-RATED = re.compile(r"^Outcome \([^()\n]*(?:positive|negative)\): ", re.MULTILINE)
+_RATING = re.compile(r"^Outcome \([^()\n]*, ([a-z ]+)\): ", re.MULTILINE)
+RATINGS = {"positive": "긍정적", "negative": "부정적", "not rated": "평가 없음"}
 # Our own words at the start of a line, which no quote may hold.
 LABEL = re.compile(
     rf"^(?:Decided|Proposed|Expected|Reasoning|Context|{ALTERNATIVE}"
@@ -98,6 +99,12 @@ def decision_text(decision: Decision, by: date | None = None) -> str:
     ]
     half = _PASSAGE_TOKENS // 2
     return "\n".join(f"{label}: {clip(text, half)}" for label, text in parts if text.strip())
+
+
+def ratings_in(item: Evidence) -> list[str]:
+    """Those of a decision's outcomes, the earliest first."""
+    found = _RATING.findall(item["text"]) if item["kind"] == "decision" else []
+    return [rating for rating in reversed(found) if rating in RATINGS]
 
 
 def quotable(text: str, tokens: int = _QUOTE_TOKENS) -> str:

@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from brain_graph.claims.tokens import tokenize
 from brain_graph.debate.research.courses import Course
+from brain_graph.debate.research.ways import PLAIN
 from brain_graph.debate.shapes import MAX_OPTIONS, NO, YES, Frame
 from brain_graph.debate.speakers.preference import split_background, split_question, wished_for
 from brain_graph.text.korean import split_word
 from brain_graph.text.language import Language, language_of
 from brain_graph.text.length import clip, one_line, sentences
-from brain_graph.text.lexicon import lexicon
 from brain_graph.text.terms import fold
 
 _YES_AND_NO = ({YES, NO}, {"예", "아니오"}, {"예", "아니요"}, {"네", "아니요"}, {"찬성", "반대"})
 _OR_NOT = re.compile(
-    r",?\s+or not\b|(?<=까),?\s+(?:아니면 )?말까요?|(?<=[할을갈릴]지)\s+말지", re.IGNORECASE
+    r",?\s+or not\b|(?<=까),?\s+(?:아니면 )?말까요?|(?<=지)\s+말지(?: 고민\S*)?", re.IGNORECASE
 )
 _OPENING = re.compile(
     r"^(?:(?:should|shall|do|would|can) (?:we|i)|is it better to|whether to) "
@@ -39,13 +39,15 @@ _STATEMENTS = tuple(
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
         (r"^(?:is|are) (.+) (?:still )?worth (?:it|doing)\b", r"We will \1"),
-        (r"^(?:is|are) (.+) (?:still )?worth (?:keeping|continuing)\b", r"We will \1 again"),
+        (r"^(?:is|are) (?!it )(.+) worth (?:keeping|continuing)\b", r"We will keep \1"),
         (r"^(?:are we|am i) (?:still )?(?=\w+ing )", "We will "),
         (r"^(?:is|are) (.+) worth (\w+ing)$", r"We will \2 \1"),
         (
             r"^(?:(?:should|shall|do|can|could|ought) (?:we|i)(?: to)?|(?:is it )?(?:still )?worth"
+            r"|would you|is it (?:ok|okay) if (?:we|i)"
             r"|(?:is it |would it be )?(?:a good idea|wise|better|time|ok|okay) to"
-            r"|(?:does|would) it make sense to|whether to|what about|how about) (?:still )?",
+            r"|(?:does|would) it make sense to|whether to|what about|how about) (?:still )?"
+            r"(?:go ahead with )?",
             "We will ",
         ),
         (r"^should (.+?) be (\w+ed)\b", r"\1 will be \2"),
@@ -57,26 +59,23 @@ _NO_PROPOSAL = re.compile(
     r"|how)\b",
     re.IGNORECASE,
 )
-# "Keep refusing" is to refuse, still.
-_GOING_ON = re.compile(
-    r"^We will (?:keep on|keep|continue|go on|carry on|go back to|resume"
-    r"|(start|try|consider|think about)) (\w+ing\b.*)"
-)
+# The ending of a Korean question, whose 않 denies nothing.
 _KOREAN_ASKING = re.compile(
-    r"(?:(?<=는) (?:게|건|것이|것은|편이|거)(?: .*)?|(?<=[야도]) ?(?:[하할해되될돼좋]|괜찮)\S*"
-    r"|(?<=[해어아여]) ?[볼줄](?:까요?|지)|까요?"
-    r"|(?<=[할될을갈낼릴킬를둘앨쓸열살팔])지| 어[때떨]\S*)$"
+    r"(?:(?<=는) (?:게|건|것이|것은|편이|거)(?: \S+){0,3}|(?<=[야도]) (?:[하할해되될돼좋]|괜찮).*"
+    r"| 않(?:나|을까|아)요?| 어[때떨]\S*)$"
 )
-_KOREAN_AGAIN = re.compile(r"한 ?번 더|예전처럼|(?:앞으로|이번에|내년에|올해)도")
+_KOREAN_HELPER = re.compile(
+    r"(?<=[해어아여려워춰겨빼써켜꿔놔]) ?(?:[볼줄](?:까요?|지)|[봐줘][도야])$"
+)
 _POINTERS = ("it", "this", "that", "them", "idea", "think", "이거", "그거", "이걸", "그걸")
+_BARE = re.compile(r"(?:should|shall) (?:we|I)|good idea", re.IGNORECASE)
 _POINTING_BACK = re.compile(r"(.*) \((.*)\)")
 _BACKGROUND_TOKENS = 600
 # For readings that do not look at dates.
 _ANY_DAY = date(2000, 1, 1)
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(NamedTuple):
     """One thing that could be done. It has no `course` when its direction is not plain."""
 
     side: str
@@ -136,12 +135,11 @@ def proposals_of(frame: Frame) -> list[Proposal]:
         return [Proposal(YES, _OPENING.sub("", question), course_of(question, today))]
     for option in frame["options"]:
         question = re.sub(re.escape(option), " ", question, flags=re.IGNORECASE)
-    setting = one_line(_OR.sub(" ", _OPENING.sub("", question)))
-    # "Raise" and "lower" name no subject of their own, and take the question's.
-    texts = {
-        option: option if Course.of("", option, today).subjects else f"{option} {setting}"
-        for option in frame["options"]
-    }
+    around = Course.of("", _OPENING.sub("", question), today)
+    setting = " ".join(t.text for t in around.tokens if around.subjects.get(t.key) == 1)
+    # "Raise" and "20 minutes" name no subject of their own, and take the question's.
+    own = {option: Course.of("", option, today) for option in frame["options"]}
+    texts = {o: o if c.subjects.keys() - c.amounts else f"{o} {setting}" for o, c in own.items()}
     return [Proposal(side, text, Course.of("", text, today)) for side, text in texts.items()]
 
 
@@ -151,10 +149,9 @@ def course_of(question: str, today: date) -> Course | None:
     pointing = _POINTING_BACK.fullmatch(text)
     if not (pointing and not _has_subject(pointing[1])):
         return Course.of("", statement, today) if (statement := _statement(text)) else None
-    about = Course.of("", pointing[2], today)
-    if about.says("stop", "stopped", "delay", "change") or any(
-        clause.stance != "affirmed" for clause in about.clauses
-    ):
+    if _BARE.fullmatch(pointing[1]):
+        return course_of(pointing[2], today)
+    if any(clause.way != PLAIN for clause in Course.of("", pointing[2], today).text):
         # It is not plain whether "it" is the thing, or what is said to be done to it.
         return None
     return Course.of(pointing[2], _statement(pointing[1]), today)
@@ -162,34 +159,24 @@ def course_of(question: str, today: date) -> Course | None:
 
 def _statement(question: str) -> str:
     if language_of(question) == "ko":
-        is_one_verb = not re.search(r"[야도게해어아여] \S+$", question)
-        question = _KOREAN_AGAIN.sub("다시", question)
-        verb = question.rpartition(" ")[2]
-        if verb.startswith("말까"):
-            return question.removesuffix(verb) + "않는다"
-        if is_one_verb and lexicon().korean_verb(verb):
-            return question
-        statement = _KOREAN_ASKING.sub("", question).removesuffix("줘도").strip()
-        last = tokenize(statement, _ANY_DAY)[-1:]
-        is_read_as_noun = (
-            statement != question and last and not (last[0].is_korean_verb or last[0].classes)
-        )
-        return statement + "는다" if is_read_as_noun else statement
+        statement = _KOREAN_HELPER.sub("", _KOREAN_ASKING.sub("", question))
+        # Only its place may show that the last word is a verb.
+        is_verb = statement != question or question.endswith(("까", "지"))
+        is_read = any(t.is_korean_verb or t.classes for t in tokenize(statement, _ANY_DAY)[-1:])
+        return statement + "는다" if is_verb and not is_read else statement
     for pattern, replacement in _STATEMENTS:
         if pattern.match(question):
-            question = pattern.sub(replacement, question)
-            break
-    else:
-        if _NO_PROPOSAL.match(question):
-            return ""
-        question = f"We will {question[:1].lower()}{question[1:]}"
-    return _GOING_ON.sub(lambda m: f"We will {m[2]}{'' if m[1] else ' again'}", question)
+            return pattern.sub(replacement, question)
+    return "" if _NO_PROPOSAL.match(question) else f"We will {question[:1].lower()}{question[1:]}"
 
 
 def _has_subject(text: str) -> bool:
     course = Course.of("", _statement(text.rstrip("?")) or text, _ANY_DAY)
-    is_pointing = any(token.word in _POINTERS for token in course.text)
-    return sum(course.subjects.values()) >= (1 if is_pointing else 0.1)
+    is_pointing = any(token.word in _POINTERS for token in course.tokens)
+    verbs = {t.key for t in course.tokens if t.is_korean_verb and course.subjects.get(t.key) != 1}
+    return sum(weight for key, weight in course.subjects.items() if key not in verbs) >= (
+        1 if is_pointing else 0.1
+    )
 
 
 def _options_in(question: str) -> list[str]:

@@ -24,7 +24,7 @@ _FEELING = _any_of(
     r"|솔직히|개인적으로|제발|말해\s?[줘주]|해\s?줘|말려|찬성|반대|동의|것 같"
     r"|거 같|생각[해하한엔에]|대박|최고|별로",
 )
-_PERSONAL = _any_of(r"\b(?:I|me|my)\b", "!", r"(?<![가-힣])(?:나는|난|내가|저는|전|제가|내|제) ")
+_PERSONAL = _any_of(r"\b(?:I|me|my)\b", "!", r"(?<![가-힣])(?:나는|난|내가|저는|제가|내|제) ")
 _ASKS = _any_of(
     r"\b(?:should(?:n['’]t)?|shall|ought|whether|vs|versus|which|worth)\b",
     r"^(?:do|does|is|are|would|can|could|will) (?:we|i|it|now)\b",
@@ -32,7 +32,7 @@ _ASKS = _any_of(
 )
 _CLAUSE_BREAK = re.compile(
     r"(\s*[;:—–]\s+|\s*[—–]\s*|\s+-{1,2}\s+|,\s+|\s*\.{3}\s*|\s+(?=(?:but|so"
-    r"|because|since|though) )"
+    r"|because|since|though|and I) )"
     r"|(?<=[는은인한]데)\s+|(?<=지만)\s+|(?<=니까)\s+|(?<=싶어서)\s+)"
 )
 # Some patterns take quadratic time, and no one question is longer.
@@ -57,7 +57,9 @@ _REQUEST = _any_of(
     r"|판단|분석|따져)[을를]? ?(?:좀 )?(?:해|부탁|하자|봐|줘)[가-힣 ]{0,6}\W*$",
 )
 # What stands before "but" sets the scene, and is no part of what is asked.
-_AFTER_SETTING = re.compile(r"(?:(?<=[는은인한]데)|(?<=지만)),?\s+(?=\S)")
+_AFTER_SETTING = _any_of(
+    r"(?:(?<=[는은인한]데)|(?<=지만)),?\s+(?=\S)", r",? but (?=(?:should|shall|do|can) (?:we|I)\b)"
+)
 _ASIDE = re.compile(r"\s*\([^()]*\)")
 _TAG = _any_of(
     r"[,\s]*\b(?:(?:don['’]t|do|wouldn['’]t) you (?:think|agree)|am i right)\W*$",
@@ -85,9 +87,9 @@ _LOADED = _any_of(
     r"|절대로?|과연|멋진|끔찍한|훌륭한)\s+",
 )
 _WISH = _any_of(
-    r"^.*?\b(?:want to|love to|like to|hoping to|hope to|keen to|eager to|dying to|wait to|need to"
-    r"|rather not|rather|reluctant to|afraid to|have to|(?:excited|worried|nervous|thrilled) about"
-    r"|excited to|keen on|idea of|leaning towards?|sold on|set on|dread(?:ing)?)\s+"
+    r"^.*?\b(?:(?:wants?|love|hate|like|hoping|hope|keen|eager|dying|wait|need|reluctant|afraid|have"
+    r"|excited) to|wants|rather not|rather|(?:excited|worried|nervous|thrilled) about"
+    r"|keen on|idea of|leaning towards?|sold on|set on|dread(?:ing)?)\s+"
 )
 _RATING = (
     r"(?:(?:an?|the|such|so|really|obviously|clearly|definitely|surely|just|not|very|huge|big) )*"
@@ -129,7 +131,8 @@ _REPHRASINGS = tuple(
         (r"^(?:isn['’]t it|it['’]s|it is) (?:high |about )?time to ", "Should we "),
         (r"^(?:wouldn['’]t it be|it would be|it['’]d be) (?:an? )?\w+(?: idea)? to ", "Should we "),
         (r"^(?:why )?(we|i) should(?:n['’]t| not)?\b", r"Should \1"),
-        (r"^let['’]s (?:not )?", "Should we "),
+        (r"^(?:let['’]s(?: not)?|(?:is there )?any reason (?:not )?to|why not) ", "Should we "),
+        (r"^(?:talk me (?:out of|into)|thinking (?:about|of)) ", "Should we go ahead with "),
         (
             r"(?:안 (\S+)는|(\S+)지 (?:않|마)는) (?:게|것이|편이) \S+(?:지|죠|지요)$",
             r"\1\2는 게 좋을까",

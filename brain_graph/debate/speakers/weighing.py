@@ -1,10 +1,10 @@
 """Each role's work without a model: counting the precedents, and quoting the rest."""
 
 from collections import Counter
-from collections.abc import Sequence
+from itertools import groupby
 
-from brain_graph.debate.research.evidence import telling_quote
-from brain_graph.debate.research.passages import ALTERNATIVE, OVERDUE, RATED, quotable
+from brain_graph.debate.research.evidence import share_in, telling_quote
+from brain_graph.debate.research.passages import ALTERNATIVE, OVERDUE, RATINGS, quotable, ratings_in
 from brain_graph.debate.research.quotes import cited
 from brain_graph.debate.shapes import (
     INSUFFICIENT,
@@ -22,11 +22,33 @@ from brain_graph.debate.shapes import (
 from brain_graph.debate.speakers.framing import proposals_of, sides_of
 from brain_graph.debate.stored.memo_notes import in_words
 from brain_graph.text.fields import ConfidenceLevel
-from brain_graph.text.language import say
+from brain_graph.text.language import Language, say
 from brain_graph.text.length import clip
 from brain_graph.text.terms import fold
 
 MAX_ARGUMENTS = 4
+_GAPS = {
+    "open": (
+        "Ask it as yes or no, or name the options.",
+        "찬반을 묻는 질문으로 바꾸거나 선택지를 밝힌다.",
+    ),
+    "untried": (
+        "Nothing on record answers “{what}”. Find out what it would cost, or try it small.",
+        "“{what}”에 답할 기록이 없다. 비용을 알아보거나 작게 시험해 본다.",
+    ),
+    "no outcome": (
+        "Record what came of “{title}” ({id}), and rate it positive or negative.",
+        "“{title}”({id})의 결과를 기록하고, 긍정적인지 부정적인지 평가한다.",
+    ),
+    "unrated": (
+        "Rate the latest outcome of “{title}” ({id}) as positive or negative.",
+        "“{title}”({id})의 최근 결과가 긍정적인지 부정적인지 평가한다.",
+    ),
+    "read": (
+        "Judge for yourself what “{title}” ({id}) means for this: it is the closest record.",
+        "가장 가까운 기록인 “{title}”({id})이 이번에 무엇을 뜻하는지 직접 판단한다.",
+    ),
+}
 
 
 def arguments_for(side: str, frame: Frame, pack: Pack) -> list[Argument]:
@@ -38,9 +60,13 @@ def arguments_for(side: str, frame: Frame, pack: Pack) -> list[Argument]:
     ]
 
 
-def quoted(item: Evidence, query: str) -> Argument:
-    """A source in its own words, with no reading of ours."""
-    return cited(f"{item['title']} ({item['date']})", item["id"], telling_quote(item, query))
+def quoted(item: Evidence, query: str, language: Language) -> Argument:
+    """A source in its own words, with its ratings and no reading of ours."""
+    ratings = (say(language, rating, RATINGS[rating]) for rating, _ in groupby(ratings_in(item)))
+    is_reversed = item["about"].startswith("reversed")
+    went = " → ".join([*ratings, *[say(language, "reversed", "번복됨")] * is_reversed])
+    about = f"{item['date']}, {went}" if went else item["date"]
+    return cited(f"{item['title']} ({about})", item["id"], telling_quote(item, query))
 
 
 def analysis_of(frame: Frame, pack: Pack) -> Analysis:
@@ -73,12 +99,12 @@ def ruling_of(frame: Frame, pack: Pack) -> Ruling:
     language, decisive = frame["language"], arguments_for(best, frame, pack)[:2]
     uncertainty = say(
         language,
-        f"Precedents for this answer: {ahead}; against it: {behind}. The present case may differ.",
-        f"뒷받침하는 선례는 {ahead}건, 반대는 {behind}건이다. 이번에는 사정이 다를 수 있다.",
+        f"The precedents stand {ahead} to {behind}, and the present case may differ.",
+        f"선례는 {ahead} 대 {behind}이며, 이번에는 사정이 다를 수 있다.",
     )
     change = say(
         language,
-        "Evidence that the conditions of those precedents no longer hold.",
+        "Evidence that things have changed since then.",
         "선례 당시의 조건이 지금은 달라졌다는 근거.",
     )
     # An option that wins only because the others failed has not been shown to work.
@@ -124,32 +150,26 @@ def objections_to(verdict: str, frame: Frame, pack: Pack) -> list[Argument]:
 
 
 def gaps_in(frame: Frame, pack: Pack) -> list[str]:
-    """What to find out."""
-    language = frame["language"]
-    gaps = [
-        say(
-            language,
-            f"Record what came of “{item['title']}” ({item['id']}), and rate it good or bad.",
-            f"“{item['title']}”({item['id']})의 결과와, 그것이 좋았는지 나빴는지를 기록한다.",
-        )
-        for item in _unrated(pack["evidence"])[:2]
-    ]
-    for proposal in proposals_of(frame):
-        if all(finding["side"] != proposal.side for finding in pack["findings"]):
-            what = clip(proposal.query if proposal.side == YES else proposal.side, 40)
-            gaps.append(
-                say(
-                    language,
-                    f"Find out whether “{what}” has been tried, what it cost and what came of it.",
-                    f"“{what}”: 해 본 적이 있는지, 비용과 결과가 어땠는지 알아본다.",
-                )
+    """What to do about each proposal that has no precedent."""
+    decisions = [item for item in pack["evidence"] if item["kind"] == "decision"]
+    gaps = []
+    for side, query, course in proposals_of(frame):
+        if any(finding["side"] == side for finding in pack["findings"]):
+            continue
+        on_it = (d for d in decisions if side == YES or share_in(d["title"] + d["text"], query))
+        item = next(on_it, None)
+        ratings = ratings_in(item) if item else []
+        if not (item and course):
+            gap = "untried" if course else "open"
+        else:
+            gap = (
+                "no outcome" if not ratings else "unrated" if ratings[-1] == "not rated" else "read"
             )
-    return gaps
-
-
-def _unrated(evidence: Sequence[Evidence]) -> list[Evidence]:
-    decisions = (item for item in evidence if item["about"] in ("decided", "implemented"))
-    return [item for item in decisions if not RATED.search(item["text"])]
+        what = clip(query if side == YES else side, 40)
+        gaps.append(
+            say(frame["language"], *_GAPS[gap]).format_map({"what": what, **dict(item or {})})
+        )
+    return list(dict.fromkeys(gaps))
 
 
 def _precedents_for(side: str, frame: Frame, pack: Pack) -> list[Finding]:

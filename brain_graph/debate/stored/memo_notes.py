@@ -24,6 +24,7 @@ _WORDS = {
     "keep": ("Keep", "유지"),
     "revise": ("Revise", "수정"),
     "reverse": ("Reverse", "번복"),
+    "reversed": ("Already reversed", "이미 번복됨"),
     "too_early": ("Cannot tell yet", "아직 판단할 수 없음"),
     "high": ("high", "높음"),
     "medium": ("medium", "보통"),
@@ -36,6 +37,15 @@ _WORDS = {
         "일부를 모델이 작성했고, 인용은 확인을 거쳤다.",
     ),
     "fallback": ("Weighed from the records, without a model.", "모델 없이 기록만으로 따져 보았다."),
+}
+_RESULTS = {
+    "good": ("It went well.", "결과가 좋았다."),
+    "mixed": ("The results were mixed.", "결과가 엇갈렸다."),
+    "bad": ("It went badly.", "결과가 나빴다."),
+    "unknown": (
+        "The record does not settle how it went.",
+        "결과가 어땠는지 기록으로는 가릴 수 없다.",
+    ),
 }
 
 
@@ -76,7 +86,7 @@ def review_note(review: Review, decision_link: str, language: Language) -> str:
     # The decision itself is the source of several lines.
     quoting = _Quoting(review["evidence"], language, once=False)
     sections = {
-        ("Verdict", "결론"): f"{in_words(review['verdict'], language)}: {decision_link}",
+        ("Verdict", "결론"): f"{decision_link}: {verdict_of(review, language)}",
         ("Expected", "기대한 결과"): inline(review["expected"] or ""),
         ("What Happened", "실제 결과"): quoting.listed(review["actual"]),
         ("Lessons", "교훈"): _lines(review["lessons"]),
@@ -87,6 +97,16 @@ def review_note(review: Review, decision_link: str, language: Language) -> str:
     title = f"{say(language, 'Review', '결정 검토')}: {review['title']}"
     named = {say(language, *heading): text for heading, text in sections.items()}
     return body(title, named, f"*{in_words(review['mode'], language)}*")
+
+
+def verdict_of(review: Review, language: Language) -> str:
+    """A review's verdict, with the result that it follows from."""
+    is_past = any(
+        e["id"] == review["decision_id"] and e["about"].startswith("reversed")
+        for e in review["evidence"]
+    )
+    verdict = in_words("reversed" if is_past else review["verdict"], language)
+    return f"{verdict}. {say(language, *_RESULTS[review['result']])}"
 
 
 def leading_side(verdict: str, options: Sequence[str]) -> str:
