@@ -11,7 +11,7 @@ from evals.debate.scoring import score
 from evals.debate.vaults import load_lives
 
 # What the sets that were never tuned on scored: right sides, wrong sides and flips.
-LEVELS = {"logged-unseen": (32, 1, 0), "terse-unseen": (18, 4, 0)}
+LEVELS = {"everyday-unseen": (30, 2, 3), "logged-unseen": (34, 0, 0), "terse-unseen": (19, 3, 0)}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sets", nargs="*", default=list(LEVELS), help="files in cases/")
