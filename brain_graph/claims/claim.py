@@ -112,6 +112,9 @@ class Claim:
     clauses: tuple[Clause, ...]
     reasoning: str
     word_count: int
+    # Every word, even those of asides and those that say too little to be terms.
+    title_tokens: tuple[Token, ...]
+    tokens: tuple[Token, ...]
 
     @cached_property
     def title_terms(self) -> tuple[Term, ...]:

@@ -95,16 +95,16 @@ def _ends_a_reason(token: Token, following: Token | None) -> bool:
     return token.text.endswith(_REASONS)
 
 
-def _is_negation(token: Token) -> bool:
+def is_negation(token: Token) -> bool:
     return token.text in ("안", "못") or token.key == "그만" or token.text.startswith(_NEGATIONS)
 
 
 def _phrases(part: list[Token]) -> Iterator[list[Token]]:
     words: list[Token] = []
     for token in part:
-        if token.is_korean_verb or token.text in _INSTEAD or _is_negation(token):
+        if token.is_korean_verb or token.text in _INSTEAD or is_negation(token):
             yield from [words] if words else []
-            yield from [] if _is_negation(token) else [[token]]
+            yield from [] if is_negation(token) else [[token]]
             words = []
         elif token.ending:
             yield [*words, token]
@@ -157,13 +157,13 @@ def _main_verb(part: list[Token]) -> Token | None:
     """The last word that says more than "decided to do": 취소 in 취소하기로 결정했다."""
     for token in reversed(part):
         is_wrapper = token.key in ("하다", "되다", "결정", "확정", "합의", "함", "것", "예정", "한")
-        if not is_wrapper and not _is_negation(token):
+        if not is_wrapper and not is_negation(token):
             return token if token.is_korean_verb or not token.ending else None
     return None
 
 
 def _stance(part: list[Token], action: Token | None) -> Stance:
-    is_denied = any(map(_is_negation, part))
+    is_denied = any(map(is_negation, part))
     if any(token.is_a("stopped") for token in part):
         return "stopped"
     before = part[part.index(action) - 1] if action and action is not part[0] else None

@@ -1,19 +1,24 @@
 """Reads a whole decision, sentence by sentence."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 
 from brain_graph.claims.claim import LONG_WORDS, Claim, Clause
 from brain_graph.claims.english import read_english
 from brain_graph.claims.korean import read_korean
-from brain_graph.claims.tokens import tokenize
-from brain_graph.text.language import language_of
+from brain_graph.claims.tokens import Token, tokenize
+from brain_graph.text.language import Language, language_of
 from brain_graph.text.length import sentences
 from brain_graph.text.terms import fold
 
 _MAX_CHARS = 2_000
 # Every term of a clause is held against every term of another.
 _MAX_TOKENS = 100
+# An agent writes down what its user decided.
+_REPORTED = re.compile(r"^the user (?=(?:has )?(?:decided|agreed) to|will\b)", re.IGNORECASE)
+
+_Sentence = tuple[Language, list[Token]]
 
 
 def read_claim(title: str, decision: str, reasoning: str, day: date) -> Claim:
@@ -23,20 +28,25 @@ def read_claim(title: str, decision: str, reasoning: str, day: date) -> Claim:
     is_repeat &= len(decision.split()) < LONG_WORDS
     if " " not in title.strip():
         title = title.replace("-", " ")
+    titled = [] if is_repeat or fold(title) == fold(decision) else _sentences(title, day)
+    stated = _sentences(_REPORTED.sub("We ", decision), day)
     return Claim(
-        heading=()
-        if is_repeat or fold(title) == fold(decision)
-        else tuple(_clauses(title, day, is_title=True)),
-        clauses=tuple(_clauses(decision, day)),
+        heading=tuple(_clauses(titled, is_title=True)),
+        clauses=tuple(_clauses(stated)),
         reasoning=fold(reasoning[:_MAX_CHARS]),
         word_count=len(decision.split()),
+        title_tokens=tuple(token for _, tokens in titled for token in tokens),
+        tokens=tuple(token for _, tokens in stated for token in tokens)[:_MAX_TOKENS],
     )
 
 
-def _clauses(text: str, day: date, *, is_title: bool = False) -> Iterator[Clause]:
-    for sentence in sentences(text):
-        tokens = tokenize(sentence, day)[:_MAX_TOKENS]
-        if language_of(sentence) == "ko":
+def _sentences(text: str, day: date) -> list[_Sentence]:
+    return [(language_of(each), tokenize(each, day)[:_MAX_TOKENS]) for each in sentences(text)]
+
+
+def _clauses(read: list[_Sentence], *, is_title: bool = False) -> Iterator[Clause]:
+    for language, tokens in read:
+        if language == "ko":
             yield from read_korean(tokens)
         elif tokens:
             yield from read_english(tokens, is_title=is_title)

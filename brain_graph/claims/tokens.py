@@ -26,6 +26,8 @@ _PIECE = re.compile(
 )
 # 예산안, 출시일 and 배송비 are about the same thing as 예산, 출시 and 배송.
 _KOREAN_SUFFIX = re.compile(r"(?<=..)[안일료비제율자]$")
+# In 김민수 님이, the particle is the name's.
+_HONORIFIC = re.compile(r"[님씨](|[이가은는을를의과와]|으?로|에게|한테|께서?)")
 # A decision's verb ends in ㄴ다 or 었다, so 다 after a vowel says "it is": 담당자는 김민수다.
 _NOUN_AND_COPULA = re.compile(r".{4,}[\u1161-\u1175](?<!\u1102\u1175)\u1103\u1161")
 
@@ -75,6 +77,9 @@ def _add_words(tokens: list[Token], text: str) -> None:
         last_end = match.end()
         if not "가" <= piece[0] <= "힣":
             tokens.append(Token(piece, spelling(piece)))
+        elif tokens and not tokens[-1].quantity and (honoured := _HONORIFIC.fullmatch(piece)):
+            name = tokens[-1].text
+            tokens[-1] = Token(name + honoured[1], name, ending=honoured[1])
         elif is_attached and (is_particle(piece) or piece in ("다", "짜리", "이다", "입니다")):
             tokens[-1] = replace(tokens[-1], ending=piece)
         else:

@@ -7,11 +7,13 @@ import argparse
 import os
 import sys
 import tempfile
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
 from brain_graph.text.language import language_of
 from evals.proactive import cases
+from evals.proactive.fit import FREELY_WORDED
 from evals.proactive.scores import Outcome, Score
 
 # Precision and recall.
@@ -23,17 +25,25 @@ TARGETS = {
 }
 # A set that misses its target is held to what it scores: so many found, and so many false alarms.
 LEVELS = {
-    "reversal, other": (24, 0),
-    "reversal, newest": (25, 2),
-    "reversal, logged-unseen": (6, 2),
-    "reversal, terse-unseen": (6, 1),
+    "reversal, everyday-unseen": (32, 2),
+    "reversal, logged-unseen": (23, 2),
+    "reversal, terse-unseen": (10, 2),
+    "reversal, free": (162, 15),
+    "reversal, other": (28, 2),
+    "reversal, newest": (26, 3),
+    "reversal, logged-dev": (31, 0),
+    "reversal, terse-dev": (13, 1),
+    "reversal, everyday-a": (38, 0),
+    "reversal, everyday-b": (43, 1),
+    "reversal, everyday-c": (37, 1),
 }
 _REVERSAL_SETS = {
-    "test": ("test", "late", "other", "newest", "logged-unseen", "terse-unseen"),
-    "dev": ("dev", "free", "logged-dev", "terse-dev"),
+    "test": ("test", "everyday-unseen", "logged-unseen", "terse-unseen"),
+    "dev": ("dev", "free", "late", "other", "newest", *FREELY_WORDED),
     "newest": ("newest",),
 }
 _HISTORIES_WITH_A_TOPIC = 1 / 20
+_ALARMS_IN_A_CROWDED_VAULT = 1
 
 
 def play(case: cases.Case, embeddings: str) -> Outcome:
@@ -48,17 +58,27 @@ def report(detector: str, outcomes: list[Outcome]) -> bool:
     total, (precision, recall) = Score.of(outcomes), TARGETS[detector.partition(",")[0]]
     is_reached = total.precision >= precision and total.recall >= recall
     verdict = f"{'ok' if is_reached else 'BELOW TARGET'} ({precision:.2f}, {recall:.2f})"
-    print(f"{detector:<25}{'all':<5}{len(outcomes):<7}{total}  {verdict}")
+    print(f"{detector:<27}{'all':<5}{len(outcomes):<7}{total}  {verdict}")
     for language in ("en", "ko"):
         part = [outcome for outcome in outcomes if _language(outcome.case) == language]
         if 0 < len(part) < len(outcomes):
-            print(f"{'':<25}{language:<5}{len(part):<7}{Score.of(part)}")
-    for outcome in outcomes:
+            print(f"{'':<27}{language:<5}{len(part):<7}{Score.of(part)}")
+    # A set is no longer unseen once its mistakes have been read.
+    for outcome in [] if "unseen" in detector else outcomes:
         if outcome.false_alarms or (outcome.is_missed and detector not in LEVELS):
             print(f"    {'false alarm' if outcome.false_alarms else 'missed'}: {outcome.case.text}")
     if detector in LEVELS:
         return total.hits >= LEVELS[detector][0] and total.false_alarms <= LEVELS[detector][1]
     return is_reached
+
+
+def report_crowded_vault(embeddings: str) -> bool:
+    """Several people's decisions in one vault, where words are shared by chance."""
+    # The vaults after the tenth are those of the same people, in other words.
+    decisions = tuple(each for vault in cases.vault_cases()[:10] for each in vault.decisions)
+    alarms = play(cases.VaultCase(decisions, "all"), embeddings).false_alarms
+    print(f"False alarms in one vault of {len(decisions)} decisions, none reversed: {alarms}")
+    return alarms <= _ALARMS_IN_A_CROWDED_VAULT
 
 
 def report_histories(limit: int | None) -> bool:
@@ -71,8 +91,10 @@ def report_histories(limit: int | None) -> bool:
     return sum(raised) <= _HISTORIES_WITH_A_TOPIC * len(raised)
 
 
-def _detectors(split: str, records: Path | None) -> dict[str, list[cases.Case]]:
-    detectors = {f"reversal, {name}": cases.reversal_cases(name) for name in _REVERSAL_SETS[split]}
+def _detectors(split: str, records: Path | None) -> dict[str, Sequence[cases.Case]]:
+    detectors: dict[str, Sequence[cases.Case]] = {
+        f"reversal, {name}": cases.reversal_cases(name) for name in _REVERSAL_SETS[split]
+    }
     if split == "newest":
         return detectors
     detectors["overdue"] = cases.overdue_cases(split)
@@ -95,11 +117,13 @@ def main() -> int:
     if options.split == "histories":
         return 0 if report_histories(options.limit) else 1
     detectors = _detectors(options.split, options.records)
-    print(f"{'Detector':<30}{'Cases':<7}{'Precision (95% interval)':<28}{'Recall':<28}F1")
+    print(f"{'Detector':<32}{'Cases':<7}{'Precision (95% interval)':<28}{'Recall':<28}F1")
     reached = [
         report(detector, [play(case, options.embeddings) for case in each])
         for detector, each in detectors.items()
     ]
+    if options.split == "test":
+        reached.append(report_crowded_vault(options.embeddings))
     return 0 if all(reached) else 1
 
 

@@ -102,6 +102,22 @@ class ReversalCase:
 
 
 @dataclass(frozen=True)
+class VaultCase:
+    """Many decisions in one vault, none of which reverses another."""
+
+    decisions: tuple[tuple[str, str], ...]
+    text: str
+    should_alert: bool = False
+    timezone: str = "UTC"
+
+    def play(self, stage: Stage) -> list[bool]:
+        for title, decision in self.decisions:
+            stage.call("brain_log_decision", title=title, decision=decision, reasoning="")
+            stage.now += timedelta(days=3)
+        return [False] * len(stage.subjects("decision_reversal"))
+
+
+@dataclass(frozen=True)
 class TopicCase:
     spellings: tuple[str, ...]
     # Days ago, source and text.
@@ -169,12 +185,18 @@ def overdue_cases(split: str) -> list[Case]:
     return [OverdueCase(label == "yes", *rest) for label, *rest in rows]
 
 
-def reversal_cases(split: str) -> list[Case]:
-    cases: list[Case] = []
+def reversal_cases(split: str) -> list[ReversalCase]:
+    cases = []
     for label, old_title, old, new_title, new in _rows(_lines(f"reversals-{split}.txt")):
         new_title = old_title or old if new_title == "=" else new_title or new
         cases.append(ReversalCase(label == "yes", (old_title or old, old), (new_title, new)))
     return cases
+
+
+def vault_cases() -> list[VaultCase]:
+    blocks = "\n".join(_lines("unreversed.txt")).strip().split("\n\n")
+    vaults = (tuple((title, text) for title, text in _rows(b.splitlines())) for b in blocks)
+    return [VaultCase(decisions, decisions[0][0]) for decisions in vaults]
 
 
 def topic_cases(split: str) -> list[Case]:

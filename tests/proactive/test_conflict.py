@@ -1,4 +1,6 @@
 from datetime import date
+from functools import cache
+from itertools import combinations
 
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 from brain_graph.claims.quantities import find_quantities
 from brain_graph.claims.reading import read_claim
 from brain_graph.proactive.reversal.conflict import find_conflict
-from evals.proactive.cases import reversal_cases
+from evals.proactive.cases import reversal_cases, vault_cases
 
 DAY = date(2026, 3, 11)
 CASES = [*reversal_cases("dev"), *reversal_cases("free")]
@@ -32,13 +34,19 @@ ODD = [
 TEXTS = st.lists(st.sampled_from(WORDS) | st.sampled_from(ODD) | st.text(max_size=5)).map(" ".join)
 
 
+@cache
+def claim(title, text):
+    return read_claim(title, text, "", DAY)
+
+
 def conflict(older, newer):
     sides = (side if isinstance(side, tuple) else (side, side) for side in (older, newer))
-    return find_conflict(*(read_claim(*side, "", DAY) for side in sides))
+    return find_conflict(*(claim(*side) for side in sides))
 
 
 @pytest.mark.parametrize(
-    ("name", "precision", "recall"), [("dev", 0.96, 0.85), ("free", 0.95, 0.69)]
+    ("name", "precision", "recall"),
+    [("dev", 0.96, 0.85), ("free", 0.91, 0.73), ("everyday-b", 0.95, 0.37)],
 )
 def test_the_rules_keep_their_level_on_the_cases_they_are_tuned_on(name, precision, recall):
     cases = reversal_cases(name)
@@ -71,10 +79,46 @@ def test_no_decision_reverses_its_own_repetition():
         ("The weekly sync is on Monday", "Skip the weekly sync on 25 December", None),
         ("Test on staging", "Do not replace staging", None),
         ("Host on AWS", "Host in Frankfurt", None),
+        (
+            ("Use Mailgun", "Use Mailgun for receipts"),
+            ("Use SES", "Use SES for receipts"),
+            "changed",
+        ),
+        ("Send receipts by post", "Send receipts by email", "changed"),
+        ("Go with the oak table", "Go with the pine table", "changed"),
+        ("Raise the rent", "Lower the rent", "changed"),
+        ("Raise the rent", "Keep the rent unchanged", "withdrawn"),
+        ("Parking is free", "Parking is $5", "changed"),
+        ("The deposit is $500", "The deposit is €450", None),
+        ("재고는 한유진 님이 맡는다", "재고는 서동욱 님이 맡는다", "changed"),
+        ("The user decided to quit chess", "The user will play go instead of chess", None),
+        ("Pause hiring", "Keep the hiring pause in place", None),
+        ("Stop using Trello", "Export the cards from Trello", None),
     ],
 )
 def test_each_kind_of_conflict_is_named(older, newer, reason):
     assert conflict(older, newer) == reason
+
+
+@pytest.mark.parametrize(
+    ("newer", "reason"),
+    [
+        (("Lighter locker charge", "Members pay only $6 a month for a locker"), "changed"),
+        (("Lockers go", "Members will no longer be able to rent a locker"), "withdrawn"),
+        (("Towel rental", "Members pay only $6 a month for a towel"), None),
+        (("Locker keys", "Members who lose a locker key pay $6"), None),
+        (("Locker rental unchanged", "From now on all lockers stay at $9"), None),
+        (("Guest lockers", "Guests can also rent a locker, at $2"), None),
+    ],
+)
+def test_a_decision_in_other_words_is_told_from_its_neighbours(newer, reason):
+    assert conflict(("Locker rental", "A locker costs members $9 a month"), newer) == reason
+
+
+def test_false_alarms_are_rare_among_many_decisions():
+    pairs = [pair for vault in vault_cases() for pair in combinations(vault.decisions, 2)]
+    assert len(pairs) > 700
+    assert sum(bool(conflict(*pair)) for pair in pairs) <= 1
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,18 @@ def test_the_cache_may_be_deleted_or_damaged(open_brain, vault):
     assert reversals(open_brain()) == [pair]
 
 
+def test_a_cache_of_earlier_rules_is_not_read_and_goes_with_a_forget(open_brain, vault):
+    with open_brain() as brain:
+        pair = logged(brain, "Host on Heroku", "Host everything on Fly.io")
+    [cache] = (vault / "_brain/index").glob("reversals*")
+    earlier = cache.rename(cache.with_name("reversals-3.jsonl"))
+    earlier.write_text(earlier.read_text().replace('"changed"', '""'))
+    brain = open_brain()
+    assert reversals(brain) == [pair]
+    brain.forget(pair[0])
+    assert not earlier.exists()
+
+
 def test_our_files_hold_no_text(brain, vault):
     logged(brain, "Host on Heroku", "Host everything on Fly.io")
     [alert] = brain.alerts()

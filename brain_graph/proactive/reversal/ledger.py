@@ -14,7 +14,7 @@ from brain_graph.storage.protocol import Row
 from brain_graph.vault.vault import Vault
 
 # Raise it when the rules change, so that every decision is compared again.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 # A word in more decisions than this says little, and only its latest holders are looked at.
 _COMMON = 200
@@ -82,7 +82,9 @@ class Ledger:
             self._vault.warn(f"{self._file.name}: cannot be written: {error.strerror}")
 
     def delete(self) -> None:
-        self._file.unlink(missing_ok=True)
+        # Those of earlier rules too, which hold digests of the same words.
+        for file in self._file.parent.glob("reversals-*.jsonl"):
+            file.unlink(missing_ok=True)
         self._cursor = None
         self._reset()
 

@@ -23,31 +23,16 @@ def discards_subject(old: Claim, new: Claim) -> bool:
     return False
 
 
-def compares_itself(old: Claim, new: Claim) -> bool:
-    """Whether the newer record picks another tool for the job, and then speaks of the older."""
-    dropped, chosen = _choice(old) - new.title_keys, _choice(new) - old.keys
-    if not (dropped and chosen and new.clauses) or dropped & new.clauses[0].keys:
-        return False
-    is_same_job = (new.title_keys | new.clauses[0].keys) - _choice(new) <= old.keys | {"new"}
-    return is_same_job and any(
-        term.key in dropped and term.slot == "topic" and term.is_name
-        for clause in new.clauses[1:]
-        for term in clause.terms
-    )
-
-
 def revisits(old: Claim, new: Claim) -> bool:
     """Whether a long record settles again the question that an older one settled."""
     shared = old.title_keys & new.title_keys
-    if not shared or old.keys <= new.keys:
+    if not shared or old.keys <= new.keys or not (is_long(old) or is_long(new)):
         return False
-    if not (is_long(old) or is_long(new)):
-        return _announces_change_from(old, new) and _chooses_otherwise(old, new, share=0)
     if any("again" in clause.cues for clause in new.heading):
         return 2 * len(shared) >= len(new.title_keys) - 2
     if old.title_keys == new.title_keys:
         return len(shared) > 1 or (is_long(old) and is_long(new))
-    if _chooses_otherwise(old, new, share=0 if _announces_change_from(old, new) else 0.5):
+    if _chooses_otherwise(old, new):
         return True
     # A title that only adds words to the older one's is about a part of its subject.
     is_narrower = old.title_keys < new.title_keys
@@ -56,28 +41,13 @@ def revisits(old: Claim, new: Claim) -> bool:
     return is_telling and cover_each_other and not is_narrower
 
 
-def _announces_change_from(old: Claim, new: Claim) -> bool:
-    """Whether the newer text speaks of a change, and of something in the older one's title."""
-    named = {term.text.casefold() for term in old.title_terms if term.key not in new.title_keys}
-    return any(
-        "change" in clause.cues and term.text.casefold().partition(".")[0] in named
-        for clause in new.clauses
-        for term in (*clause.replaced, *(t for t in clause.terms if t.marker == "from"))
-    )
-
-
-def _chooses_otherwise(old: Claim, new: Claim, share: float) -> bool:
-    """As with the titles "Use X to fetch prices" and "Use Y to fetch prices".
-
-    More than none, and at least `share`, of the words for their purposes must be the same.
-    """
+def _chooses_otherwise(old: Claim, new: Claim) -> bool:
+    """As with the titles "Use X to fetch prices" and "Use Y to fetch prices"."""
     choices = [_choice(old) - new.title_keys, _choice(new) - old.title_keys]
     purposes = [claim.title_keys - keys for claim, keys in zip((old, new), choices, strict=True)]
     kept = {term.key for term in new.upheld if term.slot in ("means", "pick") and term.is_head}
     is_dropped = bool(choices[0] - kept)
-    is_one_purpose = len(purposes[0] & purposes[1]) >= max(
-        1, share * len(purposes[0] | purposes[1])
-    )
+    is_one_purpose = 2 * len(purposes[0] & purposes[1]) >= max(1, len(purposes[0] | purposes[1]))
     return is_dropped and bool(_choice(new)) and is_one_purpose
 
 
