@@ -80,12 +80,20 @@ def score(histories: Iterable[Scenario | Life], **options) -> dict[str, Score]:
                     _ask(brain, question, scores)
                 for key, label in labels.items():
                     is_reversed = brain.decisions.get(key).status == "reversed"
-                    scores["debate"].add_review(brain.review(key), label, is_reversed)
+                    review = _without_memo(brain, brain.review(key))
+                    scores["debate"].add_review(review, label, is_reversed)
     return scores
 
 
+def _without_memo(brain: Brain, result: dict) -> dict:
+    """A memo is never evidence, and indexing each would take a third of the time."""
+    with brain._open().core.vault.transaction() as transaction:
+        transaction.delete(result["vault_path"])
+    return result
+
+
 def _ask(brain: Brain, question: Question, scores: dict[str, Score]) -> None:
-    debates = [brain.debate(**asking) for asking in question.askings]
+    debates = [_without_memo(brain, brain.debate(**asking)) for asking in question.askings]
     answers = {"debate": [(debate["verdict"], _arguments_in(debate)) for debate in debates]}
     if "single call" in scores:
         model = brain._open().model
