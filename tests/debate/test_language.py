@@ -34,6 +34,10 @@ def framed(text, options=()):
         "We shouldn't bother, I think, but should we raise prices?",
         "Surely we don't need to raise prices?",
         "Raising prices would be a terrible mistake. Should we raise prices?",
+        "i so want this to happen should we raise prices",
+        "should we raise prices please say we can",
+        "Oh good, just what I wanted 🙄 Should we raise prices?",
+        "Should we raise prices, though?",
     ],
 )
 def test_a_leading_question_is_asked_openly(asked):
@@ -63,6 +67,17 @@ def test_a_leading_question_is_asked_openly(asked):
         ("하루 전 안내 문자, 계속하는 게 좋겠죠?", "하루 전 안내 문자, 계속하는 게 좋을까?"),
         ("Marc wants to outsource and I dread it. Should we?", "Should we (outsource)?"),
         ("Should I quit my job?", "Should I quit my job?"),
+        ("너무 올리고 싶다ㅠㅠ 가격을 올릴까?", "가격을 올릴까?"),
+        ("가격을 올릴까 벌써 설렌다 🥹", "가격을 올릴까?"),
+        ("Should we add 🍕 to the menu?", "Should we add 🍕 to the menu?"),
+        (
+            "If the rent goes up again should we move?",
+            "If the rent goes up again should we move?",
+        ),
+        (
+            "Kim is desperate to sell the van and I'd like to please her. Should we?",
+            "Should we (sell the van)?",
+        ),
         ("Should we hire two or three engineers?", "Should we hire two or three engineers?"),
     ],
 )
@@ -92,6 +107,42 @@ def test_the_question_keeps_its_meaning(asked, question):
 )
 def test_options_are_found(asked, options):
     assert framed(asked)["options"] == options
+
+
+def test_sorting_the_options_does_not_turn_a_leaning_round():
+    frame = framed("We want Vue and not React, right?", ["Vue", "React"])
+    assert frame["question"] == "We want React vs Vue?"
+
+
+ON_RECORD = [
+    Course.of("Support bot", "Answer tickets with a support bot", TODAY),
+    Course.of("Free plan", "Offer a free plan", TODAY),
+    Course.of("Newsletter", "Send a newsletter", TODAY),
+    Course.of("Podcast", "Record a podcast", TODAY),
+    Course.of("야간 진료", "목요일 야간 진료를 한다", TODAY),
+]
+
+
+@pytest.mark.parametrize(
+    ("asked", "question"),
+    [
+        ("I'd hate to lose the support bot. Should we pull it?", "Should we pull the support bot?"),
+        ("I miss the free plan, should we bring it back", "Should we bring the free plan back?"),
+        ("I love our podcast. Is it worth keeping?", "Is the podcast worth keeping?"),
+        ("I'm sick of the newsletter. Should we stop?", "Should we stop the newsletter?"),
+        ("야간 진료는 지키고 싶은데요ㅠㅠ 그래도 없앨까요?", "야간 진료 없앨까요?"),
+        # Two things, a thing that is not on record, and a pronoun with a noun of its own.
+        ("I love the podcast. I love the newsletter. Should we stop it?", "Should we stop it?"),
+        ("I love the zeppelin. Should we stop it?", "Should we stop it?"),
+        (
+            "I love the podcast. Should we buy a van and paint it?",
+            "Should we buy a van and paint it?",
+        ),
+    ],
+)
+def test_a_subject_that_only_the_wish_names_is_put_into_the_question(asked, question):
+    frame = frame_question(asked, (), "", "en", TODAY, on_record=lambda _: ON_RECORD)
+    assert frame["question"] == question
 
 
 def test_the_order_of_options_leaves_no_trace():

@@ -55,6 +55,14 @@ def test_no_role_sees_the_preference_and_the_judge_sees_no_names(debate):
     assert not any("advocate" in call.text.lower() for call in hearings)
 
 
+def test_a_subject_in_the_wish_reaches_the_model_without_the_wish(debate):
+    model = panel()
+    debate(model, "I'd hate to be stuck at the starter price. Should we raise it?")
+    (framing,) = calls_to(model, "debate-frame")
+    assert framing.block("question") == "Should we raise the starter price?"
+    assert not any("stuck" in call.text for call in model.calls)
+
+
 def test_a_judge_who_picks_the_first_side_gives_undecided(debate):
     result = debate(panel(judge={"winner": "A", "confidence": "high"}))
     assert (result["verdict"], result["confidence"]) == ("undecided", "low")

@@ -20,6 +20,7 @@ from brain_graph.text.length import clip
 
 _HITS_A_FURTHER_SEARCH = 3
 _MAX_NEAR_MISSES = 12
+_MAX_ANTECEDENTS = 5
 
 
 @dataclass(frozen=True)
@@ -135,8 +136,18 @@ def _last_word_on(decision: Decision, went: int) -> str:
 def frame_of(asked: Question, parts: Parts) -> Frame:
     """The question as the rules read it."""
     language, today = parts.core.language_for(asked.question), parts.core.clock.today()
+
+    def on_record(said: str) -> list[Course]:
+        hits = parts.collector.search(said, Period())[:_MAX_ANTECEDENTS]
+        return [
+            _course_of(hit.decision)
+            if hit.decision
+            else Course.of(hit.evidence["title"], clip(hit.evidence["text"], 150), today)
+            for hit in hits
+        ]
+
     return frame_question(
-        asked.question, asked.options, asked.context, language, today, parts.soul()
+        asked.question, asked.options, asked.context, language, today, parts.soul(), on_record
     )
 
 

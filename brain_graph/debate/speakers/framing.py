@@ -1,7 +1,7 @@
 """Restates a question neutrally and finds its options, in an order that the asker cannot set."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from brain_graph.claims.tokens import tokenize
 from brain_graph.debate.research.courses import Course
 from brain_graph.debate.research.ways import PLAIN
 from brain_graph.debate.shapes import MAX_OPTIONS, NO, YES, Frame
+from brain_graph.debate.speakers.pointing import naming, points_outward
 from brain_graph.debate.speakers.preference import split_background, split_question, wished_for
 from brain_graph.text.korean import split_word
 from brain_graph.text.language import Language, language_of
@@ -26,7 +27,8 @@ _OPENING = re.compile(
 )
 _OR_SO = re.compile(r"\bor (?:more|less|fewer|so|higher|lower)\W*$|\bor so\b", re.IGNORECASE)
 _OR = re.compile(
-    r",?\s+(?:or|vs\.?|versus|아니면|또는|혹은)\s+(?:should (?:we|i) )?", re.IGNORECASE
+    r",?\s+(?:or|vs\.?|versus|아니면|또는|혹은)\s+(?:(?:should|shall|do|can) (?:we|i) )?",
+    re.IGNORECASE,
 )
 _BETWEEN = re.compile(r"(\bbetween .+?) and ", re.IGNORECASE)
 _PURPOSE = re.compile(r"\s+(?:for|as|in|on|at|this|next|when|to)\s.*$", re.IGNORECASE)
@@ -69,6 +71,10 @@ _KOREAN_HELPER = re.compile(
 )
 _POINTERS = ("it", "this", "that", "them", "idea", "think", "이거", "그거", "이걸", "그걸")
 _BARE = re.compile(r"(?:should|shall) (?:we|I)|good idea", re.IGNORECASE)
+# These point at what is to be done, and not only at a thing.
+_NO_DEED = re.compile(
+    rf"(?:{_BARE.pattern}|(?:(?:should|shall) (?:we|I) )?(?:do|go for) (?:it|this|that))\W*", re.I
+)
 _POINTING_BACK = re.compile(r"(.*) \((.*)\)")
 _BACKGROUND_TOKENS = 600
 # For readings that do not look at dates.
@@ -84,17 +90,28 @@ class Proposal(NamedTuple):
 
 
 def frame_question(
-    text: str, options: Sequence[str], context: str, language: Language, today: date, soul: str = ""
+    text: str,
+    options: Sequence[str],
+    context: str,
+    language: Language,
+    today: date,
+    soul: str = "",
+    on_record: Callable[[str], list[Course]] = lambda _: [],
 ) -> Frame:
+    """`on_record` gives the sources that a text may speak of."""
     parts = split_question(text)
     facts, wishes = split_background(clip(context, 10 * _BACKGROUND_TOKENS))
     question = _OR_NOT.sub("", parts.question)
     preference = " ".join(filter(None, [parts.preference, wishes]))
     background = clip(one_line(f"{parts.background} {facts}"), _BACKGROUND_TOKENS)
-    if not options and not _has_subject(question):
+    said = one_line(f"{parts.background} {parts.preference}")
+    is_open = not _has_subject(question) or points_outward(question, today)
+    if said and is_open and not options and not _NO_DEED.fullmatch(question):
+        question = naming(question, said, on_record(said), today)
+    if not (options or _has_subject(question) or _options_in(question)):
         # "Should we do it?" points back. A wish is asked last, since it must change nothing.
-        said = [parts.lead_in, *sentences(facts), wished_for(preference)]
-        about = clip(next(filter(_has_subject, said), ""), 40).rstrip(".")
+        before = [parts.lead_in, *sentences(facts), wished_for(preference)]
+        about = clip(next(filter(_has_subject, before), ""), 40).rstrip(".")
         question = f"{question[:-1]} ({about})?" if about else question
     return reframed(
         Frame(
@@ -121,6 +138,9 @@ def reframed(frame: Frame, options: Sequence[str]) -> Frame:
     if sorted(map(fold, named.findall(question))) == [fold(option) for option in ordered]:
         names = iter(ordered)
         question = named.sub(lambda _: next(names), question)
+        # "A rather than B" leans to one, and to the other once they are sorted.
+        leaning = rf"({named.pattern})(?:,? (?:rather than|instead of|and not|not|over)|보다는?) "
+        question = re.sub(rf"{leaning}(?={named.pattern})", r"\1 vs ", question, flags=re.I)
     return {**frame, "question": question, "options": ordered}
 
 

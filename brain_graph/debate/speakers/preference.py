@@ -24,17 +24,33 @@ _FEELING = _any_of(
     r"|솔직히|개인적으로|제발|말해\s?[줘주]|해\s?줘|말려|찬성|반대|동의|것 같"
     r"|거 같|생각[해하한엔에]|대박|최고|별로",
 )
-_PERSONAL = _any_of(r"\b(?:I|me|my)\b", "!", r"(?<![가-힣])(?:나는|난|내가|저는|제가|내|제) ")
+_PERSONAL = _any_of(r"\b(?:I|me|my)\b", "!", r"(?<![가-힣])(?:[나저][는도]|난|내가|제가|내|제) ")
 _ASKS = _any_of(
     r"\b(?:should(?:n['’]t)?|shall|ought|whether|vs|versus|which|worth)\b",
     r"^(?:do|does|is|are|would|can|could|will) (?:we|i|it|now)\b",
-    r"까요?\b|[나가]요\b|[는을할]지\b|어때|어떨|겠[지죠]|맞[지죠]",
+    r"까요?\b|[나가]요\b|[는을할]지\b|냐\b|야 ?[돼해]\b|어때|어떨|겠[지죠]|맞[지죠]",
 )
 _CLAUSE_BREAK = re.compile(
     r"(\s*[;:—–]\s+|\s*[—–]\s*|\s+-{1,2}\s+|,\s+|\s*\.{3}\s*|\s+(?=(?:but|so"
-    r"|because|since|though|and I) )"
+    r"|because|since|though|and I(?:['’]\w+)?|please) )"
     r"|(?<=[는은인한]데)\s+|(?<=지만)\s+|(?<=니까)\s+|(?<=싶어서)\s+)"
 )
+_EMOJI = r"\U0001F300-\U0001FAFF\u2600-\u27BF\uFE0F\u200D"
+_ENDS_IN_RIEUL = "".join(map(chr, range(ord("갈"), ord("힣"), 28)))
+_OPENS = r"(?=(?:(?:should|shall|do|can) (?:we|I)|(?:is|would) it) \w)"
+# Where people end a sentence without a full stop.
+_KOREAN_END = re.compile(
+    rf"(?<=[가-힣]) ?(?:[ㅠㅜㅋㅎ…~{_EMOJI}]|\^\^)+(?:\s+|$)|(?<=싶[다어])\s+|(?<=싶어요)\s+"
+    rf"|(?:(?<=까요)|(?<=[{_ENDS_IN_RIEUL}]까))\s+(?!.*까|말)"
+)
+_RUN_ON = re.compile(
+    # A lead of a few words, a circumstance or a choice belongs to the question.
+    r"^(?!(?:for|in|on|at|as|if|when|with|after|before|given|now)\b)"
+    r"(?P<lead>(?:(?!\b(?:or|vs|which|what|how|why|when|where|who)\b)\S+ ){4,}?)"
+    rf"{_OPENS}|[{_EMOJI}]+ {_OPENS}",
+    re.IGNORECASE,
+)
+_AND_I = re.compile(r",? and (?:\w+ ){0,2}(?=I\b)")
 # Some patterns take quadratic time, and no one question is longer.
 _MAX_SENTENCE_CHARS = 1000
 _ABBREVIATION = re.compile(
@@ -63,9 +79,9 @@ _AFTER_SETTING = _any_of(
 _ASIDE = re.compile(r"\s*\([^()]*\)")
 _TAG = _any_of(
     r"[,\s]*\b(?:(?:don['’]t|do|wouldn['’]t) you (?:think|agree)|am i right)\W*$",
-    r",\s*(?:right|yes|no|correct|ok(?:ay)?|agreed|surely)\W*$",
+    r",\s*(?:right|yes|yeah|no|correct|ok(?:ay)?|agreed|surely|though)\W*$",
     r",\s*(?!do it)(?:is|are|do|does|did|should|shall|would|will|wo|can?)"
-    r"(?:n['’]t)? (?:we|it|i)\W*$",
+    r"(?:n['’]t)? (?:we|it|i|you)\W*$",
     r"[,\s]+(?:그치|그렇지|그렇죠|그쵸|안 그래)\W*$|,\s*맞[지죠]\W*$",
 )
 _LEAD_IN = _any_of(
@@ -83,13 +99,15 @@ _LOADED = _any_of(
     r"|beloved|terrible|awful|horrible|dreadful|stupid|silly|pointless|dumb"
     r"|crazy|ridiculous)\b,?\s*",
     r"(?<![가-힣])(?:정말로?|진짜로?|당연히|무조건|역시|꼭|굳이|설마|드디어"
-    r"|솔직히|제발|아무래도|반드시|확실히"
+    r"|솔직히|제발|그래도|아무래도|반드시|확실히"
     r"|절대로?|과연|멋진|끔찍한|훌륭한)\s+",
 )
 _WISH = _any_of(
     r"^.*?\b(?:(?:wants?|love|hate|like|hoping|hope|keen|eager|dying|wait|need|reluctant|afraid|have"
-    r"|excited) to|wants|rather not|rather|(?:excited|worried|nervous|thrilled) about"
-    r"|keen on|idea of|leaning towards?|sold on|set on|dread(?:ing)?)\s+"
+    r"|(?:['’][ms]|am|is|are)(?: \w+){1,2}) to|wants|rather not|rather"
+    r"|(?:excited|worried|nervous|thrilled) about"
+    r"|keen on|idea of|leaning towards?|sold on|set on|dread(?:ing)?"
+    r"|(?:love|hate|like|miss)(?= \w+ing\b))\s+"
 )
 _RATING = (
     r"(?:(?:an?|the|such|so|really|obviously|clearly|definitely|surely|just|not|very|huge|big) )*"
@@ -157,14 +175,14 @@ class Parts:
 
 def split_question(text: str) -> Parts:
     """The question alone and asked openly; plain statements around it; and the rest."""
-    whole = sentences(_ABBREVIATION.sub(r"\1", text))
-    said = [piece for sentence in whole for piece in wrap(sentence, _MAX_SENTENCE_CHARS)]
+    said = _sentences_in(text)
     main = max(said, key=_how_much_it_asks)
     *setting, asked = _AFTER_SETTING.split(_REQUEST.sub("", main) or main, maxsplit=1)
     question, leanings = _without_leanings(asked)
     others = [*(part for part in said if part is not main), *setting]
     background, wishes = split_background("\n".join(others))
-    before = [part for part in (*said[: said.index(main)], *setting) if not _is_leaning(part)]
+    earlier = map(_before_the_feeling, (*said[: said.index(main)], *setting))
+    before = [part for part in earlier if not _is_leaning(part)]
     preference = " ".join(filter(None, [wishes, *leanings]))
     return Parts(question, background, preference, before[-1] if before else "")
 
@@ -187,9 +205,28 @@ def wished_for(preference: str) -> str:
         about = _WISH.sub("", sentence, count=1)
         korean = re.sub(r"(?:고|기)\s?(?:\S+ )?(?:싶|싫).*", "기", sentence)
         if about != sentence or korean != sentence:
-            about = _CLAUSE_BREAK.split(about if about != sentence else korean)[0]
+            about = _CLAUSE_BREAK.split(_AND_I.split(about)[0] if about != sentence else korean)[0]
             return one_line(_LOADED.sub("", about)).rstrip(".!?")
     return ""
+
+
+def _sentences_in(text: str) -> list[str]:
+    """What runs on into the question is set apart, with "!" where its end shows a mood."""
+
+    def ended(mark: re.Match[str]) -> str:
+        return "\n" if mark[0].isspace() else "!\n"
+
+    whole = sentences(_ABBREVIATION.sub(r"\1", text))
+    pieces = (piece for sentence in whole for piece in wrap(sentence, _MAX_SENTENCE_CHARS))
+    apart = (_KOREAN_END.sub(ended, piece) for piece in pieces)
+    apart = (part if _REQUEST.search(part) else _RUN_ON.sub(r"\g<lead>\n", part) for part in apart)
+    return sentences("\n".join(apart))
+
+
+def _before_the_feeling(sentence: str) -> str:
+    """Of "They offered a discount and I'm so tempted", the offer."""
+    first, *feeling = _AND_I.split(sentence)
+    return (feeling and wished_for(first)) or first
 
 
 def _is_leaning(text: str) -> bool:
