@@ -207,7 +207,8 @@ def load_settings(
         ("arguments", dict(arguments)),
     ]
     merged: dict[str, Any] = {}
-    for origin, values in layers:
+    # A check costs a millisecond or two, and a server opens a vault for each user.
+    for origin, values in (layer for layer in layers if layer[1]):
         for key, value in check_settings(values, origin).model_dump(exclude_unset=True).items():
             merged[key] = {**merged.get(key, {}), **value} if isinstance(value, dict) else value
     return Settings(**merged)
