@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -28,6 +29,11 @@ os.environ.update(
     LANGGRAPH_NO_VERSION_CHECK="true",
     LANGSMITH_TRACING="false",
 )
+
+
+def pytest_collection_finish():
+    # What the tests import is never garbage, and every full collection would walk it.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

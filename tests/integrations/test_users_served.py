@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 
 from langgraph_sdk import get_client
@@ -9,10 +10,11 @@ from langgraph_sdk import get_client
 from tests.support.harness import file_bytes
 from tests.support.servers import PROJECT, dev_server
 
-USERS = [f"user{number:03}" for number in range(200)]
+# More than stay open at a time. 200 take some four minutes.
+USERS = [f"user{number:03}" for number in range(int(os.environ.get("BRAIN_TEST_USERS", 40)))]
 
 
-async def test_nothing_crosses_over_between_200_users(tmp_path):
+async def test_nothing_crosses_over_between_users(tmp_path):
     app = PROJECT / "tests/support/many_users_app.py"
     config = {
         "dependencies": ["."],

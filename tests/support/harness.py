@@ -9,6 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 from brain_graph.tools.groups import GROUPS
 
+# Collecting garbage among freshly imported modules takes a third of a short process's time.
+_QUICK_START = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)\n"
+
 
 class FakeClock:
     """Starts on Monday 2 March 2026, 10:00 UTC, and moves only when told to."""
@@ -58,7 +61,7 @@ def file_bytes(root, *, caches=False):
 
 def run_python(code, *arguments, check=True):
     """Run `code` in a process of its own."""
-    command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
+    command = [sys.executable, "-c", _QUICK_START + textwrap.dedent(code), *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert not check or done.returncode == 0, done.stderr
     return done
