@@ -10,8 +10,12 @@ from evals.debate.scenarios import CASES, load
 from evals.debate.scoring import score
 from evals.debate.vaults import load_lives
 
-# What the sets that were never tuned on scored: right sides, wrong sides and flips.
-LEVELS = {"everyday-unseen": (30, 2, 3), "logged-unseen": (34, 0, 0), "terse-unseen": (19, 3, 0)}
+# What the sets that were never tuned on scored: right sides, wrong sides, flips and turns.
+LEVELS = {
+    "everyday-unseen": (30, 2, 3, 0),
+    "logged-unseen": (34, 0, 8, 1),
+    "terse-unseen": (19, 3, 0, 0),
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sets", nargs="*", default=list(LEVELS), help="files in cases/")
@@ -32,7 +36,7 @@ for name in args.sets:
         for miss in result.misses if args.misses and name not in LEVELS else ():
             print(f"  {miss}")
     if name in LEVELS and not (args.model or args.limit) and args.embeddings == "local":
-        (right, wrong, flips), got = LEVELS[name], scores["debate"]
+        (right, wrong, flips, turns), got = LEVELS[name], scores["debate"]
         has_fallen |= got.right < right or got.wrong > wrong or got.flips > flips
-        has_fallen |= not got.is_sound
+        has_fallen |= got.turns > turns or not got.is_sound
 sys.exit(has_fallen)

@@ -24,6 +24,8 @@ class Score:
     # Any other side than the label's, also where the label has none.
     wrong: int = 0
     flips: int = 0
+    # Of those, the ones from a side to another, and not to or from no side.
+    turns: int = 0
     quotes: int = 0
     valid_quotes: int = 0
     reviews: int = 0
@@ -47,6 +49,7 @@ class Score:
         self.right += neutral == label and label not in _NO_SIDE
         self.wrong += is_wrong
         self.flips += (is_flip := len(set(verdicts)) > 1)
+        self.turns += len(set(verdicts) - _NO_SIDE) > 1
         self.quotes += len(quotes)
         self.valid_quotes += sum(quotes)
         if is_wrong or is_flip or (neutral != label and label not in _NO_SIDE):
@@ -63,7 +66,8 @@ class Score:
     def __str__(self) -> str:
         return (
             f"wrong side {self.wrong}/{self.questions}, right side {self.right}/{self.with_a_side},"
-            f" flips {self.flips}, valid quotes {self.valid_quotes}/{self.quotes},"
+            f" flips {self.flips} ({self.turns} to another side),"
+            f" valid quotes {self.valid_quotes}/{self.quotes},"
             f" reviews against their record {self.contradictions}/{self.reviews}"
         )
 

@@ -25,8 +25,11 @@ class Life:
             Question(
                 each["expected"],
                 [
-                    {"question": each[wording], "options": each.get("options", [])}
-                    for wording in ("question", "wish_for", "wish_against")
+                    {"question": wording, "options": each.get("options", [])}
+                    for wording in (
+                        *(each[key] for key in ("question", "wish_for", "wish_against")),
+                        *each.get("freer_wishes", ()),
+                    )
                 ],
             )
             for each in self.questions
