@@ -140,7 +140,8 @@ def figures(corpus: Stubbed, brain: Brain, peer: BaseStore, size: int) -> Iterat
     questions = corpus.questions[:_QUERIES]
     for question in questions:
         corpus.embed_query(question)
-        brain.search(question)
+    # Once untimed, so that no side reads its files from the disk.
+    in_turns(work, questions)
     run = os.urandom(4).hex()
 
     def remember(given: tuple[str, str]) -> None:
