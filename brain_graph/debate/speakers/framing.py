@@ -71,8 +71,8 @@ _KOREAN_HELPER = re.compile(
 )
 _POINTERS = ("it", "this", "that", "them", "idea", "think", "이거", "그거", "이걸", "그걸")
 _BARE = re.compile(r"(?:should|shall) (?:we|I)|good idea", re.IGNORECASE)
-# These point at what is to be done, and not only at a thing.
-_NO_DEED = re.compile(
+# What is to be done is missing from these, so the name of a thing would not complete them.
+_POINTS_AT_A_DEED = re.compile(
     rf"(?:{_BARE.pattern}|(?:(?:should|shall) (?:we|I) )?(?:do|go for) (?:it|this|that))\W*", re.I
 )
 _POINTING_BACK = re.compile(r"(.*) \((.*)\)")
@@ -105,8 +105,8 @@ def frame_question(
     preference = " ".join(filter(None, [parts.preference, wishes]))
     background = clip(one_line(f"{parts.background} {facts}"), _BACKGROUND_TOKENS)
     said = one_line(f"{parts.background} {parts.preference}")
-    is_open = not _has_subject(question) or points_outward(question, today)
-    if said and is_open and not options and not _NO_DEED.fullmatch(question):
+    may_name = said and not options and not _POINTS_AT_A_DEED.fullmatch(question)
+    if may_name and (not _has_subject(question) or points_outward(question, today)):
         question = naming(question, said, on_record(said), today)
     if not (options or _has_subject(question) or _options_in(question)):
         # "Should we do it?" points back. A wish is asked last, since it must change nothing.
