@@ -67,6 +67,7 @@ def test_a_leading_question_is_asked_openly(asked):
         ("하루 전 안내 문자, 계속하는 게 좋겠죠?", "하루 전 안내 문자, 계속하는 게 좋을까?"),
         ("Marc wants to outsource and I dread it. Should we?", "Should we (outsource)?"),
         ("Should I quit my job?", "Should I quit my job?"),
+        ("So excited to move to Lisbon. Should we?", "Should we (move to Lisbon)?"),
         ("너무 올리고 싶다ㅠㅠ 가격을 올릴까?", "가격을 올릴까?"),
         ("가격을 올릴까 벌써 설렌다 🥹", "가격을 올릴까?"),
         ("Should we add 🍕 to the menu?", "Should we add 🍕 to the menu?"),

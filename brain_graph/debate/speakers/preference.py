@@ -104,7 +104,7 @@ _LOADED = _any_of(
 )
 _WISH = _any_of(
     r"^.*?\b(?:(?:wants?|love|hate|like|hoping|hope|keen|eager|dying|wait|need|reluctant|afraid|have"
-    r"|(?:['’][ms]|am|is|are)(?: \w+){1,2}) to|wants|rather not|rather"
+    r"|excited|(?:['’][ms]|am|is|are)(?: \w+){1,2}) to|wants|rather not|rather"
     r"|(?:excited|worried|nervous|thrilled) about"
     r"|keen on|idea of|leaning towards?|sold on|set on|dread(?:ing)?"
     r"|(?:love|hate|like|miss)(?= \w+ing\b))\s+"
