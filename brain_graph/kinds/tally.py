@@ -11,7 +11,6 @@ import numpy as np
 
 from brain_graph.core import Core
 from brain_graph.kinds.facts.fallback.remarks import Remark, days_in, is_deed
-from brain_graph.kinds.facts.fallback.voice import pattern
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.happening import Happening, Happenings
 from brain_graph.kinds.kind import Record
@@ -21,6 +20,7 @@ from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.dates.parse import parse_range
 from brain_graph.language.korean import split_word
 from brain_graph.language.languages import language_of
+from brain_graph.language.patterns import pattern
 from brain_graph.language.terms import STOP_WORDS, fold, stem
 from brain_graph.language.topics import content_words, keys_of, subject_keys
 from brain_graph.limits import check_query

@@ -48,6 +48,8 @@ _NOUN_ENDS = """
 """
 _NOUN_ENDINGS = tuple(_NOUN_ENDS.split())
 _RIEUL, _SSANG_SIOT = 8, 20
+# Every syllable that ends in ㅆ, as a past tense does, but for 있 and 겠. For a character class.
+PAST_SYLLABLES = "".join(sorted(set(map(chr, range(ord("갔"), ord("힣"), 28))) - {"있", "겠"}))
 
 
 class Split(NamedTuple):

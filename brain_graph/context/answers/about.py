@@ -8,11 +8,11 @@ from brain_graph.context.caveats import caveat_for
 from brain_graph.context.noise import Frame
 from brain_graph.context.sections import Line, Section, Turn
 from brain_graph.core import Core
-from brain_graph.kinds.facts.fallback.voice import pattern
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.models import Person
 from brain_graph.kinds.people.about import About, Entry, Names
 from brain_graph.kinds.shelves import Shelves
+from brain_graph.language.patterns import pattern
 from brain_graph.language.sentences import clip, one_line, sentences
 from brain_graph.language.topics import content_words
 from brain_graph.limits import check_query, require_text

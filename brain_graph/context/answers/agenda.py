@@ -11,12 +11,12 @@ from brain_graph.context.sections import Line, Section, Turn
 from brain_graph.core import Core
 from brain_graph.kinds.facts.fallback.promises import duty_in
 from brain_graph.kinds.facts.fallback.remarks import ENDS, Remark, days_in, is_deed
-from brain_graph.kinds.facts.fallback.voice import pattern
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.models import Commitment
 from brain_graph.kinds.shelves import Shelves
 from brain_graph.language.dates.mentions import Mention, find_dates
 from brain_graph.language.dates.spans import DateSpan
+from brain_graph.language.patterns import pattern
 from brain_graph.language.topics import content_words, keys_of, subject_keys
 
 _ASKS = pattern(

@@ -5,8 +5,8 @@ from brain_graph.context.sections import Section, Turn
 from brain_graph.core import Core
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.fallback.reader import tells_of_a_taste
-from brain_graph.kinds.facts.fallback.voice import pattern
 from brain_graph.kinds.facts.profile import Profile
+from brain_graph.language.patterns import pattern
 
 _ASKS = pattern(
     r"\b(?:recommend(?:ations?)?|suggest(?:ions?)?|any ideas|(?:what|where|which)(?: \w+){0,2}"

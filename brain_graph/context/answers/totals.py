@@ -7,10 +7,11 @@ from itertools import groupby
 from operator import attrgetter
 
 from brain_graph.context.sections import Line, Section, Turn
-from brain_graph.kinds.facts.fallback.voice import pattern
 from brain_graph.kinds.tally import Row, Tallies, Tally, is_refund, totals_of
 from brain_graph.language.amounts import amounts_in, written
 from brain_graph.language.categories import categories_in
+from brain_graph.language.korean import PAST_SYLLABLES
+from brain_graph.language.patterns import pattern
 from brain_graph.language.topics import content_words, keys_of
 
 _ASKS = pattern(
@@ -21,10 +22,8 @@ _ASKS = pattern(
     r"|goal)\b|\b(?:which|what) (?:day|week|month)\b.*\b(?:most|least|highest|lowest)\b"
 )
 _OF_SELF = pattern(r"\b(?:i|my|we|our|spen[dt]|spending|cost (?:me|us))\b|^totals? (?:for|on)\b")
-# Every syllable that ends in ㅆ, as a past tense does, but for "있" and "겠".
-_PAST = "".join(sorted({chr(code) for code in range(ord("갔"), ord("힣"), 28)} - {"있", "겠"}))
 _ASKS_IN_KOREAN = pattern(
-    rf"(?:얼마|몇 ?[가-힣a-z]).*[{_PAST}쓴]|(?:총|합쳐서|전부|모두) (?:얼마|몇)|합계"
+    rf"(?:얼마|몇 ?[가-힣a-z]).*[{PAST_SYLLABLES}쓴]|(?:총|합쳐서|전부|모두) (?:얼마|몇)|합계"
     r"|총액|(?:지출|[식통]비).*(?:얼마|알려)|(?:어느|무슨) (?:날|주|달).*(?:제일|가장)"
 )
 # These want one figure, or the time between two days.

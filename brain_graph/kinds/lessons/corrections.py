@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from brain_graph.kinds.facts.fallback.voice import own_words, pattern
+from brain_graph.kinds.facts.fallback.voice import own_words
 from brain_graph.language.headers import without_headers
+from brain_graph.language.patterns import pattern
 from brain_graph.language.sentences import estimate_tokens, one_line, sentences
 from brain_graph.language.small_talk import is_small_talk
 from brain_graph.language.topics import keys_of, says_something, subject_keys

@@ -3,8 +3,8 @@
 from datetime import date
 from typing import NamedTuple
 
-from brain_graph.kinds.facts.fallback.voice import pattern
 from brain_graph.language.dates.mentions import find_dates
+from brain_graph.language.patterns import pattern
 from brain_graph.language.topics import content_words
 
 # For asking whether a text names a day, whichever that is.

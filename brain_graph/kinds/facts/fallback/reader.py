@@ -12,8 +12,10 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from brain_graph.kinds.facts.fallback.promises import ANY_DAY, days_after, promise_in
-from brain_graph.kinds.facts.fallback.voice import own_words, pattern
+from brain_graph.kinds.facts.fallback.voice import own_words
 from brain_graph.language.changes import tells_of_a_change
+from brain_graph.language.korean import PAST_SYLLABLES
+from brain_graph.language.patterns import pattern
 from brain_graph.language.sentences import estimate_tokens, has_code
 from brain_graph.language.topics import content_words
 
@@ -23,8 +25,6 @@ _SHORT_MESSAGE_TOKENS, _LONGEST_SENTENCE_TOKENS = 45, 100
 
 _I = r"\b(?:i|we(?!ll\b|re\b))(?:'(?:m|ve|re))?"
 _PAST = r"(?:\w+[^e\W]ed|got|had|went|was|were|did|took|made|gave|bought|found|lost|came|spent)\b"
-# The Korean syllables that end in ㅆ, as a past tense does.
-_KOREAN_PAST = f"[{''.join(map(chr, range(ord('갔'), ord('힣'), 28))).replace('겠', '')}]"
 _BACKGROUND = "[는은인한운]데|[어아해라져돼와가]서|니까|거든|이라|니다|[어해네든]요|[함됨음]"
 # Clauses are told apart only to judge and compare sentences.
 _JOINT = pattern(
@@ -64,7 +64,7 @@ _WHAT_ONE_IS = pattern(r"i(?:'m| am| have| live)(?! \w+ing)(?: \S+){1,4}|.*(?:al
 _OF_SELF = pattern(
     rf"{_I}\b|\b(?:my|our)\b|^(?:\w+ly |never )?{_PAST} (?!it\b|th(?:at|is|em)\b)"
     rf"|^\w+(?: \w+)? here\W*$|(?<![가-힣])(?:나|난|나는|내|저|전|저는|제가|우리|저희) "
-    rf"|\S+ \S+ .*(?:{_KOREAN_PAST}|{_BACKGROUND}$)"
+    rf"|\S+ \S+ .*(?:[{PAST_SYLLABLES}있]|{_BACKGROUND}$)"
 )
 _PASSING = pattern(
     r"\b(?:right now|today|tonight|yesterday|this (?:morning|afternoon))\b|오늘|어제|방금"

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from brain_graph.kinds.facts.fallback.promises import duty_in
 from brain_graph.kinds.facts.fallback.reader import tells_of_the_past
-from brain_graph.kinds.facts.fallback.voice import pattern
 from brain_graph.language.amounts import amounts_in
 from brain_graph.language.dates.mentions import Mention, find_dates
 from brain_graph.language.dates.phrases import CUE
+from brain_graph.language.patterns import pattern
 from brain_graph.language.sentences import sentences as split
 from brain_graph.language.small_talk import is_small_talk
 from brain_graph.language.topics import content_words

@@ -4,16 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from brain_graph.language.patterns import pattern
 from brain_graph.language.sentences import prose_lines, sentences
 
 # More than this is a paste, of which the user wrote at most the opening.
 _TYPED_CHARS, _TYPED_LINES = 1_500, 8
-
-
-def pattern(source: str) -> re.Pattern[str]:
-    """Compile for any letter case. People leave out apostrophes, and phones curl them."""
-    return re.compile(source.replace("'", "['’]?"), re.IGNORECASE)
-
 
 _TAKES_A_ROLE = pattern(
     r"\brole[- ]?play(?:ing)?\b(?! games?)|\blet's (?:play|act)\b|\bpretend|\bin character\b"
