@@ -18,12 +18,12 @@ from brain_graph.errors import SettingsError
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.facts.keeping import Facts
-from brain_graph.kinds.kind import Kind, check_kind_names, declared_kinds
+from brain_graph.kinds.kind import Kind, Records
 from brain_graph.kinds.meetings import Meetings
 from brain_graph.kinds.people.about import About
 from brain_graph.kinds.people.people import People
 from brain_graph.kinds.people.relationships import RelationshipMap
-from brain_graph.kinds.records import Records
+from brain_graph.kinds.registry import check_kind_names, declared_kinds
 from brain_graph.kinds.tally import Tally
 from brain_graph.kinds.tasks.tasks import Tasks
 from brain_graph.language.dates.parse import parse_moment

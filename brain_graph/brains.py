@@ -268,9 +268,9 @@ def _forget_in_vaults_around(location: Path) -> None:
 
 def _paths_named(services: Services, folder: str) -> set[str]:
     """The files under `folder` that a vault's events and records tell of."""
-    events, shelves = services.core.events.newest_first(), services.records.shelves
+    events, linked = services.core.events.newest_first(), services.records.folders
     paths = {str(event.data.get("path")) for event in events}
-    paths |= {str(r.vault_path) for shelf in shelves for r in shelf.log.from_notes.all()}
+    paths |= {str(r.vault_path) for folder in linked for r in folder.log.from_notes.all()}
     return {path for path in paths if layout.is_under(path, normalize(folder))}
 
 

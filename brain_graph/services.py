@@ -23,22 +23,24 @@ from brain_graph.context.shown import ShownLogs
 from brain_graph.context.standing import always_shown, due_and_decided, soul, working_context
 from brain_graph.context.tasks import current_tasks
 from brain_graph.core import Core, Feature, Features, Log
-from brain_graph.kinds import erasing
-from brain_graph.kinds.built_in import built_in
-from brain_graph.kinds.catalog import Kinds
 from brain_graph.kinds.commitments.quoted import QuotedPromises
-from brain_graph.kinds.facts.keeping import Facts
+from brain_graph.kinds.facts.keeping import FactRecords, Facts
 from brain_graph.kinds.facts.profile import Profile
+from brain_graph.kinds.happening import Happenings
 from brain_graph.kinds.kind import Kind
 from brain_graph.kinds.lessons.learning import Learner
 from brain_graph.kinds.lessons.lesson import Lessons
+from brain_graph.kinds.linked import forgetting as linked_forgetting
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.records import records_of
 from brain_graph.kinds.noticed import Noticed
 from brain_graph.kinds.problems import Problems
+from brain_graph.kinds.registry import Kinds
 from brain_graph.kinds.searching import note_source
-from brain_graph.kinds.shelves import Shelves
 from brain_graph.kinds.store import items as store_feature
 from brain_graph.kinds.store.items import Items
 from brain_graph.kinds.tally import Tallies
+from brain_graph.kinds.tasks.records import TaskRecords
 from brain_graph.kinds.tasks.tasks import Tasks
 from brain_graph.kinds.timeline import Timeline
 from brain_graph.kinds.working import WorkingMemory
@@ -107,8 +109,8 @@ class Services:
         self.model = core.model(options.chat)
         self.recall = Recall(core.vault, core.clock, core.events, core.conversations)
         feature.register(core, self.recall)
-        self.records = Shelves(core)
-        erasing.register(core, self.records)
+        self.records = LinkedRecords(core)
+        linked_forgetting.register(core, self.records)
         core.search.mark_note = TaskMarks(core, self.records.commitments)
         self.working = WorkingMemory(core, self.records.decisions)
         self.tasks = Tasks(core, self.model, self.records.decisions)
@@ -118,7 +120,8 @@ class Services:
         timeline = Timeline(core, self.records, self.working)
         self.kinds = Kinds(core, options.kinds)
         self.problems = Problems(core)
-        lessons = Lessons(core)
+        happenings, lessons = self.kinds.of(Happenings), self.kinds.of(Lessons)
+        self.records.show_on_pages(happenings.folder.log, happenings.folder)
         self.learner = Learner(core, lessons, self.profile, quotes=not self.model.is_set)
         self.promises = QuotedPromises(core, self.kinds, self.records, self.profile)
         self.extractor = Extractor(
@@ -142,17 +145,16 @@ class Services:
         self.debates = Debates(core, self.model, self.records, lessons)
         lessons.register()
         self.reviewer = Reviewer(self.debates.parts)
-        self.kinds.add_built_in(
-            *built_in(core, self.facts, self.profile, self.records, self.tasks, lessons)
-        )
+        linked = records_of(core, self.records)
+        self.kinds.add(FactRecords(core, self.facts), *linked, TaskRecords(core, self.tasks))
         self.write = Writer(core, self.kinds, self.facts, self.working, self.promises)
-        self.noticed = Noticed(core, self.kinds, self.records, self.profile)
+        self.noticed = Noticed(core, self.kinds, self.profile)
         self.items = Items(core)
         store_feature.register(core, self.items)
         self.thalamus = Thalamus(core, UserEdits(core, self.records, self.kinds.take_in).take_in)
-        self.agenda = agenda = Agenda(core, self.records, self.profile)
+        self.agenda = agenda = Agenda(core, self.records, happenings, self.profile)
         self.about = Abouts(core, self.records, self.profile, agenda)
-        self.tally = Tallies(core, self.records.happenings, self.profile)
+        self.tally = Tallies(core, happenings, self.profile)
         self.read = Reader(core, self.working, self.consolidator, self.profile, self.about)
         self.memories = Memories(core, self.profile)
         is_guessed = self.learner.quotes and not core.settings.shared

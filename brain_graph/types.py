@@ -8,14 +8,13 @@ from brain_graph.kinds.commitments.commitments import CommitmentPage, Commitment
 from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.keeping import Facts
-from brain_graph.kinds.kind import Kind, Record
+from brain_graph.kinds.folder import Page, Saved
+from brain_graph.kinds.kind import Kind, Record, Records
+from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Outcome, Person
 from brain_graph.kinds.meetings import Meetings
-from brain_graph.kinds.models import Commitment, Decision, Meeting, Outcome, Person
 from brain_graph.kinds.people.about import About, Entry
 from brain_graph.kinds.people.people import People
 from brain_graph.kinds.people.relationships import Edge, RelationshipMap
-from brain_graph.kinds.records import Records
-from brain_graph.kinds.shelf import Page, Saved
 from brain_graph.kinds.tally import Row, Tally
 from brain_graph.kinds.tasks.belief import Belief, Codebase, Focus, Project
 from brain_graph.kinds.tasks.ending import Ending

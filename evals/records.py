@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from brain_graph import Brain
-from brain_graph.kinds.models import Commitment, Decision, Meeting, NotedRecord, Person
+from brain_graph.kinds.folder import NotedRecord
+from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Person
 from brain_graph.vault import layout
 
 SIZES = (1_000, 10_000)
@@ -85,8 +86,8 @@ def fill(brain: Brain, root: Path, size: int) -> None:
     services = brain._open()
     made = [record for number in range(size) for record in _meeting_with_parts(number, rng)]
     with services.core.vault.transaction():
-        for shelf in services.records.shelves:
-            shelf.log.put(*(record for record in made if type(record) is shelf.model))
+        for folder in services.records.folders:
+            folder.log.put(*(record for record in made if type(record) is folder.model))
         for record in made:
             if type(record) in _EVENTS:
                 data = {"record_id": record.id, "title": record.text}

@@ -59,7 +59,7 @@ def test_a_file_that_is_open_elsewhere_is_replaced_once_it_is_free(brain, monkey
     monkeypatch.setattr(journal, "_PAUSES", (0,))
     with pytest.raises(VaultError, match="Access is denied"):
         brain.decisions.log("Egrets", "Count the egrets")
-    assert [decision.title for decision in brain.decisions.shelf.log.all()] == ["Herons"]
+    assert [decision.title for decision in brain.decisions.folder.log.all()] == ["Herons"]
 
 
 @pytest.mark.parametrize("is_offered", [True, False])

@@ -79,7 +79,7 @@ class LessonLines:
 
     def without_mended(self, provider: Provider, turn: Turn) -> list[Section]:
         """What `provider` says, without the failures that are known to have been mended."""
-        mends = (line for line in self._lessons.shelf.log.all() if line.value.get("tool"))
+        mends = (line for line in self._lessons.folder.log.all() if line.value.get("tool"))
         occasions: list[Any] = [each for line in mends for each in (line, *(line.amendments or ()))]
         failures = {key for each in occasions for key in each.sources[1:2]}
         return keeping(provider(turn), lambda line: failures.isdisjoint(line.sources[:1]))

@@ -6,10 +6,10 @@ from datetime import date, timedelta
 
 from brain_graph.context.sections import Line, Section, Turn
 from brain_graph.core import Core
-from brain_graph.kinds.catalog import Kinds
 from brain_graph.kinds.commitments.commitments import stale_among
-from brain_graph.kinds.models import Commitment
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment
+from brain_graph.kinds.registry import Kinds
 from brain_graph.kinds.working import WorkingMemory
 from brain_graph.language.blocks import escape_tags
 from brain_graph.vault import layout
@@ -56,7 +56,7 @@ def working_context(core: Core, working: WorkingMemory, turn: Turn) -> list[Sect
     return [Section("Working memory", lines)]
 
 
-def due_and_decided(core: Core, records: Shelves, turn: Turn) -> list[Section]:
+def due_and_decided(core: Core, records: LinkedRecords, turn: Turn) -> list[Section]:
     today = core.clock.today()
     stale = stale_among(records.commitments.all(), today)
     owed = records.commitments.check("open", limit=_MOST).results

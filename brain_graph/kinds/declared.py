@@ -7,10 +7,8 @@ from typing import Any, ClassVar
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, NotFoundError
-from brain_graph.kinds.kind import Kind, Provenance, Record, V
-from brain_graph.kinds.models import NotedRecord
-from brain_graph.kinds.records import Records, amending
-from brain_graph.kinds.shelf import Shelf, differences
+from brain_graph.kinds.folder import NotedRecord, RecordFolder, amending, differences
+from brain_graph.kinds.kind import Kind, Provenance, Record, Records, V
 from brain_graph.language.dates.clock import Timestamp
 from brain_graph.language.secrets import MASK, masked
 from brain_graph.language.sentences import clip, one_line
@@ -74,15 +72,17 @@ class Declared(NotedRecord):
 class DeclaredRecords(Records[V]):
     """The records of a kind that needs nothing but its declaration."""
 
-    def __init__(self, core: Core, kind: Kind[V], on_write: Callable[[Kind[V]], None]) -> None:
+    def __init__(
+        self, core: Core, kind: Kind[V], on_write: Callable[[Kind[V]], None] = lambda kind: None
+    ) -> None:
         """`on_write` joins the transaction of each write."""
         super().__init__(core, kind)
-        self.shelf = Shelf(core, f"{layout.RECORDS}/{kind.name}", Declared)
+        self.folder = RecordFolder(core, f"{layout.RECORDS}/{kind.name}", Declared)
         self._on_write = on_write
         self._in_force = Lookup(
-            self.shelf.log, lambda line: () if line.superseded_by else self._keys(line.value)
+            self.folder.log, lambda line: () if line.superseded_by else self._keys(line.value)
         )
-        self._replaced = Lookup(self.shelf.log, lambda line: filter(None, [line.superseded_by]))
+        self._replaced = Lookup(self.folder.log, lambda line: filter(None, [line.superseded_by]))
 
     def with_key_of(self, fields: Mapping[str, Any]) -> Declared | None:
         """The line in force that has the same key as `fields`."""
@@ -98,11 +98,11 @@ class DeclaredRecords(Records[V]):
     def take_in(self, line: Declared, path: str, note: Note) -> None:
         """Follow what the user did to a record's note: a move, or changed properties."""
         if line.vault_path != path:
-            if line.superseded_by or self.shelf.owns_note(line):
+            if line.superseded_by or self.folder.owns_note(line):
                 return  # A copy.
-            line = self.shelf.save(line.updated(vault_path=path))
+            line = self.folder.save(line.updated(vault_path=path))
         if line.note_is_behind:
-            self.shelf.save(line.updated(note_is_behind=None), self._properties(line))
+            self.folder.save(line.updated(note_is_behind=None), self._properties(line))
             return
         ours = parse_note(render_note(self._properties(line), "")).properties
         typed = ((name, note.properties.get(name.lower())) for name in self._shown_fields(line))
@@ -116,7 +116,7 @@ class DeclaredRecords(Records[V]):
 
     def erase(self, erasure: Erasure, transaction: Transaction) -> None:
         """Add to `erasure` the records that rest on it, and delete the notes of all that go."""
-        log = self.shelf.log
+        log = self.folder.log
         gone = log.many(erasure.ids)
         # Earlier versions go with one that was named, or they would be found in its place.
         for line in gone:
@@ -130,27 +130,27 @@ class DeclaredRecords(Records[V]):
         for line in log.many(dict.fromkeys(line.id for line in gone)):
             erasure.ids.add(line.id)
             erasure.texts.append(line.text)
-            if self.shelf.owns_note(line):
-                self.shelf.erase_note(line, users_lines, erasure, transaction)
+            if self.folder.owns_note(line):
+                self.folder.erase_note(line, users_lines, erasure, transaction)
 
     def step_back(self, ids: Collection[str]) -> None:
         """Put back in force what these records superseded, since they are about to go."""
-        log = self.shelf.log
+        log = self.folder.log
         for key in [line.id for line in sorted(log.many(ids), key=lambda line: line.at)][::-1]:
-            line, olds = self.shelf.require(key), self._replaced.find(key)
+            line, olds = self.folder.require(key), self._replaced.find(key)
             if not olds:
                 continue
             *others, old = sorted(olds, key=lambda each: each.at)
-            if self.shelf.owns_note(line):
+            if self.folder.owns_note(line):
                 patch = self._differences(line, old) | {RECORD_ID_PROPERTY: old.id}
-                self.shelf.patch_note(line, patch)
+                self.folder.patch_note(line, patch)
                 old = old.updated(vault_path=line.vault_path)
             log.put(*(other.updated(superseded_by=old.id) for other in others))
             log.put(old.updated(superseded_by=line.superseded_by))
 
     def _every(self) -> list[Record[V]]:
         records = []
-        for line in self.shelf.log.all():
+        for line in self.folder.log.all():
             try:
                 records.append(self._record(line))
             except InvalidInputError as error:
@@ -158,10 +158,10 @@ class DeclaredRecords(Records[V]):
         return records
 
     def _find(self, record_id: str) -> Record[V] | None:
-        return self._record(line) if (line := self.shelf.log.get(record_id)) else None
+        return self._record(line) if (line := self.folder.log.get(record_id)) else None
 
     def _ids(self) -> list[str]:
-        return [line.id for line in self.shelf.log.all()]
+        return [line.id for line in self.folder.log.all()]
 
     def _write(self, value: V, said: Provenance, until: date | None) -> str:
         line = self._line(value, said, until)
@@ -189,18 +189,18 @@ class DeclaredRecords(Records[V]):
                 return old.id
             if old and said.at and said.at < old.at:
                 # Learned late, but said earlier.
-                self.shelf.save(line.updated(superseded_by=old.id))
+                self.folder.save(line.updated(superseded_by=old.id))
                 return line.id
-            if old and self.shelf.owns_note(old):
+            if old and self.folder.owns_note(old):
                 # The note goes on, with whatever the user wrote in it.
                 patch = self._differences(old, line) | {RECORD_ID_PROPERTY: line.id}
-                self.shelf.patch_note(old, patch)
-                self.shelf.save(line.updated(vault_path=old.vault_path))
+                self.folder.patch_note(old, patch)
+                self.folder.save(line.updated(vault_path=old.vault_path))
             else:
-                line = line.updated(vault_path=self.shelf.new_path(line.title or self.kind.name))
-                self.shelf.add(line, {"type": self.kind.name} | self._properties(line), "")
+                line = line.updated(vault_path=self.folder.new_path(line.title or self.kind.name))
+                self.folder.add(line, {"type": self.kind.name} | self._properties(line), "")
             if old:
-                self.shelf.save(old.updated(superseded_by=line.id, vault_path=None))
+                self.folder.save(old.updated(superseded_by=line.id, vault_path=None))
         return line.id
 
     def _change(self, record_id: str, fields: dict[str, Any], said: Provenance) -> str:
@@ -216,17 +216,17 @@ class DeclaredRecords(Records[V]):
                 self._on_write(self.kind)
                 other = self.with_key_of(after.value)
                 if other and other.id != after.id:
-                    self.shelf.save(other.updated(superseded_by=after.id))
-                with amending(self.shelf.log, after.id, said, self._core.clock.now()):
-                    self.shelf.save(after, self._differences(before, after))
+                    self.folder.save(other.updated(superseded_by=after.id))
+                with amending(self.folder.log, after.id, said, self._core.clock.now()):
+                    self.folder.save(after, self._differences(before, after))
         return before.id
 
     def latest(self, record_id: str) -> Declared:
         """The line that is in force in the place of this one."""
-        line, seen = self.shelf.log.get(record_id), {record_id}
+        line, seen = self.folder.log.get(record_id), {record_id}
         while line and line.superseded_by and line.superseded_by not in seen:
             seen.add(line.superseded_by)
-            line = self.shelf.log.get(line.superseded_by) or self.with_key_of(line.value)
+            line = self.folder.log.get(line.superseded_by) or self.with_key_of(line.value)
         if line is None:
             raise NotFoundError(f"There is no current {self.kind.name} with the id {record_id!r}")
         return line

@@ -1,8 +1,9 @@
-"""How a kind of record is declared, and what every record has."""
+"""A `Kind` declares records, a `Record` is one, and `Records` reads and writes those of a kind."""
 
 import inspect
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -12,9 +13,11 @@ from pydantic import BaseModel, PydanticUserError, ValidationError
 from pydantic.alias_generators import to_snake
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from brain_graph.errors import InvalidInputError, SettingsError, describe_invalid
-from brain_graph.limits import MAX_FIELDS, MAX_KINDS, check_limits
-from brain_graph.search.documents import KINDS
+from brain_graph.core import Core
+from brain_graph.errors import InvalidInputError, NotFoundError, SettingsError, describe_invalid
+from brain_graph.language.dates.parse import parse_date
+from brain_graph.language.ids import may_be_short, whole_id
+from brain_graph.limits import MAX_FIELDS, check_limits, require_text
 from brain_graph.vault.names import slug
 
 V = TypeVar("V", bound=BaseModel)
@@ -22,8 +25,6 @@ V = TypeVar("V", bound=BaseModel)
 Origin = Literal["agent", "model", "quote", "note", "aside"]
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
-_BUILT_IN = ("fact", "commitment", "decision", "person", "meeting", "happening", "lesson", "task")
-_TAKEN = frozenset({*KINDS, "happening", "lesson", "question", "task"})
 
 
 @dataclass(frozen=True, init=False)
@@ -170,28 +171,95 @@ class Provenance:
     quote: str | None = None
 
 
-def check_kind_names(names: Iterable[str], declared: Iterable[Kind[Any]], setting: str) -> None:
-    """Raise for a name that is neither a built-in kind's nor one of the `declared`."""
-    known = [*_BUILT_IN, *(kind.name for kind in declared)]
-    if unknown := [name for name in names if name not in known]:
-        raise SettingsError(
-            f"{setting}: there is no kind {unknown[0]!r}; the kinds are {', '.join(known)}"
-        )
+class Records(ABC, Generic[V]):
+    """The records of one kind.
 
+    Example:
+        >>> orders = brain.records("order")
+        >>> placed = orders.add(Order(number="A-17", status="placed"))
+        >>> orders.update(placed.id, status="shipped").value.status
+        'shipped'
+    """
 
-def declared_kinds(given: Iterable[Kind[Any] | type[BaseModel]]) -> tuple[Kind[Any], ...]:
-    """Check a developer's `kinds`, and return each as a `Kind`."""
-    if isinstance(given, str | type | Kind) or not isinstance(given, Iterable):
-        raise SettingsError("kinds must be a list of pydantic classes or Kinds")
-    if len(listed := list(given)) > MAX_KINDS:
-        raise SettingsError(f"kinds is over the limit of {MAX_KINDS}")
-    kinds: dict[str, Kind[Any]] = {}
-    for kind in (each if isinstance(each, Kind) else Kind(each) for each in listed):
-        if kind.name in _TAKEN or kind.name in kinds:
-            raise SettingsError(
-                f"There is a kind named {kind.name} already:"
-                f" use Kind({kind.schema.__name__}, name=...)"
-            )
-        kind.json_schema()
-        kinds[kind.name] = kind
-    return tuple(kinds.values())
+    def __init__(self, core: Core, kind: Kind[V]) -> None:
+        self._core = core
+        self.kind = kind
+
+    def all(self, include_superseded: bool = False) -> list[Record[V]]:
+        """The records that hold today, the oldest first.
+
+        Args:
+            include_superseded: Also those that were replaced or have ended.
+        """
+        today = self._core.clock.today()
+        kept = (r for r in self._every() if include_superseded or self._holds(r, today))
+        return sorted(kept, key=lambda record: record.at)
+
+    def get(self, id: str) -> Record[V]:
+        """One record, current or not.
+
+        Args:
+            id: Whole, or as short as a prompt shows it.
+
+        Raises:
+            NotFoundError: No record of this kind has the id.
+        """
+        if (record := self._find(self._whole_id(id))) is None:
+            raise NotFoundError(f"There is no {self.kind.name} with the id {id!r}")
+        return record
+
+    def add(self, value: V | Mapping[str, Any], *, until: str | date | None = None) -> Record[V]:
+        """Store a record, and return it. It supersedes the one with the same key.
+
+        Args:
+            value: An instance of the kind's schema, or a dict of its fields.
+            until: The last day on which it holds, if it holds only for a while.
+        """
+        return self.write(self.kind.read(self.kind.fields_of(value)), Provenance(), until)
+
+    def update(self, id: str, **fields: Any) -> Record[V]:
+        """Change some fields of a record, and return it.
+
+        Args:
+            id: The record's. If that was superseded, the one in force is changed.
+            fields: The new values. All other fields stay.
+        """
+        return self.change(id, fields, Provenance())
+
+    def write(self, value: V, said: Provenance, until: str | date | None = None) -> Record[V]:
+        """As `add`, for a value whose origin and sources are known."""
+        if isinstance(until, str):
+            day = self._core.clock.day_of(said.at or self._core.clock.now())
+            until = parse_date(until, day)
+        return self.get(self._write(value, said, until and date(*until.timetuple()[:3])))
+
+    def change(self, id: str, fields: Mapping[str, Any], said: Provenance) -> Record[V]:
+        """As `update`, for a change whose origin and sources are known."""
+        return self.get(self._change(self._whole_id(id), self.kind.fields_of(fields), said))
+
+    @abstractmethod
+    def _every(self) -> list[Record[V]]:
+        """All records, superseded ones too."""
+
+    @abstractmethod
+    def _find(self, record_id: str) -> Record[V] | None: ...
+
+    @abstractmethod
+    def _write(self, value: V, said: Provenance, until: date | None) -> str:
+        """Store a valid value, and return its record's id."""
+
+    @abstractmethod
+    def _change(self, record_id: str, fields: dict[str, Any], said: Provenance) -> str:
+        """Change known fields, and return the id of the record that then holds them."""
+
+    def _holds(self, record: Record[V], today: date) -> bool:
+        return record.holds_on(today)
+
+    def _ids(self) -> list[str]:
+        return [record.id for record in self._every()]
+
+    def _whole_id(self, key: str) -> str:
+        if not isinstance(key, str):
+            raise InvalidInputError(f"id must be a text, not {type(key).__name__}")
+        key = require_text(key, "id").strip("[]")
+        return (may_be_short(key) and whole_id(key, self._ids())) or key

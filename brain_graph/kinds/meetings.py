@@ -11,11 +11,11 @@ from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, describe_invalid
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.decisions.decisions import Decisions, title_for
+from brain_graph.kinds.folder import DateLike, Page, RecordFolder, Saved, content_id, moment_of
 from brain_graph.kinds.kind import Provenance
-from brain_graph.kinds.models import Commitment, Decision, Meeting
+from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
 from brain_graph.kinds.people.names import name_key
 from brain_graph.kinds.people.people import Introductions, People
-from brain_graph.kinds.shelf import DateLike, Page, Saved, Shelf, content_id, moment_of
 from brain_graph.language.dates.parse import parse_range
 from brain_graph.language.fields import listed
 from brain_graph.language.languages import say
@@ -63,8 +63,10 @@ class Meetings:
         commitments: Commitments,
         on_change: Callable[[], None],
     ) -> None:
-        self.shelf = Shelf(core, layout.MEETINGS, Meeting)
-        self.by_person = Lookup(self.shelf.log, lambda meeting: map(name_key, meeting.participants))
+        self.folder = RecordFolder(core, layout.MEETINGS, Meeting)
+        self.by_person = Lookup(
+            self.folder.log, lambda meeting: map(name_key, meeting.participants)
+        )
         self._core = core
         self._people = people
         self._decisions = decisions
@@ -73,11 +75,11 @@ class Meetings:
 
     def get(self, meeting_id: str) -> Meeting:
         """Return one meeting, or raise NotFoundError."""
-        return self.shelf.require(meeting_id)
+        return self.folder.require(meeting_id)
 
     def all(self) -> list[Meeting]:
         """List every meeting."""
-        return self.shelf.log.all()
+        return self.folder.log.all()
 
     def log(
         self,
@@ -110,7 +112,7 @@ class Meetings:
         who = sorted({name_key(name) for name in participants})
         meeting_id = content_id("mtg", title, at.date(), who, notes.strip(), decided, items)
         with self._core.vault.transaction():
-            if stored := self.shelf.log.get(meeting_id):
+            if stored := self.folder.log.get(meeting_id):
                 return Saved(stored, ["This meeting was already logged; nothing was added"])
             names = [*participants, *(item.assignee for item in items)]
             introduced = self._people.introduce(names, at, met=participants)
@@ -120,7 +122,7 @@ class Meetings:
                 title=title,
                 participants=introduced.stored(participants),
                 notes=notes.strip(),
-                vault_path=self.shelf.new_path(title, at.date()),
+                vault_path=self.folder.new_path(title, at.date()),
             )
             meeting = self._announce(meeting, len(decided), len(items), thread_id)
             made = [self._add_decision(meeting, text, thread_id) for text in decided]
@@ -145,14 +147,14 @@ class Meetings:
         `recording` names what it is a transcript of, so that no other brings it back.
         """
         check_limits([speakers, text], "the transcript")
-        clock, log = self._core.clock, self.shelf.log
+        clock, log = self._core.clock, self.folder.log
         meeting_id, day = content_id("mtg", "transcript", text), clock.day_of(at)
         with self._core.vault.transaction():
             if (known := log.get(meeting_id)) and is_dated:
                 if known.is_undated:
                     dated = self._announce(known.updated(timestamp=at, is_history=None), 0, 0, None)
                     self._on_change()
-                    return Saved(self.shelf.save(dated, {"date": day}), [])
+                    return Saved(self.folder.save(dated, {"date": day}), [])
                 if clock.day_of(known.timestamp) != day:
                     meeting_id = content_id("mtg", meeting_id, day)
             if log.get(meeting_id) or log.is_forgotten(meeting_id):
@@ -164,7 +166,7 @@ class Meetings:
                 title=title,
                 participants=introduced.stored(speakers),
                 notes=text,
-                vault_path=self.shelf.new_path(title, day),
+                vault_path=self.folder.new_path(title, day),
                 is_history=None if is_dated else True,
                 imported=True,
                 note_key=content_id("mtg", "transcript", recording) if recording else None,
@@ -177,7 +179,7 @@ class Meetings:
     def was_forgotten(self, *known_by: str) -> bool:
         """Whether an imported meeting with one of these texts or recordings was forgotten."""
         ids = (content_id("mtg", "transcript", text) for text in known_by if text)
-        return any(map(self.shelf.log.is_forgotten, ids))
+        return any(map(self.folder.log.is_forgotten, ids))
 
     def replace_transcript(
         self, meeting: Meeting, speakers: Sequence[str], text: str
@@ -186,13 +188,13 @@ class Meetings:
         check_limits([speakers, text], "the transcript")
         key, old = content_id("mtg", "transcript", text), markdown.prose(meeting.notes)
         with self._core.vault.transaction():
-            if self.shelf.log.is_forgotten(key) or self.shelf.log.get(key) not in (None, meeting):
+            if self.folder.log.is_forgotten(key) or self.folder.log.get(key) not in (None, meeting):
                 return None
             new = [name for name in speakers if name not in meeting.participants]
             introduced = self._people.introduce(speakers, meeting.timestamp, met=new)
             names = introduced.stored(speakers)
             key = meeting.note_key or key
-            meeting = self.shelf.save(
+            meeting = self.folder.save(
                 meeting.updated(participants=names, notes=text, imported=True, note_key=key),
                 {"participants": [self._people.link(name) for name in names]},
                 lambda note: note.replace(old, markdown.prose(text), 1),
@@ -216,7 +218,7 @@ class Meetings:
         if decision:
             made = self._add_decision(meeting, decision["decision"], None, {**decision, **own})
             key, headings = made.id, ("Decisions", "결정 사항")
-            line = markdown.bullets([self._decisions.shelf.link(made, made.title)])
+            line = markdown.bullets([self._decisions.folder.link(made, made.title)])
             meeting = meeting.updated(decision_ids=(*meeting.decision_ids, key))
         else:
             given = commitment or {}
@@ -231,7 +233,7 @@ class Meetings:
             key, headings, line = owed.id, ("Action Items", "할 일"), self._commitments.line(owed)
             meeting = meeting.updated(commitment_ids=(*meeting.commitment_ids, key))
         heading = say(language, *headings)
-        self.shelf.save(
+        self.folder.save(
             meeting, edit=lambda t: append_to_section(t, heading, line, also_called=headings)
         )
         self._on_change()
@@ -313,14 +315,14 @@ class Meetings:
             meeting_id=meeting.id,
             vault_path=meeting.vault_path,
         )
-        return self._commitments.shelf.save(
+        return self._commitments.folder.save(
             self._commitments.announce(draft.updated(**more), thread_id)
         )
 
     def _write(self, meeting: Meeting, made: list[Decision], owed: list[Commitment]) -> Meeting:
         language = self._core.language_for(f"{meeting.title} {meeting.notes}")
         people = [self._people.link(name) for name in meeting.participants]
-        links = [self._decisions.shelf.link(decision, decision.title) for decision in made]
+        links = [self._decisions.folder.link(decision, decision.title) for decision in made]
         sections = {
             say(language, "Notes", "내용"): markdown.prose(meeting.notes),
             say(language, "Decisions", "결정 사항"): markdown.bullets(links),
@@ -332,7 +334,7 @@ class Meetings:
             commitment_ids=[commitment.id for commitment in owed],
         )
         properties = {"title": meeting.title, "date": day, "participants": people}
-        return self.shelf.add(meeting, properties, markdown.body(meeting.title, sections))
+        return self.folder.add(meeting, properties, markdown.body(meeting.title, sections))
 
 
 def is_transcript(meeting: Meeting) -> bool:

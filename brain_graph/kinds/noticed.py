@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 from brain_graph.core import Core, Feature, Log
-from brain_graph.kinds.catalog import Kinds
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.profile import Profile
-from brain_graph.kinds.models import Amendment, NotedRecord
-from brain_graph.kinds.shelf import Shelf
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.folder import Amendment, NotedRecord
+from brain_graph.kinds.registry import Kinds
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.names import digest
@@ -51,10 +48,9 @@ class Notice:
 
 
 class Noticed:
-    def __init__(self, core: Core, kinds: Kinds, shelves: Shelves, profile: Profile) -> None:
+    def __init__(self, core: Core, kinds: Kinds, profile: Profile) -> None:
         self._core = core
         self._kinds = kinds
-        self._shelves = shelves
         self._profile = profile
         self._log = RecordLog(core.vault, _CONFIRMED, Confirmation)
         logs = [Log(_CONFIRMED, Confirmation, holds_text=False)]
@@ -80,28 +76,26 @@ class Noticed:
 
     def answer(self, notice: Notice) -> None:
         """Mark a record as corrected by hand, after the change that was noticed."""
-        shelf, moment = self.shelf_of(notice.kind), notice.said.at + timedelta(milliseconds=1)
+        folder, moment = (
+            self._kinds.folders()[notice.kind],
+            notice.said.at + timedelta(milliseconds=1),
+        )
         changed_at = max(self._core.clock.now(), moment)
-        shelf.log.put(shelf.require(notice.record.id).updated(changed_at=changed_at))
+        folder.log.put(folder.require(notice.record.id).updated(changed_at=changed_at))
 
     def reopen(self, notice: Notice) -> None:
         """Undo `answer`."""
-        shelf, before = self.shelf_of(notice.kind), getattr(notice.record, "changed_at", None)
-        shelf.log.put(shelf.require(notice.record.id).updated(changed_at=before))
-
-    def shelf_of(self, kind: str) -> Shelf[Any]:
-        return self._every_shelf()[kind]
-
-    def _every_shelf(self) -> dict[str, Shelf[Any]]:
-        own = (shelf for shelf in self._shelves.shelves if shelf is not self._shelves.questions)
-        declared = {records.kind.name: records.shelf for records in self._kinds.declared()}
-        return {shelf.model.kind: shelf for shelf in own} | declared
+        folder, before = (
+            self._kinds.folders()[notice.kind],
+            getattr(notice.record, "changed_at", None),
+        )
+        folder.log.put(folder.require(notice.record.id).updated(changed_at=before))
 
     def _since(self, start: datetime) -> Iterator[Notice]:
         facts = (entry.fact for entry in reversed(self._profile.view().entries))
         yield from (Notice("fact", f) for f in facts if f.origin in _DRAWN and f.at >= start)
-        for kind, shelf in self._every_shelf().items():
-            for record in shelf.log.all():
+        for kind, folder in self._kinds.folders().items():
+            for record in folder.log.all():
                 if change := (record.amendments or [None])[-1]:
                     # A later correction by hand has answered it.
                     if change.at >= max(start, record.changed_at or start):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from brain_graph.kinds.commitments.lines import remark_on
-from brain_graph.kinds.models import NotedRecord
+from brain_graph.kinds.folder import NotedRecord
+from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.people.pages import PAGE_BLOCK
-from brain_graph.kinds.shelves import Shelves
 from brain_graph.search.documents import Document, FileSource, LogSource, Source
 from brain_graph.search.note_source import NoteReader
 from brain_graph.vault import layout
@@ -42,16 +42,18 @@ def documents_of(log_path: str, record: NotedRecord) -> list[Document]:
     return record.documents(log_path)
 
 
-def record_sources(records: Shelves) -> list[Source]:
+def record_sources(records: LinkedRecords) -> list[Source]:
     return [
         LogSource(
-            {shelf.log.path, shelf.log.from_notes.path}.__contains__, shelf.model, documents_of
+            {folder.log.path, folder.log.from_notes.path}.__contains__, folder.model, documents_of
         )
-        for shelf in records.shelves
+        for folder in records.folders
     ]
 
 
-def note_source(records: Shelves, read_note: NoteReader, owns: Callable[[str], bool]) -> FileSource:
+def note_source(
+    records: LinkedRecords, read_note: NoteReader, owns: Callable[[str], bool]
+) -> FileSource:
     """Read notes for search. A record's own note gives only what the record does not hold."""
 
     def read(path: str, text: str) -> list[Document]:
@@ -65,7 +67,7 @@ def note_source(records: Shelves, read_note: NoteReader, owns: Callable[[str], b
     return FileSource(owns, read)
 
 
-def users_additions(records: Shelves, record: NotedRecord, note_text: str) -> str:
+def users_additions(records: LinkedRecords, record: NotedRecord, note_text: str) -> str:
     """The properties and lines of a record's note that the record does not hold."""
     own = record.documents("")
     known = "\n".join(f"{doc.title}\n{doc.text}\n{' '.join(doc.people)}" for doc in own)
@@ -91,10 +93,10 @@ def users_additions(records: Shelves, record: NotedRecord, note_text: str) -> st
     return "\n".join([*added, *_remarks(records, note_text)])
 
 
-def _remarks(records: Shelves, note_text: str) -> Iterator[str]:
+def _remarks(records: LinkedRecords, note_text: str) -> Iterator[str]:
     for box in checkboxes(note_text) if "^com-" in note_text else ():
         named = re.search(r"\^(com-\w+)", box.text)
-        owed = records.commitments.shelf.log.get(named[1] if named else box.block_id or "")
+        owed = records.commitments.folder.log.get(named[1] if named else box.block_id or "")
         if owed and (remark := remark_on(box, owed)):
             yield remark
 

@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Generic
 
 from brain_graph.core import Core
-from brain_graph.kinds.models import Commitment, Decision, Meeting, NotedRecord, Question
-from brain_graph.kinds.shelf import N, Shelf
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.folder import N, NotedRecord, RecordFolder
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Question
 from brain_graph.kinds.working import Entry, WorkingMemory
 from brain_graph.language.dates.clock import Clock
 from brain_graph.vault import layout
@@ -49,14 +49,14 @@ class Stretch:
 class Timeline:
     """The events, records and working notes of one vault, by the user's days."""
 
-    def __init__(self, core: Core, records: Shelves, working: WorkingMemory) -> None:
+    def __init__(self, core: Core, records: LinkedRecords, working: WorkingMemory) -> None:
         self.records = records
         self.working = working
         self._core = core
-        self._meetings = _ByDay(core.clock, records.meetings.shelf)
-        self._decisions = _ByDay(core.clock, records.decisions.shelf)
-        self._promised = _ByDay(core.clock, records.commitments.shelf)
-        self._completed = _ByDay(core.clock, records.commitments.shelf, "completed_at")
+        self._meetings = _ByDay(core.clock, records.meetings.folder)
+        self._decisions = _ByDay(core.clock, records.decisions.folder)
+        self._promised = _ByDay(core.clock, records.commitments.folder)
+        self._completed = _ByDay(core.clock, records.commitments.folder, "completed_at")
         self._questions = _ByDay(core.clock, records.questions)
         self._entries = Lookup(working.log, lambda entry: [str(core.clock.day_of(entry.timestamp))])
 
@@ -99,9 +99,9 @@ class Timeline:
         return [message for message in messages if message.role == "user"]
 
     def _moments(self) -> Iterator[datetime]:
-        for shelf in self.records.shelves:
-            if shelf is not self.records.people.shelf:
-                yield from (record.at for record in shelf.log.all() if not record.is_history)
+        for folder in self.records.folders:
+            if folder is not self.records.people.folder:
+                yield from (record.at for record in folder.log.all() if not record.is_history)
         yield from (e.timestamp for e in (*self.working.log.all(), *self.working.plugin_entries()))
 
     def _is_edit(self, event: Event) -> bool:
@@ -112,13 +112,13 @@ class Timeline:
 
 
 class _ByDay(Generic[N]):
-    """Finds a shelf's records by the day of one of their times."""
+    """Finds a folder's records by the day of one of their times."""
 
-    def __init__(self, clock: Clock, shelf: Shelf[N], field: str = "at") -> None:
+    def __init__(self, clock: Clock, folder: RecordFolder[N], field: str = "at") -> None:
         def day_of(record: NotedRecord) -> list[str]:
             return [str(clock.day_of(moment))] if (moment := getattr(record, field)) else []
 
-        self._lookup = Lookup(shelf.log, day_of)
+        self._lookup = Lookup(folder.log, day_of)
 
     def on(self, days: list[str]) -> list[N]:
         return sorted(self._lookup.find(*days), key=lambda record: record.at)

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from brain_graph.core import Core, Feature, Log
 from brain_graph.errors import BrainError, UnreadableFileError
 from brain_graph.kinds.decisions.decisions import Decisions, title_for
-from brain_graph.kinds.models import Decision
-from brain_graph.kinds.shelf import content_id
+from brain_graph.kinds.folder import content_id
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.language.dates.clock import Timestamp
 from brain_graph.language.fields import choose
 from brain_graph.language.sentences import clip

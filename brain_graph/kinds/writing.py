@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, RefusedError
-from brain_graph.kinds.catalog import Kinds
 from brain_graph.kinds.commitments.quoted import QuotedPromises
 from brain_graph.kinds.facts.fallback.reader import tells_of_the_past
 from brain_graph.kinds.facts.keeping import Facts
 from brain_graph.kinds.facts.support import Spoken
 from brain_graph.kinds.kind import Provenance, Record
 from brain_graph.kinds.lessons.lesson import Lesson, Lessons
+from brain_graph.kinds.registry import Kinds
 from brain_graph.kinds.working import WorkingMemory
 from brain_graph.language.dates.parse import parse_date
 from brain_graph.language.fields import choose
@@ -84,8 +84,7 @@ class Writer:
         return records.write(records.kind.read(records.kind.fields_of(fields)), said)
 
     def _lesson(self, content: str, given: dict[str, Any], said: Provenance) -> Record[Lesson]:
-        lessons = self.kinds["lesson"]
-        assert isinstance(lessons, Lessons)
+        lessons = self.kinds.of(Lessons)
         old = lessons.get(given["replaces"]) if given["replaces"] else None
         fields = {
             "do": content,

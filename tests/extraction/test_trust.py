@@ -230,7 +230,7 @@ def test_records_and_cursor_are_stored_together(listening, monkeypatch, backend)
     brain = listening(DECK, **backend)
     tell(brain, PROMISE)
     with monkeypatch.context() as patch:
-        patch.setattr("brain_graph.kinds.home.Home.refresh", lambda _: 1 / 0)
+        patch.setattr("brain_graph.kinds.linked.home.Home.refresh", lambda _: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             brain.extract()
     assert owed(brain) == []

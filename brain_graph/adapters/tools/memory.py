@@ -12,7 +12,7 @@ from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.kind import Record
-from brain_graph.kinds.models import Decision
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.kinds.tally import Row, totals_of
 from brain_graph.kinds.writing import WriteType
 from brain_graph.language import amounts

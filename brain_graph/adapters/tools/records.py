@@ -18,8 +18,8 @@ from brain_graph.adapters.tools.spec import (
     tool,
 )
 from brain_graph.kinds.commitments.commitments import StatusFilter
-from brain_graph.kinds.meetings import ActionItem
-from brain_graph.kinds.models import (
+from brain_graph.kinds.folder import Saved
+from brain_graph.kinds.linked.models import (
     Assessment,
     Commitment,
     CommitmentStatus,
@@ -28,8 +28,8 @@ from brain_graph.kinds.models import (
     Person,
     Relationship,
 )
+from brain_graph.kinds.meetings import ActionItem
 from brain_graph.kinds.people.relationships import MAX_DEPTH
-from brain_graph.kinds.shelf import Saved
 from brain_graph.kinds.writing import answering
 from brain_graph.language.dates.clock import Clock
 from brain_graph.language.dates.parse import parse_moment
@@ -152,8 +152,8 @@ def brain_log_meeting(call: Call, args: MeetingArguments) -> Result:
     records = call.services.records
     saved = records.meetings.log(**args.model_dump(), thread_id=call.thread_id)
     meeting, clock = saved.record, call.services.core.clock
-    owed = records.commitments.shelf.log.many(meeting.commitment_ids)
-    decided = records.decisions.shelf.log.many(meeting.decision_ids)
+    owed = records.commitments.folder.log.many(meeting.commitment_ids)
+    decided = records.decisions.folder.log.many(meeting.decision_ids)
     suspects = map(call.services.proactive.possible_reversals, decided)
     return {
         "meeting_id": meeting.id,

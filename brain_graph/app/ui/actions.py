@@ -9,7 +9,7 @@ from brain_graph.app.ui.records import DISMISSED, correctable
 from brain_graph.app.ui.views import Done, GoTo, Visit
 from brain_graph.errors import InvalidInputError, NotFoundError
 from brain_graph.kinds.kind import Provenance
-from brain_graph.kinds.models import Commitment
+from brain_graph.kinds.linked.models import Commitment
 from brain_graph.kinds.noticed import Notice
 from brain_graph.language.sentences import clip
 from brain_graph.sources.notes.matching import is_as_written
@@ -127,17 +127,17 @@ def reject(visit: Visit) -> Done:
     changes: Any = notice.change.before if notice.change else DISMISSED.get(notice.kind)
     if changes is None:
         raise InvalidInputError(f"A {notice.kind} is dismissed by forgetting it")
-    values, shelf = values_of(notice.record, records.kind), services.noticed.shelf_of(notice.kind)
+    values, folder = values_of(notice.record, records.kind), services.kinds.folders()[notice.kind]
     with services.core.vault.transaction():
         records.change(key, changes, Provenance())
         if outcomes := notice.change and notice.change.after.get("outcomes"):
             services.records.decisions.remove_outcomes(key, outcomes)
         services.noticed.answer(notice)
-        answered = shelf.require(key)
+        answered = folder.require(key)
 
     def undo() -> None:
         with services.core.vault.transaction():
-            is_untouched = shelf.require(key) == answered
+            is_untouched = folder.require(key) == answered
             records.change(key, {name: values[name] for name in changes}, Provenance())
             for each in outcomes or ():
                 told = {"outcome": each["description"], "assessment": each["assessment"]}

@@ -32,7 +32,7 @@ from brain_graph.app.ui.runs import Runs
 from brain_graph.app.ui.views import Action, Asked, Done, GoTo, Screen, View, Visit
 from brain_graph.brain import Brain
 from brain_graph.errors import BrainError, NotFoundError
-from brain_graph.kinds.home import vault_language
+from brain_graph.kinds.linked.home import vault_language
 from brain_graph.language.languages import Language, language_of
 from brain_graph.limits import MAX_TEXT_BYTES
 from brain_graph.services import Services

@@ -6,7 +6,7 @@ from brain_graph.app.ui.runs import Run
 from brain_graph.app.ui.things import find
 from brain_graph.app.ui.views import Done, GoTo, View, Visit, paged
 from brain_graph.errors import NotFoundError
-from brain_graph.kinds.models import Decision
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.workflows.debate.memos import Memo
 from brain_graph.workflows.debate.parts import Listener
 from brain_graph.workflows.debate.shapes import DebateRequest, parse
@@ -34,7 +34,7 @@ def timeline(visit: Visit) -> View:
         "entries": page,
         "decisions": decisions,
         "meetings": {
-            m.id: m for m in services.records.meetings.shelf.log.many(filter(None, held_in))
+            m.id: m for m in services.records.meetings.folder.log.many(filter(None, held_in))
         },
         "memos": memos,
         "replaced": replaced,

@@ -17,7 +17,7 @@ from brain_graph.app.ui import filters, things
 from brain_graph.app.ui.actions import is_behind
 from brain_graph.app.ui.labels import Labels
 from brain_graph.app.ui.views import Asked, View, Visit
-from brain_graph.kinds.models import Person
+from brain_graph.kinds.linked.models import Person
 
 
 def address(path: str, /, **query: Any) -> str:

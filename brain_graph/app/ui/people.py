@@ -6,7 +6,7 @@ from math import cos, log2, pi, sin
 from brain_graph.app.ui.screens import holds
 from brain_graph.app.ui.today import SAID_WITHIN
 from brain_graph.app.ui.views import View, Visit, paged
-from brain_graph.kinds.models import Person
+from brain_graph.kinds.linked.models import Person
 from brain_graph.kinds.people.relationships import Edge, RelationshipMap
 
 _WIDTH, _HEIGHT = 640, 480
@@ -101,7 +101,7 @@ def _about(visit: Visit, name: str, found: list[Person]) -> View:
         "timeline": about.timeline[::-1],
     }
     pages = {key: paged(entries, asked, key, _LISTED) for key, entries in lists.items()}
-    owed = services.records.commitments.shelf.log.many(entry.id for entry in pages["owed"].rows)
+    owed = services.records.commitments.folder.log.many(entry.id for entry in pages["owed"].rows)
     context = {
         "about": about,
         "who": person,

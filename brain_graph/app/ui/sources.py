@@ -11,7 +11,7 @@ from brain_graph.app.ui.things import LINK_FIELDS, Thing, find, linked_ids, refe
 from brain_graph.app.ui.views import PAGE_SIZE, GoTo, View, Visit, paged
 from brain_graph.context.reading import Content
 from brain_graph.errors import AmbiguousError, NotFoundError
-from brain_graph.kinds.models import Person
+from brain_graph.kinds.linked.models import Person
 from brain_graph.language.topics import keys_of, share_held
 from brain_graph.search.indexing.catalog import StoredChunk
 from brain_graph.vault.akashic.events import Event

@@ -9,8 +9,8 @@ from typing import Any
 
 from brain_graph.kinds.declared import ID_PREFIX, Declared, DeclaredRecords
 from brain_graph.kinds.facts.facts import Fact
+from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.kind import Record
-from brain_graph.kinds.models import NotedRecord
 from brain_graph.services import Services
 from brain_graph.vault.akashic.conversations import thread_path
 from brain_graph.vault.akashic.events import Event
@@ -86,7 +86,7 @@ def find(services: Services, key: str, thread_id: str | None = None) -> Thing | 
     core, log_at = services.core, services.core.conversations.log_at
     if key.startswith(ID_PREFIX):
         for records in services.kinds.declared():
-            if declared := records.shelf.log.get(key):
+            if declared := records.folder.log.get(key):
                 return thing_of(declared, records.kind.name)
     own = log_at(thread_path(thread_id)).get(key) if thread_id else None
     if line := own or services.read.message_with_thread(key) or core.features.find(key):
@@ -110,11 +110,11 @@ def find(services: Services, key: str, thread_id: str | None = None) -> Thing | 
 def things_of_kind(services: Services, name: str) -> list[Any]:
     """The stored lines of a kind, also those that no longer hold. The latest is first."""
     records = services.kinds[name]
-    shelves = {shelf.model.kind: shelf for shelf in services.records.shelves}
+    folders = {folder.model.kind: folder for folder in services.records.folders}
     if name == "fact":
         return services.facts.all(include_superseded=True)
-    if shelf := records.shelf if isinstance(records, DeclaredRecords) else shelves.get(name):
-        lines = sorted(shelf.log.all(), key=lambda line: getattr(line, "happens_at", 0) or line.at)
+    if folder := records.folder if isinstance(records, DeclaredRecords) else folders.get(name):
+        lines = sorted(folder.log.all(), key=lambda line: getattr(line, "happens_at", 0) or line.at)
         return lines[::-1]
     return records.all(include_superseded=True)[::-1]
 
@@ -128,8 +128,8 @@ def referring(services: Services, keys: Collection[str]) -> dict[str, list[Thing
     """The records, debates and reviews that name each key: an id, a path, or a `message_key`."""
     found: dict[str, list[Thing]] = defaultdict(list)
     logs: list[tuple[str, RecordLog[Any]]] = [
-        *(("", shelf.log) for shelf in services.records.shelves),
-        *((records.kind.name, records.shelf.log) for records in services.kinds.declared()),
+        *(("", folder.log) for folder in services.records.folders),
+        *((records.kind.name, records.folder.log) for records in services.kinds.declared()),
         ("", services.profile.log),
         ("", services.debates.parts.memos.log),
     ]

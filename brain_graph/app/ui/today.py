@@ -87,7 +87,7 @@ def agenda(visit: Visit) -> View:
         "undated": [each for each in owed if not each.due][::-1],
     }
     entries = {name: [Entry(c.due, thing_of(c)) for c in each] for name, each in lists.items()}
-    for line in services.records.happenings.shelf.log.all():
+    for line in services.kinds.folders()["happening"].log.all():
         is_plan = line.value.get("planned") and not line.superseded_by
         if is_plan and (day := services.core.clock.day_of(line.happens_at or line.at)) >= now:
             thing = Thing(line.id, "happening", line.value["text"], line=line)

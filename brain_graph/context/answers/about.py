@@ -9,9 +9,9 @@ from brain_graph.context.noise import Frame
 from brain_graph.context.sections import Line, Section, Turn
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import Profile
-from brain_graph.kinds.models import Person
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Person
 from brain_graph.kinds.people.about import About, Entry, Names
-from brain_graph.kinds.shelves import Shelves
 from brain_graph.language.patterns import pattern
 from brain_graph.language.sentences import clip, one_line, sentences
 from brain_graph.language.topics import content_words
@@ -39,7 +39,9 @@ _MENTIONS_FOR_A_TURN = 16
 
 
 class Abouts:
-    def __init__(self, core: Core, records: Shelves, profile: Profile, agenda: Agenda) -> None:
+    def __init__(
+        self, core: Core, records: LinkedRecords, profile: Profile, agenda: Agenda
+    ) -> None:
         self._agenda = agenda
         self._core = core
         self._records = records

@@ -12,8 +12,9 @@ from brain_graph.core import Core
 from brain_graph.kinds.facts.fallback.promises import duty_in
 from brain_graph.kinds.facts.fallback.remarks import ENDS, Remark, days_in, is_deed
 from brain_graph.kinds.facts.profile import Profile
-from brain_graph.kinds.models import Commitment
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.happening import Happenings
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment
 from brain_graph.language.dates.mentions import Mention, find_dates
 from brain_graph.language.dates.spans import DateSpan
 from brain_graph.language.patterns import pattern
@@ -92,9 +93,12 @@ class Answer(NamedTuple):
 
 
 class Agenda:
-    def __init__(self, core: Core, records: Shelves, profile: Profile) -> None:
+    def __init__(
+        self, core: Core, records: LinkedRecords, happenings: Happenings, profile: Profile
+    ) -> None:
         self._core = core
         self._records = records
+        self._happenings = happenings
         self._profile = profile
 
     def __call__(self, question: str, turn: Turn) -> Answer:
@@ -194,7 +198,7 @@ class Agenda:
         """What falls in `span`, or is still to come, in order of time."""
         clock = self._core.clock
         first, last = span or (clock.today(), date.max)
-        happenings = self._records.happenings.all()
+        happenings = self._happenings.all()
         items = [self._owed(c) for c in owed if c.is_open and c.due and first <= c.due <= last]
         for record in happenings:
             day = record.value.date or clock.day_of(record.at)
@@ -210,7 +214,7 @@ class Agenda:
         """Those of `_plans` that no record stands for."""
         clock, items = self._core.clock, []
         first, last = span or (clock.today(), date.max)
-        happenings = self._records.happenings.shelf.log.all() if remarks else []
+        happenings = self._happenings.folder.log.all() if remarks else []
         told = {(r.thread_id, key, r.value.get("date")) for r in happenings for key in r.sources}
         for remark in _unrecorded(remarks, owed):
             said_on = clock.day_of(remark.at)

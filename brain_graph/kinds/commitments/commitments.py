@@ -12,10 +12,18 @@ from brain_graph.core import Core
 from brain_graph.errors import BrainError, InvalidInputError
 from brain_graph.kinds.commitments.lines import MARKS, patch_line, render_line
 from brain_graph.kinds.commitments.task_patches import patch_own_line
-from brain_graph.kinds.models import Commitment, CommitmentStatus
+from brain_graph.kinds.folder import (
+    DateLike,
+    Page,
+    RecordFolder,
+    Saved,
+    content_id,
+    differences,
+    moment_of,
+)
+from brain_graph.kinds.linked.models import Commitment, CommitmentStatus
 from brain_graph.kinds.people.names import keys_in
 from brain_graph.kinds.people.people import People
-from brain_graph.kinds.shelf import DateLike, Page, Saved, Shelf, content_id, differences, moment_of
 from brain_graph.language.dates.parse import parse_date
 from brain_graph.language.fields import choose
 from brain_graph.language.languages import Language
@@ -70,19 +78,19 @@ class Commitments:
     """
 
     def __init__(self, core: Core, people: People, on_change: Callable[[], None]) -> None:
-        self.shelf = Shelf(core, layout.COMMITMENTS, Commitment)
-        self._by_person = Lookup(self.shelf.log, lambda owed: keys_in(owed.assigned_to))
+        self.folder = RecordFolder(core, layout.COMMITMENTS, Commitment)
+        self._by_person = Lookup(self.folder.log, lambda owed: keys_in(owed.assigned_to))
         self._core = core
         self._people = people
         self._on_change = on_change
 
     def get(self, commitment_id: str) -> Commitment:
         """Return one commitment, or raise NotFoundError."""
-        return self.shelf.require(commitment_id)
+        return self.folder.require(commitment_id)
 
     def all(self) -> list[Commitment]:
         """List every commitment, open or not."""
-        return self.shelf.log.all()
+        return self.folder.log.all()
 
     def track(
         self,
@@ -111,9 +119,9 @@ class Commitments:
             assignee = introduced.names[assigned_to]
             ids = (content_id("com", description, assignee, due, now.date(), n) for n in count())
             record_id = next(
-                i for i in ids if (old := self.shelf.log.get(i)) is None or old.is_open
+                i for i in ids if (old := self.folder.log.get(i)) is None or old.is_open
             )
-            record = self.shelf.log.get(record_id)
+            record = self.folder.log.get(record_id)
             if record is None:
                 draft = Commitment(
                     id=record_id,
@@ -121,11 +129,11 @@ class Commitments:
                     description=description,
                     assigned_to=assignee,
                     due_date=due,
-                    vault_path=self.shelf.new_path(description, now.date()),
+                    vault_path=self.folder.new_path(description, now.date()),
                 )
                 record = self.announce(draft, thread_id)
                 properties = {"title": description, "date": now.date(), **self.properties(record)}
-                self.shelf.add(
+                self.folder.add(
                     record, properties, markdown.body(description, {}, self.line(record))
                 )
                 self._on_change()
@@ -252,7 +260,7 @@ class Commitments:
         is_mine = self._people.is_me(commitment.assigned_to)
         owner = "" if is_mine else self._people.link(commitment.assigned_to)
         return render_line(
-            commitment, owner, language, self.shelf.link(commitment, commitment.description)
+            commitment, owner, language, self.folder.link(commitment, commitment.description)
         )
 
     def properties(self, commitment: Commitment) -> dict[str, Any]:
@@ -267,7 +275,7 @@ class Commitments:
         """Store `after`, and patch what its note shows of `before`."""
         patch = differences(self.properties(before), self.properties(after))
         link = self._people.link(after.assigned_to)
-        return self.shelf.save(
+        return self.folder.save(
             after,
             None if after.is_from_meeting else patch,
             lambda text: patch_line(text, before, after, link),

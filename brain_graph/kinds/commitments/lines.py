@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
-from brain_graph.kinds.models import Commitment, CommitmentStatus
+from brain_graph.kinds.linked.models import Commitment, CommitmentStatus
 from brain_graph.language.encodings import normalize
 from brain_graph.language.languages import Language, say
 from brain_graph.vault.notes.edits import Checkbox, checkboxes, line_at, replace_line, set_checkbox

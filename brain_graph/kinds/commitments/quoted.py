@@ -3,13 +3,13 @@
 from datetime import date, datetime, timedelta
 
 from brain_graph.core import Core
-from brain_graph.kinds.catalog import Kinds
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.profile import Profile
+from brain_graph.kinds.folder import DateLike
 from brain_graph.kinds.kind import Provenance, Record
-from brain_graph.kinds.models import Commitment, CommitmentFields
-from brain_graph.kinds.shelf import DateLike
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment, CommitmentFields
+from brain_graph.kinds.registry import Kinds
 from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.topics import keys_of
 from brain_graph.vault.akashic.conversations import thread_path
@@ -25,10 +25,10 @@ _WORDING = keys_of("remind reminder need gotta todo forget please user 리마인
 class QuotedPromises:
     """A promise gives one commitment, whether the fallback or the agent records it first."""
 
-    def __init__(self, core: Core, kinds: Kinds, shelves: Shelves, profile: Profile) -> None:
+    def __init__(self, core: Core, kinds: Kinds, linked: LinkedRecords, profile: Profile) -> None:
         self._core = core
         self._kinds = kinds
-        self._commitments = shelves.commitments
+        self._commitments = linked.commitments
         self._profile = profile
         # The promises as they were when they were last all on record.
         self._recorded: set[str] | None = None
@@ -75,7 +75,7 @@ class QuotedPromises:
             ):
                 return records.write(records.kind.read(given), said)
             records.change(old.id, given, Provenance())
-            self._commitments.shelf.log.put(self._commitments.get(old.id).updated(origin="agent"))
+            self._commitments.folder.log.put(self._commitments.get(old.id).updated(origin="agent"))
         return records.get(old.id)
 
     def _record(self, promise: Fact) -> list[str]:

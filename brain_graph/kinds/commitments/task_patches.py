@@ -6,7 +6,7 @@ from datetime import date
 from brain_graph.errors import RefusedError
 from brain_graph.kinds.commitments.lines import MARKS
 from brain_graph.kinds.commitments.task_text import read_task, with_due
-from brain_graph.kinds.models import Commitment
+from brain_graph.kinds.linked.models import Commitment
 from brain_graph.vault.notes.edits import checkboxes, set_checkbox
 from brain_graph.vault.notes.parsing import plain
 

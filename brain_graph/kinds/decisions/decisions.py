@@ -7,9 +7,16 @@ from typing import Any
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.decisions.history import DecisionHistory
-from brain_graph.kinds.models import Assessment, Decision, DecisionStatus, Outcome
+from brain_graph.kinds.folder import (
+    DateLike,
+    RecordFolder,
+    Saved,
+    content_id,
+    differences,
+    moment_of,
+)
+from brain_graph.kinds.linked.models import Assessment, Decision, DecisionStatus, Outcome
 from brain_graph.kinds.people.people import People
-from brain_graph.kinds.shelf import DateLike, Saved, Shelf, content_id, differences, moment_of
 from brain_graph.language.fields import ConfidenceLevel, choose, listed
 from brain_graph.language.languages import Language, say
 from brain_graph.language.secrets import mask_secrets, masked
@@ -26,9 +33,9 @@ _SHORTEST_SENTENCE = 12
 
 
 class DecisionNotes:
-    def __init__(self, core: Core, shelf: Shelf[Decision], people: People) -> None:
+    def __init__(self, core: Core, folder: RecordFolder[Decision], people: People) -> None:
         self._core = core
-        self._shelf = shelf
+        self._folder = folder
         self._people = people
 
     def add(self, decision: Decision, meeting_link: str | None) -> Decision:
@@ -51,7 +58,7 @@ class DecisionNotes:
             "meeting": meeting_link,
         }
         shown = {key: value for key, value in properties.items() if value}
-        return self._shelf.add(decision, shown, markdown.body(decision.title, sections))
+        return self._folder.add(decision, shown, markdown.body(decision.title, sections))
 
     def changing_properties(self, decision: Decision) -> dict[str, Any]:
         return {
@@ -84,8 +91,8 @@ class DecisionNotes:
         return self._core.language_for(decision.title + " " + decision.decision)
 
     def _link(self, decision_id: str | None) -> str | None:
-        other = self._shelf.log.get(decision_id) if decision_id else None
-        return self._shelf.link(other, other.title) if other else None
+        other = self._folder.log.get(decision_id) if decision_id else None
+        return self._folder.link(other, other.title) if other else None
 
 
 def title_for(decision: str) -> str:
@@ -109,20 +116,20 @@ class Decisions:
     """
 
     def __init__(self, core: Core, people: People, on_change: Callable[[], None]) -> None:
-        self.shelf = Shelf(core, layout.DECISIONS, Decision)
-        self.history = DecisionHistory(core.clock, self.shelf.log, people)
-        self.notes = DecisionNotes(core, self.shelf, people)
+        self.folder = RecordFolder(core, layout.DECISIONS, Decision)
+        self.history = DecisionHistory(core.clock, self.folder.log, people)
+        self.notes = DecisionNotes(core, self.folder, people)
         self._core = core
         self._people = people
         self._on_change = on_change
 
     def get(self, decision_id: str) -> Decision:
         """Return one decision, or raise NotFoundError."""
-        return self.shelf.require(decision_id)
+        return self.folder.require(decision_id)
 
     def all(self) -> list[Decision]:
         """List every decision, reversed ones included."""
-        return self.shelf.log.all()
+        return self.folder.log.all()
 
     def log(
         self,
@@ -181,7 +188,7 @@ class Decisions:
             older = self.get(supersedes) if supersedes else None
             introduced = self._people.introduce(participants, at)
             draft = draft.updated(participants=introduced.stored(participants))
-            record = self.shelf.log.get(draft.id) or self.add(draft, thread_id=thread_id)
+            record = self.folder.log.get(draft.id) or self.add(draft, thread_id=thread_id)
             if older and self._is_earlier(record, older):
                 self._supersede(older, record)
                 introduced.warnings.append(f"{older.id} is dated later, so it is the one in force")
@@ -244,7 +251,7 @@ class Decisions:
         for outcome in map(Outcome.model_validate, outcomes):
             decision = self.get(decision_id)
             kept = tuple(other for other in decision.outcomes if other != outcome)
-            self.shelf.save(
+            self.folder.save(
                 decision.updated(outcomes=kept), edit=self.notes.removing(outcome, decision)
             )
 
@@ -252,7 +259,7 @@ class Decisions:
         self, draft: Decision, *, thread_id: str | None, meeting_link: str | None = None
     ) -> Decision:
         """Store a new decision whose participants are already known. Needs a transaction."""
-        path = self.shelf.new_path(draft.title, self._core.clock.day_of(draft.timestamp))
+        path = self.folder.new_path(draft.title, self._core.clock.day_of(draft.timestamp))
         shown = {"title", "decision", "reasoning", "confidence", "participants"}
         data = {
             "record_id": draft.id,
@@ -294,7 +301,7 @@ class Decisions:
     def _restore(
         self, older: Decision, status: str | None = None, at: datetime | None = None
     ) -> Decision:
-        newer = self.shelf.log.get(older.superseded_by or "")
+        newer = self.folder.log.get(older.superseded_by or "")
         status = status or older.status_before_reversal or "decided"
         restored = self._change(
             older,
@@ -347,7 +354,7 @@ class Decisions:
         if outcome not in decision.outcomes:
             after = decision.updated(outcomes=(*kept, outcome))
             self._log_change(after, f"Outcome ({outcome.assessment}): {outcome.description}", at)
-            self.shelf.save(after, edit=edit)
+            self.folder.save(after, edit=edit)
 
     def _change(self, decision: Decision, at: datetime | None = None, **changes: Any) -> Decision:
         after = decision.updated(**changes)
@@ -361,7 +368,7 @@ class Decisions:
         if "status" in patch:
             # With its id, a note of the plugin's is from now on known to show the true status.
             patch[RECORD_ID_PROPERTY] = after.id
-        return self.shelf.save(after, patch)
+        return self.folder.save(after, patch)
 
     def _log_change(self, decision: Decision, description: str, at: datetime | None) -> None:
         data = {"record_id": decision.id, "title": decision.title, "description": description}

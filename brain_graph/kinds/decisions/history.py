@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from brain_graph.kinds.models import Decision
+from brain_graph.kinds.folder import DateLike, Page
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.kinds.people.names import name_key
 from brain_graph.kinds.people.people import People
-from brain_graph.kinds.shelf import DateLike, Page
 from brain_graph.language.dates.clock import Clock
 from brain_graph.language.dates.parse import parse_moment, parse_range
 from brain_graph.language.terms import bm25_scores, terms

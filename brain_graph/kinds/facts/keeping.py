@@ -4,16 +4,17 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
 from itertools import islice
+from typing import Any, cast
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, NotFoundError, RefusedError
-from brain_graph.kinds.facts.facts import Fact, Said
+from brain_graph.kinds.facts.facts import Fact, FactFields, Said
 from brain_graph.kinds.facts.fallback.reader import FactKind, kind_of
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.facts.support import Spoken, is_borrowed
 from brain_graph.kinds.facts.view import View, with_safety
 from brain_graph.kinds.facts.wording import covers, words_of
-from brain_graph.kinds.kind import Provenance
+from brain_graph.kinds.kind import Kind, Provenance, Record, Records
 from brain_graph.language.fields import split_list
 from brain_graph.language.ids import short_id
 from brain_graph.language.languages import language_of
@@ -227,6 +228,45 @@ class Facts:
         is_covered = fact.stands_for(quote, wholly=True)
         is_listed = is_covered and self._profile.view().by_id.get(quote.id)
         return bool(is_listed and is_listed.is_current)
+
+
+class FactRecords(Records[FactFields]):
+    """`brain.records("fact")`. A changed fact is a new record, and the old one is history."""
+
+    def __init__(self, core: Core, facts: Facts) -> None:
+        super().__init__(core, Kind(FactFields, name="fact"))
+        self._facts = facts
+
+    def _every(self) -> list[Record[FactFields]]:
+        return list(map(self._record, self._facts.all(include_superseded=True)[::-1]))
+
+    def _find(self, record_id: str) -> Record[FactFields] | None:
+        return next((record for record in self._every() if record.id == record_id), None)
+
+    def _write(self, value: FactFields, said: Provenance, until: date | None) -> str:
+        return self._store(value, None, said, until)
+
+    def _change(self, record_id: str, fields: dict[str, Any], said: Provenance) -> str:
+        old = self.get(record_id)
+        until = old.until if old.holds_on(self._core.clock.today()) else None
+        return self._store(self.kind.read({"text": old.text} | fields), old.id, said, until)
+
+    def _holds(self, record: Record[FactFields], today: date) -> bool:
+        return cast(Fact, record.value).is_current
+
+    def _store(
+        self, value: FactFields, replaces: str | None, said: Provenance, until: date | None
+    ) -> str:
+        kind = value.kind if "kind" in value.model_fields_set else None
+        return self._facts.write(
+            value.text, replaces, said.thread_id, until=until, kind=kind, given=said
+        ).id
+
+    def _record(self, fact: Fact) -> Record[FactFields]:
+        shared = fact.model_dump(
+            include={"id", "at", "text", "sources", "thread_id", "origin", "until"}
+        )
+        return Record(kind="fact", value=fact, superseded_by=fact.superseded_by, **shared)
 
 
 def _names_of_sources(fact: Fact) -> set[str]:

@@ -50,11 +50,11 @@ class Learner:
                 oldest = "" if is_asked else day_path(core.clock.now() - _RECENT)
                 paths = sorted(path for path in self._unread if path >= oldest)
                 self._unread.difference_update(paths)
-            known = {line.id for line in self._lessons.shelf.log.all()} if is_asked else None
+            known = {line.id for line in self._lessons.folder.log.all()} if is_asked else None
             self._read(paths, None if is_asked else _MOST_A_TURN)
         finally:
             self._reading.release()
-        lines = () if known is None else self._lessons.shelf.log.all()
+        lines = () if known is None else self._lessons.folder.log.all()
         return [line.id for line in lines if line.id not in (known or ())]
 
     def _note(self, paths: Iterable[str]) -> None:
@@ -129,7 +129,7 @@ class Learner:
         call, lessons = event.data, self._lessons
         said = Provenance("quote", event.timestamp, (event.id,), event.session_id)
         command, failed = call.get("command"), bool(call.get("failed"))
-        for line in lessons.shelf.log.all() if command else ():
+        for line in lessons.folder.log.all() if command else ():
             value = line.value
             is_followed = (value.get("tool"), value.get("worked")) == (call["tool"], command)
             # One whose mend is another step before the same command is not followed by that alone.

@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from brain_graph.core import Core, Feature
+from brain_graph.core import Feature
 from brain_graph.kinds.declared import ID_PREFIX, Declared, DeclaredRecords
-from brain_graph.kinds.kind import Kind, Provenance, Record
-from brain_graph.kinds.records import amending
+from brain_graph.kinds.folder import amending
+from brain_graph.kinds.kind import Provenance, Record
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.language.topics import keys_of, share_held, subject_keys
 from brain_graph.vault.akashic.conversations import thread_path
@@ -67,8 +67,7 @@ class Lesson(BaseModel):
 
 
 class Lessons(DeclaredRecords[Lesson]):
-    def __init__(self, core: Core) -> None:
-        super().__init__(core, Kind(Lesson, name="lesson"), lambda kind: None)
+    """Stores a lesson once, however often it is taught."""
 
     def register(self) -> None:
         """Join forgetting. Call it after the features on whose records a lesson may rest."""
@@ -101,7 +100,7 @@ class Lessons(DeclaredRecords[Lesson]):
         `replacing` is the id of one that it contradicts. With a `key`, which names the occasion,
         it is learned only once, even after it was forgotten.
         """
-        log, own_id = self.shelf.log, key and ID_PREFIX + key
+        log, own_id = self.folder.log, key and ID_PREFIX + key
         with self._core.vault.transaction():
             if own_id and (log.get(own_id) or log.is_forgotten(own_id)):
                 return own_id
@@ -133,8 +132,8 @@ class Lessons(DeclaredRecords[Lesson]):
             is_late = said.at and said.at < (line.changed_at or line.at)
             if not (said.sources and is_counted) and not is_late:
                 after = line.updated(**self._content(line.value | fields))
-                with amending(self.shelf.log, line.id, said, self._core.clock.now()):
-                    self.shelf.save(after, self._differences(line, after))
+                with amending(self.folder.log, line.id, said, self._core.clock.now()):
+                    self.folder.save(after, self._differences(line, after))
         return line.id
 
     def learn_from_review(
@@ -143,7 +142,7 @@ class Lessons(DeclaredRecords[Lesson]):
         """They take the place of what earlier reviews of that decision drew."""
         said, when = Provenance(sources=(review_id, decision_id)), f"From the review of “{title}”"
         with self._core.vault.transaction():
-            lines = self.shelf.log.all()
+            lines = self.folder.log.all()
             olds = [r.id for r in lines if decision_id in r.sources and not r.superseded_by]
             for old_id, text in zip_longest(olds, filter(str.strip, texts)):
                 old = self.latest(old_id) if old_id else None
@@ -158,7 +157,7 @@ class Lessons(DeclaredRecords[Lesson]):
         with self._core.vault.transaction():
             key = self.learn(value.model_copy(update={"speaker": speaker}), said)
             if until:
-                self.shelf.save(self.shelf.require(key).updated(until=until))
+                self.folder.save(self.folder.require(key).updated(until=until))
         return key
 
     def _holds(self, record: Record[Lesson], today: date) -> bool:
@@ -181,7 +180,7 @@ class Lessons(DeclaredRecords[Lesson]):
         starts = [one_line(start) for start in erasure.text_starts()]
         drawn = {
             line.id
-            for line in self.shelf.log.all()
+            for line in self.folder.log.all()
             if erasure.covers(line.sources, line.thread_id)
             or line.value.get("review") in erasure.altered
             or (line.origin == "quote" and any(start in line.text for start in starts))
@@ -192,11 +191,11 @@ class Lessons(DeclaredRecords[Lesson]):
 
     def _erase_now(self, erasure: Erasure) -> None:
         """A review also loses its lessons when a note that it cites is excluded."""
-        if any(line.value.get("review") in erasure.altered for line in self.shelf.log.all()):
+        if any(line.value.get("review") in erasure.altered for line in self.folder.log.all()):
             with self._core.vault.transaction() as transaction:
                 before = set(erasure.ids)
                 self._erase_drawn(erasure, transaction)
-                ids, path = erasure.ids - before, self.shelf.log.path
+                ids, path = erasure.ids - before, self.folder.log.path
                 erasure.erase_rows(transaction, path, lambda row: row["id"] in ids, needles(ids))
 
 

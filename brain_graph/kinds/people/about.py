@@ -9,7 +9,7 @@ from typing import Any
 from brain_graph.core import Core
 from brain_graph.kinds.declared import Declared
 from brain_graph.kinds.facts.facts import Fact
-from brain_graph.kinds.models import Commitment, Decision, Meeting, Person
+from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Person
 from brain_graph.kinds.people.names import bare_name, name_key, names_in
 from brain_graph.kinds.people.people import People
 from brain_graph.language.ids import short_id
@@ -160,7 +160,7 @@ class Dossiers:
         listed = {name for record in changed for name in _listed(record)}
         people = {p.id: p for name in listed for p in self._people.candidates(name)}
         text = " ; ".join(map(_words_of, changed))
-        log, lookup = next(each for each in self._logs if each[0] is self._people.shelf.log)
+        log, lookup = next(each for each in self._logs if each[0] is self._people.folder.log)
         # A word that many names have finds nobody. Another word of the name does.
         alike = (ids for ids in lookup.ids_by_key(_starts(text)).values() if len(ids) <= _NAMESAKES)
         found = log.many({key for ids in alike for key in ids})

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from brain_graph.errors import AmbiguousError, NotFoundError
-from brain_graph.kinds.models import Person, Relationship
+from brain_graph.kinds.folder import Page, RecordFolder
+from brain_graph.kinds.linked.models import Person, Relationship
 from brain_graph.kinds.people.names import ME, name_key, short_keys, without_remark
-from brain_graph.kinds.shelf import Page, Shelf
 from brain_graph.language.fields import choose
 from brain_graph.language.terms import fold
 from brain_graph.vault.lookup import Lookup
@@ -19,18 +19,18 @@ from brain_graph.vault.notes.parsing import note_name, without_links
 class Directory:
     """Finds people by name, alias, role or company."""
 
-    def __init__(self, shelf: Shelf[Person], me: Sequence[str]) -> None:
-        self.shelf = shelf
+    def __init__(self, folder: RecordFolder[Person], me: Sequence[str]) -> None:
+        self.folder = folder
         self.my_name = me[0] if me else "me"
         self._my_names = me
         self._my_keys = list(dict.fromkeys([*map(name_key, me), *sorted(ME)]))
-        self._by_name = Lookup(shelf.log, _full_keys)
-        self._by_short_name = Lookup(shelf.log, _short_keys)
-        self._by_note_name = Lookup(shelf.log, _note_names)
+        self._by_name = Lookup(folder.log, _full_keys)
+        self._by_short_name = Lookup(folder.log, _short_keys)
+        self._by_note_name = Lookup(folder.log, _note_names)
 
     def all(self) -> list[Person]:
         """List everyone on record."""
-        return [person for person in self.shelf.log.all() if not person.merged_into]
+        return [person for person in self.folder.log.all() if not person.merged_into]
 
     def is_me(self, name: str) -> bool:
         """Whether this is "me", "나" or one of the names in the setting `me`."""
@@ -44,7 +44,7 @@ class Directory:
 
     def candidates(self, name: str) -> list[Person]:
         """Who has this name or alias; failing that, who may be called so for short."""
-        if (person := self.shelf.log.get(name)) and not person.merged_into:
+        if (person := self.folder.log.get(name)) and not person.merged_into:
             return [person]  # An id tells apart two who have one name.
         return _by_alphabet(self._called(name) or self._as_described(name))
 
@@ -79,12 +79,12 @@ class Directory:
             for key, ids in self._by_name.ids_by_key(keys.values()).items()
             if len(ids) == 1
         }
-        people = {person.id: person for person in self.shelf.log.many(ids.values())}
+        people = {person.id: person for person in self.folder.log.many(ids.values())}
         return {name: people[ids[key]] for name, key in keys.items() if ids.get(key) in people}
 
     def link(self, name: str) -> str:
         person = self.exactly(name)
-        return self.shelf.link(person, name) if person else markdown.inline(name)
+        return self.folder.link(person, name) if person else markdown.inline(name)
 
     def linked_name(self, link: str) -> str:
         """The name that a link stands for. Obsidian completes one to the file's name."""

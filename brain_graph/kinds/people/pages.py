@@ -7,7 +7,7 @@ from functools import partial
 
 from brain_graph.core import Core
 from brain_graph.errors import UnreadableFileError
-from brain_graph.kinds.models import Person
+from brain_graph.kinds.linked.models import Person
 from brain_graph.kinds.people.about import Dossiers, Entry
 from brain_graph.kinds.people.people import People
 from brain_graph.vault import layout
@@ -42,7 +42,7 @@ class PersonPages:
         """Only a note that we made shows a page. The user's own are never changed."""
         with self.core.vault.transaction() as transaction:
             for person in people:
-                if person.has_own_note and self.people.shelf.owns_note(person):
+                if person.has_own_note and self.people.folder.owns_note(person):
                     page = self._page(person.name, person)
                     self._edit(transaction, person.vault_path or "", partial(_with_page, page))
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
-from brain_graph.kinds.models import Person, Relationship
+from brain_graph.kinds.folder import RecordFolder, differences
+from brain_graph.kinds.linked.models import Person, Relationship
 from brain_graph.kinds.people.directory import Directory, doubt
 from brain_graph.kinds.people.names import ME, bare_name, name_key, names_a_person, names_in
-from brain_graph.kinds.shelf import Shelf, differences
 from brain_graph.language.fields import choose, listed
 from brain_graph.language.languages import say
 from brain_graph.language.secrets import mask_secrets
@@ -42,7 +42,7 @@ class People(Directory):
     """
 
     def __init__(self, core: Core, on_change: Callable[[], None]) -> None:
-        super().__init__(Shelf(core, layout.PEOPLE, Person), core.settings.me)
+        super().__init__(RecordFolder(core, layout.PEOPLE, Person), core.settings.me)
         self._core = core
         self._on_change = on_change
 
@@ -117,7 +117,7 @@ class People(Directory):
                 result.names[name] = person.name
             if name in present and person.id not in counted:
                 counted.add(person.id)
-                self.shelf.save(_seen(person, at))
+                self.folder.save(_seen(person, at))
         return result
 
     def keys_for(self, name: str) -> set[str]:
@@ -144,7 +144,7 @@ class People(Directory):
             self._core.events.record("person.updated", data, source="ceo", priority=35)
             self._on_change()
             patch = differences(properties(person), properties(after))
-            return self.shelf.save(after, patch, add_notes if added else None)
+            return self.folder.save(after, patch, add_notes if added else None)
 
     def _each_in_full(self, names: str, result: Introductions) -> str:
         """Several names, each as it is on record. Nobody new is made of a part."""
@@ -191,9 +191,9 @@ class People(Directory):
             return person
         heading = say(self._core.language_for(person.name + person.notes), "Notes", "메모")
         body = markdown.body(person.name, {heading: markdown.prose(person.notes)})
-        path = self.shelf.new_path(person.name)
+        path = self.folder.new_path(person.name)
         person = person.updated(vault_path=path, has_own_note=True, from_note=None)
-        return self.shelf.add(person, properties(person), body)
+        return self.folder.add(person, properties(person), body)
 
     def _with_aliases(self, person: Person, aliases: Iterable[str]) -> tuple[str, ...]:
         names = {name_key(name): name for name in person.names}
@@ -209,8 +209,10 @@ class People(Directory):
             called = [each for each in (name, other_name) if each != kept.id]
             return self.change(kept, aliases=self._with_aliases(kept, called))
         kept = self._with_note(kept)
-        pointer = {"merged_into": self.shelf.link(kept, kept.name)}
-        self.shelf.save(other.updated(merged_into=kept.id), pointer if other.has_own_note else None)
+        pointer = {"merged_into": self.folder.link(kept, kept.name)}
+        self.folder.save(
+            other.updated(merged_into=kept.id), pointer if other.has_own_note else None
+        )
         return self.change(
             kept,
             aliases=self._with_aliases(kept, other.names),

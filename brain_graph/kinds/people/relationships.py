@@ -7,8 +7,8 @@ from itertools import combinations
 
 from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.decisions.decisions import Decisions
+from brain_graph.kinds.linked.models import Person
 from brain_graph.kinds.meetings import Meetings
-from brain_graph.kinds.models import Person
 from brain_graph.kinds.people.names import name_key
 from brain_graph.kinds.people.people import People
 

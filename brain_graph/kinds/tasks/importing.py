@@ -14,7 +14,7 @@ from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, NotFoundError, UnreadableFileError
-from brain_graph.kinds.shelf import content_id
+from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.tasks.belief import SECTIONS, Beliefs, Change
 from brain_graph.kinds.tasks.logs import TaskLogs, clean_id
 from brain_graph.kinds.tasks.models import (
@@ -318,7 +318,7 @@ class RavenImport:
                     self._add_decision(writer, given)
 
     def _add_decision(self, writer: Writer, given: RavenDecision) -> None:
-        known = writer.decisions.shelf.log.many(line.id for line in writer.log.all())
+        known = writer.decisions.folder.log.many(line.id for line in writer.log.all())
         said = (given.decision, given.rationale)
         # The id of a decision holds its day, which for one without a date may have moved.
         if not given.timestamp and any((d.decision, d.reasoning) == said for d in known):

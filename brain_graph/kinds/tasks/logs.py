@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from brain_graph.errors import AmbiguousError, NotFoundError, UnreadableFileError
-from brain_graph.kinds.shelf import content_id
+from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.tasks.models import Line
 from brain_graph.kinds.tasks.task import Task, task_of
 from brain_graph.language.encodings import normalize

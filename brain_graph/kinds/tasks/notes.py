@@ -127,11 +127,11 @@ def write_note(core: Core, decisions: Decisions, task: Task) -> None:
 
 def _overview(core: Core, decisions: Decisions, task: Task) -> str:
     language = language_of_task(core, task)
-    records = decisions.shelf.log.many(line.id for line in task.lines if line.decision)
+    records = decisions.folder.log.many(line.id for line in task.lines if line.decision)
     reversed_mark = say(language, " (reversed)", " (번복됨)")
     lists = {
         ("Decisions", "결정"): [
-            decisions.shelf.link(record, record.title)
+            decisions.folder.link(record, record.title)
             + (reversed_mark if record.status == "reversed" else "")
             for record in records
         ],

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from brain_graph.kinds.models import Decision
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.kinds.tasks.models import (
     Choice,
     Dialogue,

@@ -200,7 +200,7 @@ class Tasks:
 
     def decisions(self, task: Task) -> list[TaskDecision]:
         choices = {line.id: line.decision for line in task.lines if line.decision}
-        records = self._decisions.shelf.log.many(choices)
+        records = self._decisions.folder.log.many(choices)
         return [TaskDecision(record, choices[record.id]) for record in records]
 
     def save_dialogue(

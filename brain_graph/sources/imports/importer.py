@@ -16,8 +16,8 @@ from brain_graph.errors import (
     UnreadableFileError,
     describe_invalid,
 )
+from brain_graph.kinds.linked.models import Meeting
 from brain_graph.kinds.meetings import Meetings, is_transcript
-from brain_graph.kinds.models import Meeting
 from brain_graph.language.encodings import decode, normalize
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import clip, one_line

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from brain_graph.core import Core
 from brain_graph.errors import BrainError, VaultError
 from brain_graph.kinds.commitments.lines import find_line
-from brain_graph.kinds.models import Commitment, Decision, Meeting
-from brain_graph.kinds.shelf import note_id
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.folder import note_id
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
 from brain_graph.language.terms import fold
 from brain_graph.sources.notes.matching import Batch, Change, match, store, with_fields
 from brain_graph.sources.notes.meeting_parts import split_meetings
@@ -46,7 +46,7 @@ class ChangedNotes:
 
 
 class OwnNotes:
-    def __init__(self, core: Core, records: Shelves) -> None:
+    def __init__(self, core: Core, records: LinkedRecords) -> None:
         self._core = core
         self._records = records
         self._settings = core.settings.notes
@@ -61,7 +61,7 @@ class OwnNotes:
         if not changed.everything:
             self._take_in(batch, changed.edited)
             return
-        logs = [shelf.log for shelf in self._records.shelves]
+        logs = [folder.log for folder in self._records.folders]
         stored = (r for log in logs for r in (*log.all(), *log.from_notes.all()))
         known = {r.vault_path or "" for r in stored if r.from_note and not r.withdrawn}
         unchanged = {*changed.everything, *known}.difference(batch.paths)
@@ -109,7 +109,7 @@ class OwnNotes:
             if may_hold_a_record(path, text):
                 saved_at = min(vault.saved_at(path) or now, now)
                 is_ours = self._is_ours(path, text)
-                held = self._records.meetings.shelf.read_from([path])
+                held = self._records.meetings.folder.read_from([path])
                 since = self._core.clock.day_of(held[0].at if held else saved_at)
                 note = OwnNote(path, text, vault.obsidian, saved_at, path in edited, is_ours, since)
                 notes += split_meetings(note) if self._settings.meetings else [note]
@@ -123,7 +123,7 @@ class OwnNotes:
             return True
         return "\ntype: " in text and bool(
             self._records.shown_in(path)
-            or self._records.meetings.shelf.log.is_forgotten(note_id(path))
+            or self._records.meetings.folder.log.is_forgotten(note_id(path))
         )
 
     def _may_be_read(self, path: str) -> bool:
@@ -143,16 +143,16 @@ class OwnNotes:
                     " Write it as YYYY-MM-DD"
                 )
         drafts = [read_meeting(note, batch, self._people) for note in held]
-        meetings = match(records.meetings.shelf, batch, drafts)
+        meetings = match(records.meetings.folder, batch, drafts)
         # A forgotten meeting takes its decisions and action items with it.
-        is_forgotten = records.meetings.shelf.log.is_forgotten
+        is_forgotten = records.meetings.folder.log.is_forgotten
         kept = [n for n, draft in zip(held, drafts, strict=True) if not is_forgotten(draft.id)]
         at = {id(note): change.after for note, change in zip(kept, meetings, strict=False)}
         forgotten = set(map(id, held)) - at.keys()
         notes = [note for note in batch.notes if id(note) not in forgotten]
         decided = [d for note in notes for d in self._decisions(note, batch, at.get(id(note)))]
-        decisions = match(records.decisions.shelf, batch, decided, lambda d: fold(d.decision))
-        store(records.decisions.shelf, decisions)
+        decisions = match(records.decisions.folder, batch, decided, lambda d: fold(d.decision))
+        store(records.decisions.folder, decisions)
         owed = [c for note in notes for c in self._commitments(note, batch, at.get(id(note)))]
         self._tasks.take_in(batch, owed)
         own = [note for note in notes if self._settings.questions and not note.is_ours]
@@ -161,7 +161,7 @@ class OwnNotes:
         now = self._core.clock.now()
         settled = [with_fields(c, settled_at=now) if c.after.withdrawn else c for c in questions]
         store(records.questions, settled)
-        store(records.meetings.shelf, meetings)
+        store(records.meetings.folder, meetings)
         moved = [
             c for c in meetings if not c.before or _attendance(c.before) != _attendance(c.after)
         ]
@@ -170,20 +170,20 @@ class OwnNotes:
     def _list_parts(self, batch: Batch) -> None:
         """Have each meeting name its decisions and commitments."""
         records, listed = self._records, []
-        for meeting in records.meetings.shelf.read_from(batch.paths):
+        for meeting in records.meetings.folder.read_from(batch.paths):
             ids = {
                 name: tuple(
                     part.id
-                    for part in shelf.by_note.find(meeting.vault_path or "")
+                    for part in folder.by_note.find(meeting.vault_path or "")
                     if part.meeting_id == meeting.id
                 )
-                for name, shelf in (
-                    ("decision_ids", records.decisions.shelf),
-                    ("commitment_ids", records.commitments.shelf),
+                for name, folder in (
+                    ("decision_ids", records.decisions.folder),
+                    ("commitment_ids", records.commitments.folder),
                 )
             }
             listed.append(Change(meeting, meeting.model_copy(update=ids)))
-        store(records.meetings.shelf, listed)
+        store(records.meetings.folder, listed)
 
     def _decisions(
         self, note: OwnNote, batch: Batch, meeting: Meeting | None
@@ -214,7 +214,7 @@ class OwnNotes:
         if not note.is_ours:
             return lambda line: line.anchor.startswith("^com-")
         shown, boxes = self._records.shown_in(note.path), checkboxes(note.text)
-        owed = self._records.commitments.shelf.by_note.find(note.path)
+        owed = self._records.commitments.folder.by_note.find(note.path)
         numbers = {box.line + 1 for c in owed if not c.from_note and (box := find_line(boxes, c))}
         return lambda line: (
             not shown
@@ -225,13 +225,13 @@ class OwnNotes:
         )
 
     def _link_successions(self, batch: Batch) -> None:
-        shelf = self._records.decisions.shelf
+        folder = self._records.decisions.folder
         for note in batch.notes:
-            for older, newer in successions(note, shelf) if note.kind == "decision" else ():
+            for older, newer in successions(note, folder) if note.kind == "decision" else ():
                 if older.superseded_by != newer.id or older.status != "reversed":
                     ended = {"status": "reversed", "reversed_at": newer.timestamp}
-                    shelf.log.put(older.updated(superseded_by=newer.id, **ended))
-                    shelf.log.put(newer.updated(supersedes=older.id))
+                    folder.log.put(older.updated(superseded_by=newer.id, **ended))
+                    folder.log.put(newer.updated(supersedes=older.id))
 
 
 def _attendance(meeting: Meeting) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from itertools import count
 from typing import Any, Generic
 
-from brain_graph.kinds.shelf import N, Shelf, content_id, moment_of
+from brain_graph.kinds.folder import N, RecordFolder, content_id, moment_of
 from brain_graph.language.dates.clock import Clock
 from brain_graph.sources.notes.note import OwnNote
 from brain_graph.vault.names import digest
@@ -74,7 +74,7 @@ def merged(before: N, draft: N) -> N:
 
 
 def match(
-    shelf: Shelf[N],
+    folder: RecordFolder[N],
     batch: Batch,
     drafts: Sequence[N],
     words_of: Callable[[N], str] | None = None,
@@ -84,8 +84,8 @@ def match(
 
     `words_of` gives the words of a record that is one line of a note, and not the whole of it.
     """
-    free = {record.id: record for record in shelf.read_from(batch.paths)}
-    wanted = [draft for draft in drafts if not shelf.log.is_forgotten(draft.id)]
+    free = {record.id: record for record in folder.read_from(batch.paths)}
+    wanted = [draft for draft in drafts if not folder.log.is_forgotten(draft.id)]
     paired: dict[int, N] = {}
 
     def place(record: N) -> str:
@@ -117,13 +117,13 @@ def match(
     for number, draft in enumerate(wanted):
         before = paired.get(number)
         changes.append(
-            Change(before, merge(before, draft) if before else _new(shelf, draft, taken))
+            Change(before, merge(before, draft) if before else _new(folder, draft, taken))
         )
     return changes + [Change(r, r.model_copy(update={"withdrawn": True})) for r in free.values()]
 
 
-def store(shelf: Shelf[N], changes: Sequence[Change[N]]) -> None:
-    shelf.log.put(*(change.after for change in changes if change.after != change.before))
+def store(folder: RecordFolder[N], changes: Sequence[Change[N]]) -> None:
+    folder.log.put(*(change.after for change in changes if change.after != change.before))
 
 
 def with_fields(change: Change[N], **fields: Any) -> Change[N]:
@@ -144,13 +144,13 @@ def _most_alike(draft: N, records: list[N], words_of: Callable[[N], str]) -> N |
     return best if best and likeness(best) >= _ALIKE else None
 
 
-def _new(shelf: Shelf[N], draft: N, taken: set[str]) -> N:
+def _new(folder: RecordFolder[N], draft: N, taken: set[str]) -> N:
     """A line that comes back, as after a cut and a paste, is the record that it was."""
     prefix = draft.id.partition("-")[0]
     for number in count():
         key = content_id(prefix, draft.id, number) if number else draft.id
-        old = shelf.log.from_notes.get(key)
-        if key not in taken and (old.withdrawn if old else not shelf.log.is_forgotten(key)):
+        old = folder.log.from_notes.get(key)
+        if key not in taken and (old.withdrawn if old else not folder.log.is_forgotten(key)):
             break
     taken.add(key)
     return merged(old, draft) if old else draft.model_copy(update={"id": key})

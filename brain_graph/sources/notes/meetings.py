@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from brain_graph.kinds.decisions.decisions import title_for
-from brain_graph.kinds.models import Decision, DecisionStatus, Meeting, Question
+from brain_graph.kinds.folder import RecordFolder, content_id
+from brain_graph.kinds.linked.models import Decision, DecisionStatus, Meeting, Question
 from brain_graph.kinds.people.names import names_in
-from brain_graph.kinds.shelf import Shelf, content_id
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import clip
 from brain_graph.sources.notes.matching import Batch, drafted
@@ -167,12 +167,14 @@ def decision_record(note: OwnNote, batch: Batch, deciders: tuple[str, ...]) -> D
     return drafted(decision, (*_OF_A_RECORD, "participants"), timestamp=day)
 
 
-def successions(note: OwnNote, shelf: Shelf[Decision]) -> Iterator[tuple[Decision, Decision]]:
+def successions(
+    note: OwnNote, folder: RecordFolder[Decision]
+) -> Iterator[tuple[Decision, Decision]]:
     """The older and the newer of each pair that a decision record's status names."""
     stated = [f"{key} {v}" for key, values in note.parsed.properties.items() for v in values]
     lines = [*stated, *(line.text for line in note.lines if line.role in ("status", None))]
     for found in filter(None, map(_SUCCESSION.search, lines)):
-        records = {d.vault_path or "": d for d in shelf.log.all() if d.from_note and not d.anchor}
+        records = {d.vault_path or "": d for d in folder.log.all() if d.from_note and not d.anchor}
         own, other = records.get(note.path), records.get(_named(found["to"], note.path, [*records]))
         if own and other and own != other:
             yield (own, other) if found["newer"] else (other, own)

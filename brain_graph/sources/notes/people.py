@@ -6,7 +6,9 @@ from datetime import datetime
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
-from brain_graph.kinds.models import Person, Relationship
+from brain_graph.kinds.folder import content_id
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Person, Relationship
 from brain_graph.kinds.people.names import (
     bare_name,
     name_key,
@@ -15,8 +17,6 @@ from brain_graph.kinds.people.names import (
     without_remark,
 )
 from brain_graph.kinds.searching import users_additions
-from brain_graph.kinds.shelf import content_id
-from brain_graph.kinds.shelves import Shelves
 from brain_graph.language.fields import choose
 from brain_graph.sources.notes.matching import (
     Batch,
@@ -41,17 +41,17 @@ _FOLLOWED = ("name", "aliases", "relationship", *_PROPERTIES)
 
 
 class NotedPeople:
-    def __init__(self, core: Core, records: Shelves) -> None:
+    def __init__(self, core: Core, records: LinkedRecords) -> None:
         self._core = core
         self._records = records
         self._people = records.people
 
     def take_in(self, batch: Batch) -> set[str]:
         """Return the notes that named one of these people before they had a note."""
-        is_on, shelf = self._core.settings.notes.people, self._people.shelf
+        is_on, folder = self._core.settings.notes.people, self._people.folder
         drafts = [_person(note) for note in batch.notes if is_on and note.kind == "person"]
-        changes = [self._adopting(change) for change in match(shelf, batch, drafts)]
-        store(shelf, [self._outliving(change) for change in changes])
+        changes = [self._adopting(change) for change in match(folder, batch, drafts)]
+        store(folder, [self._outliving(change) for change in changes])
         renamed = [c for c in changes if not c.before or _names(c.before) != _names(c.after)]
         people = [p for change in renamed for p in (change.before, change.after) if p]
         keys = {name_key(name) for person in people for name in person.names}
@@ -89,12 +89,12 @@ class NotedPeople:
             name = self.name_of(written, source)
             key = content_id("per", "named", name_key(name))
             is_known = name_key(name) in short or self._people.candidates(name)
-            is_somebody = names_a_person(name) and not self._people.shelf.log.is_forgotten(key)
+            is_somebody = names_a_person(name) and not self._people.folder.log.is_forgotten(key)
             if is_somebody and not is_known:
                 person = Person(id=key, name=name, first_seen=at, last_seen=at, from_note=True)
                 new.setdefault(key, person)
                 short |= short_keys(name, None)
-        self._people.shelf.log.put(*new.values() if self._core.settings.notes.people else ())
+        self._people.folder.log.put(*new.values() if self._core.settings.notes.people else ())
 
     def recount(self, names: Iterable[str]) -> None:
         """Count these people's meetings again. One who is named in none any more is withdrawn."""
@@ -110,7 +110,7 @@ class NotedPeople:
                 withdrawn=is_gone or None,
             )
             changes.append(Change(person, counted))
-        store(self._people.shelf, changes)
+        store(self._people.folder, changes)
 
     def _adopting(self, change: Change[Person]) -> Change[Person]:
         """Someone who is on record already takes the user's note for theirs."""
@@ -126,19 +126,19 @@ class NotedPeople:
 
     def _drop_our_note(self, person: Person, draft: Person) -> None:
         """Unless the user has written in it or moved it: then it points to theirs."""
-        shelf, path = self._people.shelf, person.vault_path or ""
-        if not (person.has_own_note and shelf.owns_note(person)):
+        folder, path = self._people.folder, person.vault_path or ""
+        if not (person.has_own_note and folder.owns_note(person)):
             return
         added = users_additions(self._records, person, self._core.vault.read_text(path))
         if added or not layout.is_under(path, layout.BRAIN):
-            shelf.save(person, {"merged_into": shelf.link(draft, draft.name)})
+            folder.save(person, {"merged_into": folder.link(draft, draft.name)})
             return
         with self._core.vault.transaction() as transaction:
             transaction.delete(path)
 
     def _outliving(self, change: Change[Person]) -> Change[Person]:
         """Someone whom our own records know stays, with only what the note did not give."""
-        person, log = change.after, self._people.shelf.log
+        person, log = change.after, self._people.folder.log
         if not person.withdrawn or log.from_notes.get(person.id):
             return change
         written = {name: None for name in _PROPERTIES if name in (person.as_written or {})}

@@ -7,8 +7,8 @@ from brain_graph.core import Core
 from brain_graph.errors import BrainError
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.commitments.lines import MARKS
-from brain_graph.kinds.models import Commitment
-from brain_graph.kinds.shelf import content_id
+from brain_graph.kinds.folder import content_id
+from brain_graph.kinds.linked.models import Commitment
 from brain_graph.language.terms import fold
 from brain_graph.sources.notes.matching import is_as_written
 from brain_graph.vault.lookup import Lookup
@@ -24,7 +24,7 @@ class TaskMarks:
 
     def __init__(self, core: Core, commitments: Commitments) -> None:
         self._core = core
-        self._log = commitments.shelf.log.from_notes
+        self._log = commitments.folder.log.from_notes
         self._by_path = Lookup(self._log, lambda task: [task.vault_path or ""])
 
     def __call__(self, path: str, text: str) -> str:

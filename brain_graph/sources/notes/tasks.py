@@ -8,10 +8,10 @@ from datetime import date, datetime, timedelta
 from brain_graph.core import Core
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.commitments.task_text import TaskText, split_owner
-from brain_graph.kinds.models import Commitment, CommitmentStatus, Meeting
+from brain_graph.kinds.folder import content_id
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment, CommitmentStatus, Meeting
 from brain_graph.kinds.people.names import name_key, names_in, short_keys
-from brain_graph.kinds.shelf import content_id
-from brain_graph.kinds.shelves import Shelves
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.terms import fold
 from brain_graph.sources.notes.boxes import is_task, read_box, status_type
@@ -52,12 +52,12 @@ _FOLLOWED = ("description", "assigned_to", "status", "priority", "recurrence", "
 
 
 class NotedTasks:
-    def __init__(self, core: Core, records: Shelves, people: NotedPeople) -> None:
+    def __init__(self, core: Core, records: LinkedRecords, people: NotedPeople) -> None:
         self._core = core
         self._people = people
         self._directory = records.people
         self._commitments: Commitments = records.commitments
-        self._by_words = Lookup(self._commitments.shelf.log.from_notes, lambda c: [_words(c)])
+        self._by_words = Lookup(self._commitments.folder.log.from_notes, lambda c: [_words(c)])
 
     def read(
         self, note: OwnNote, batch: Batch, meeting: Meeting | None, is_ours: Callable[[Line], bool]
@@ -82,17 +82,17 @@ class NotedTasks:
                 yield self._draft(note, batch, meeting, line, task, status)
 
     def take_in(self, batch: Batch, drafts: Sequence[Commitment]) -> None:
-        shelf = self._commitments.shelf
+        folder = self._commitments.folder
         in_order = sorted(drafts, key=lambda draft: draft.created_at)
 
         def merge(before: Commitment, draft: Commitment) -> Commitment:
             return self._merged(before, draft, is_news=draft.vault_path not in batch.read_again)
 
-        changes = self._joining_copies(match(shelf, batch, in_order, _words, merge))
+        changes = self._joining_copies(match(folder, batch, in_order, _words, merge))
         for change in changes if batch.is_news else ():
             if change.after.vault_path not in batch.read_again:
                 self._log(change)
-        store(shelf, [change for change in changes if not _has_only_shifted(change)])
+        store(folder, [change for change in changes if not _has_only_shifted(change)])
 
     def _draft(
         self,

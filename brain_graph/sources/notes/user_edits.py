@@ -11,19 +11,12 @@ from typing import Any
 from brain_graph.core import Core
 from brain_graph.errors import BrainError, NotFoundError, RefusedError, UnreadableFileError
 from brain_graph.kinds.commitments.lines import find_line, read_line, shown_due
-from brain_graph.kinds.home import closed_on_home
-from brain_graph.kinds.models import (
-    Commitment,
-    Decision,
-    Meeting,
-    NotedRecord,
-    Person,
-    Relationship,
-)
+from brain_graph.kinds.folder import NotedRecord, content_id, moment_of
+from brain_graph.kinds.linked.home import closed_on_home
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Person, Relationship
 from brain_graph.kinds.people.names import name_key
 from brain_graph.kinds.people.people import properties as person_properties
-from brain_graph.kinds.shelf import content_id, moment_of
-from brain_graph.kinds.shelves import Shelves
 from brain_graph.language.dates.parse import parse_written_date
 from brain_graph.language.fields import choose, enum_word
 from brain_graph.sources.notes.intake import ChangedNotes, OwnNotes
@@ -72,7 +65,7 @@ def read_meeting(core: Core, path: str, note: Note) -> Meeting | None:
 
 class UserEdits:
     def __init__(
-        self, core: Core, records: Shelves, take_in_declared: Callable[[str, Note], bool]
+        self, core: Core, records: LinkedRecords, take_in_declared: Callable[[str, Note], bool]
     ) -> None:
         """`take_in_declared` follows the note of a declared kind, and says if this is one."""
         self._take_in_declared = take_in_declared
@@ -122,7 +115,7 @@ class UserEdits:
     def _take_in(self, path: str, text: str) -> None:
         if path == layout.HOME:
             closed = closed_on_home(text)
-            for commitment in self._records.commitments.shelf.log.many(closed):
+            for commitment in self._records.commitments.folder.log.many(closed):
                 self._records.commitments.update(commitment.id, status=closed[commitment.id])
             return
         note = parse_note(text)
@@ -135,7 +128,7 @@ class UserEdits:
             self._decision(record, note)
         elif record:
             boxes = checkboxes(text)
-            for commitment in self._records.commitments.shelf.by_note.find(path):
+            for commitment in self._records.commitments.folder.by_note.find(path):
                 if not commitment.from_note:
                     self._commitment(
                         commitment, boxes, None if isinstance(record, Meeting) else note
@@ -150,13 +143,13 @@ class UserEdits:
         if record is None:
             is_new_meeting = not record_id and layout.is_under(path, layout.MEETINGS)
             meeting = read_meeting(self._core, path, note) if is_new_meeting else None
-            return records.meetings.shelf.save(meeting) if meeting else None
+            return records.meetings.folder.save(meeting) if meeting else None
         if record.from_note:
             return None  # The user's own note has taken this one's place.
         if record.vault_path == path:
             return record
         # While the first note is still there, this one is a copy.
-        return None if records.shelf_of(record).owns_note(record) else self._move(record, path)
+        return None if records.folder_of(record).owns_note(record) else self._move(record, path)
 
     def _moved_without_id(self, note: Note) -> NotedRecord | None:
         """The plugin's notes carry no id, and are known again by their title and date."""
@@ -172,7 +165,7 @@ class UserEdits:
             if not record.from_note and record.title == title and day in self._days_of(record)
         )
         return next(
-            (record for record in same if not records.shelf_of(record).has_note(record)), None
+            (record for record in same if not records.folder_of(record).has_note(record)), None
         )
 
     def _days_of(self, record: NotedRecord) -> set[str]:
@@ -180,19 +173,19 @@ class UserEdits:
         return {str(record.at.astimezone(UTC).date()), str(self._core.clock.day_of(record.at))}
 
     def _move(self, record: NotedRecord, path: str) -> NotedRecord:
-        commitments = self._records.commitments.shelf
+        commitments = self._records.commitments.folder
         if isinstance(record, Meeting):
             for commitment in self._records.commitments_of(record):
                 commitments.save(commitment.updated(vault_path=path))
         if isinstance(record, Person):
             record = record.updated(has_own_note=True)
-        moved: NotedRecord = self._records.shelf_of(record).save(record.updated(vault_path=path))
+        moved: NotedRecord = self._records.folder_of(record).save(record.updated(vault_path=path))
         return moved
 
     def _person(self, person: Person, note: Note) -> None:
         people = self._records.people
         if person.note_is_behind:
-            people.shelf.save(person.updated(note_is_behind=None), person_properties(person))
+            people.folder.save(person.updated(note_is_behind=None), person_properties(person))
             return
         changes: dict[str, Any] = {}
         for key in ("role", "company", "email", "phone"):
@@ -214,7 +207,7 @@ class UserEdits:
         decisions = self._records.decisions
         if decision.note_is_behind:
             shown = decisions.notes.changing_properties(decision)
-            decisions.shelf.save(decision.updated(note_is_behind=None), shown)
+            decisions.folder.save(decision.updated(note_is_behind=None), shown)
             return
         status, confidence = note.first("status"), note.first("confidence")
         # The plugin writes "decided" once and never again, whatever becomes of the decision.

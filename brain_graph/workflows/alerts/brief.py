@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from brain_graph.core import Core
 from brain_graph.kinds.commitments.commitments import stale_among
-from brain_graph.kinds.home import settle_language
-from brain_graph.kinds.models import Commitment, Decision, NotedRecord
-from brain_graph.kinds.shelf import N
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.folder import N, NotedRecord
+from brain_graph.kinds.linked.home import settle_language
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment, Decision
 from brain_graph.kinds.tasks.task import Task
 from brain_graph.kinds.timeline import Stretch, Timeline
 from brain_graph.language.languages import Language, say
@@ -74,7 +74,7 @@ class Brief:
 @dataclass(frozen=True)
 class BriefMaker:
     core: Core
-    records: Shelves
+    records: LinkedRecords
     recent: Timeline
     summary_of: SummaryOf
     unfinished_tasks: Callable[[], list[Task]]
@@ -149,7 +149,7 @@ class BriefMaker:
 
         doubted = [c for c in owed if c.is_in_doubt(today) and not was_asked(c)]
         doubted.sort(key=lambda c: (c.asked_on == today, c.due or c.at.date()), reverse=True)
-        asked, log = doubted[:_ASKED_AT_ONCE], self.records.commitments.shelf.log
+        asked, log = doubted[:_ASKED_AT_ONCE], self.records.commitments.folder.log
         if self.core.vault.is_writable and (new := [c.id for c in asked if c.asked_on != today]):
             with self.core.vault.transaction():
                 log.put(*(commitment.updated(asked_on=today) for commitment in log.many(new)))

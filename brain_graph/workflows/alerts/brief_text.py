@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.kinds.home import stale_line
+from brain_graph.kinds.linked.home import stale_line
 from brain_graph.language.languages import Language, say
 from brain_graph.vault.notes.markdown import inline
 from brain_graph.workflows.alerts.brief import Brief, Day, Section

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from brain_graph.core import Core
-from brain_graph.kinds.home import vault_language
+from brain_graph.kinds.linked.home import vault_language
 from brain_graph.kinds.timeline import Stretch, Timeline
 from brain_graph.language.languages import Language, say
 from brain_graph.workflows.alerts.alert import Alert, alert_id, counted, quoted

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from brain_graph.core import Core, Feature, Log
 from brain_graph.errors import NotFoundError
-from brain_graph.kinds.models import Decision
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.kinds.problems import Problems
 from brain_graph.kinds.tasks.tasks import Tasks
 from brain_graph.kinds.timeline import Timeline
@@ -85,7 +85,7 @@ class Proactive:
         self._recent = timeline
         self._briefs = BriefMaker(core, records, self._recent, summary_of, tasks.unfinished)
         self._notes = BriefNotes(core, records)
-        self._reversals = ReversalFinder(core, model, records.decisions.shelf.log)
+        self._reversals = ReversalFinder(core, model, records.decisions.folder.log)
         self._reviews = Reviews(core, records.decisions)
         self._topics = RepeatedTopics(core, self._recent, records.people)
         self._receptivity = Receptivity(core)
@@ -188,7 +188,7 @@ class Proactive:
 
     def _purge(self, erasure: Erasure) -> None:
         """Drop all that was derived from these records or messages."""
-        log = self._records.decisions.shelf.log
+        log = self._records.decisions.folder.log
         if any(log.get(each) or log.is_forgotten(each) for each in erasure.ids):
             self._reversals.forget()
         self._topics.forget()

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from brain_graph.core import Core
 from brain_graph.errors import UnreadableFileError
-from brain_graph.kinds.home import vault_language
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.linked.home import vault_language
+from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.language.languages import say
 from brain_graph.vault import layout
 from brain_graph.vault.notes.edits import edit_note, set_block
@@ -25,7 +25,7 @@ _NOT_ON_HOME = ("morning_brief", "weekly_review")
 
 
 class BriefNotes:
-    def __init__(self, core: Core, records: Shelves) -> None:
+    def __init__(self, core: Core, records: LinkedRecords) -> None:
         self._core = core
         self._records = records
 
@@ -47,7 +47,7 @@ class BriefNotes:
         in_one_language = replace(
             core, settings=core.settings.model_copy(update={"language": language})
         )
-        owed = self._records.commitments.shelf.log.many(alert.subjects[0] for alert in shown)
+        owed = self._records.commitments.folder.log.many(alert.subjects[0] for alert in shown)
         worded = {
             alert.id: alert for each in owed for alert in commitment_alerts(in_one_language, [each])
         }

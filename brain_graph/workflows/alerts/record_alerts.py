@@ -8,8 +8,8 @@ from typing import Any
 from brain_graph.core import Core
 from brain_graph.kinds.commitments.commitments import stale_among
 from brain_graph.kinds.decisions.decisions import Decisions
-from brain_graph.kinds.home import stale_line, vault_language
-from brain_graph.kinds.models import Commitment, Decision
+from brain_graph.kinds.linked.home import stale_line, vault_language
+from brain_graph.kinds.linked.models import Commitment, Decision
 from brain_graph.language.dates.clock import Timestamp
 from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.languages import say

@@ -15,7 +15,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from brain_graph.core import Core
-from brain_graph.kinds.models import Meeting
+from brain_graph.kinds.linked.models import Meeting
 from brain_graph.kinds.people.names import short_keys
 from brain_graph.kinds.people.people import People
 from brain_graph.kinds.timeline import Stretch, Timeline

@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import date
 
 from brain_graph.core import Core
+from brain_graph.kinds.folder import NotedRecord
+from brain_graph.kinds.linked.models import Question
 from brain_graph.kinds.meetings import is_transcript
-from brain_graph.kinds.models import NotedRecord, Question
 from brain_graph.kinds.timeline import Stretch, Timeline
 from brain_graph.kinds.working import ENTRIES, PLUGIN_ENTRIES, Entry
 from brain_graph.vault.akashic.conversations import CONVERSATION_LOGGED, thread_path
@@ -131,7 +132,7 @@ class ActivityReader:
         yield from ((self._entry_item(entry), ()) for entry in day.entries)
 
     def _item(self, record: NotedRecord, people: Sequence[str] = ()) -> Item:
-        log = self._timeline.records.shelf_of(record).log
+        log = self._timeline.records.folder_of(record).log
         return Item(
             "other",
             "",

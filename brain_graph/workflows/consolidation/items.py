@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from brain_graph.core import Core
-from brain_graph.kinds.questions import added_text
+from brain_graph.kinds.linked.questions import added_text
 from brain_graph.kinds.timeline import BOOKKEEPING
 from brain_graph.language.dates.clock import timestamp
 from brain_graph.language.encodings import normalize

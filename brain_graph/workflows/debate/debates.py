@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from brain_graph.core import Core
 from brain_graph.kinds.lessons.lesson import Lessons
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.language.blocks import data_block
 from brain_graph.llm.model import Model
 from brain_graph.vault.prompts import load_prompt
@@ -23,7 +23,7 @@ _HOST_TOKENS = 6000
 
 
 class Debates:
-    def __init__(self, core: Core, model: Model, records: Shelves, lessons: Lessons) -> None:
+    def __init__(self, core: Core, model: Model, records: LinkedRecords, lessons: Lessons) -> None:
         self.parts = Parts(core, model, records, lessons)
         forgetting.register(core, self.parts.memos)
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from brain_graph.core import Core
 from brain_graph.errors import NotFoundError, UnreadableFileError
-from brain_graph.kinds.models import Decision, NotedRecord
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.folder import NotedRecord
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.language.claims.claim import tokenize
 from brain_graph.language.languages import Language, language_of
 from brain_graph.language.lexicon import lexicon
@@ -81,15 +82,15 @@ class Found:
 
 
 class Collector:
-    def __init__(self, core: Core, records: Shelves, memos: Memos) -> None:
+    def __init__(self, core: Core, records: LinkedRecords, memos: Memos) -> None:
         self.passages = Passages(core, records)
         self._core = core
         self._records = records
         self._memos = memos
         self._vectors: dict[str, Vector] = {}
         self._drawn_from: tuple[Lookup[Any], ...] = (
-            Lookup(records.decisions.shelf.log, _words_drawn),
-            Lookup(records.commitments.shelf.log, _words_drawn),
+            Lookup(records.decisions.folder.log, _words_drawn),
+            Lookup(records.commitments.folder.log, _words_drawn),
         )
 
     def search(
@@ -111,7 +112,7 @@ class Collector:
         ]
         by = self._core.clock.day_of(period.until) if period.until else None
         items = [item for hit in hits for item in self._told_once(hit, period, without, by)]
-        decisions = [self._records.decisions.shelf.log.get(item["id"]) for item in items]
+        decisions = [self._records.decisions.folder.log.get(item["id"]) for item in items]
         gists = [
             clip(decision.headline if decision else item["text"], 250)
             for item, decision in zip(items, decisions, strict=True)
@@ -212,7 +213,7 @@ class Collector:
         if hit.kind == "message":
             message = self._core.conversations.log_at(hit.path).get(hit.id)
             return message is not None and message.role == "assistant"
-        if decision := self._records.decisions.shelf.log.get(hit.id):
+        if decision := self._records.decisions.folder.log.get(hit.id):
             return self._only_repeats_us(decision)
         try:
             is_note = hit.kind == "note" and not is_paged(hit.path)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.language.dates.clock import Timestamp
 from brain_graph.language.languages import Language, say
 from brain_graph.search.documents import Document, FileSource
@@ -190,11 +190,11 @@ class Memo(LogLine):
 
 
 class Memos:
-    def __init__(self, core: Core, records: Shelves) -> None:
+    def __init__(self, core: Core, records: LinkedRecords) -> None:
         self.log = RecordLog(core.vault, layout.DEBATE_LOG, Memo)
         self.source = FileSource(is_memo_note, self._documents)
         self._core = core
-        self._decisions = records.decisions.shelf
+        self._decisions = records.decisions.folder
 
     def save_debate(self, debate: Debate, language: Language, thread_id: str | None) -> Debate:
         """Saving the same id again, as a resumed run may, returns what was saved."""

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from brain_graph.kinds.decisions.decisions import Decisions
-from brain_graph.kinds.models import Decision
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.language.languages import say
 from brain_graph.language.sentences import clip
 from brain_graph.workflows.debate.courses import Course, bearing, is_incidental, overlap
@@ -88,7 +88,7 @@ class Packer:
         return [each.evidence for each in chain(*zip_longest(*best)) if each]
 
     def _successors(self, evidence: Sequence[Evidence]) -> list[Evidence]:
-        log = self.decisions.shelf.log
+        log = self.decisions.folder.log
         earlier = log.many(item["id"] for item in evidence)
         later = log.many(d.superseded_by for d in earlier if d.superseded_by)
         return [self.collector.passages.of_record(decision) for decision in later]
@@ -101,7 +101,7 @@ class Packer:
         same = bearing(asked, _course_of(decision), found.cosine, in_force=stands and went > 0)
         told = ("went well", "결과가 좋았다") if went > 0 else ("went badly", "결과가 나빴다")
         if same and not stands and went >= 0:
-            after = self.decisions.shelf.log.get(decision.superseded_by or "")
+            after = self.decisions.folder.log.get(decision.superseded_by or "")
             # What gave way to more of the same was not turned down.
             if after and bearing(asked, _course_of(after), None) == same:
                 return None

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, UnreadableFileError
 from brain_graph.kinds.lessons.lesson import Lessons
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.language.sentences import clip
 from brain_graph.llm.model import Model
 from brain_graph.settings import DebateRole
@@ -65,7 +65,7 @@ class Cast:
 
 
 class Parts:
-    def __init__(self, core: Core, model: Model, records: Shelves, lessons: Lessons) -> None:
+    def __init__(self, core: Core, model: Model, records: LinkedRecords, lessons: Lessons) -> None:
         self.core = core
         self.lessons = lessons
         self.records = records

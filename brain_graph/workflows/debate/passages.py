@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from brain_graph.core import Core
-from brain_graph.kinds.models import Commitment, Decision, NotedRecord, Outcome, Person
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.folder import NotedRecord
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment, Decision, Outcome, Person
 from brain_graph.language.encodings import normalize
 from brain_graph.language.sentences import clip, estimate_tokens, fitting_length, one_line
 from brain_graph.search.documents import Hit
@@ -34,7 +35,7 @@ _MIN_QUOTE_TOKENS = 3
 
 
 class Passages:
-    def __init__(self, core: Core, records: Shelves) -> None:
+    def __init__(self, core: Core, records: LinkedRecords) -> None:
         self._core = core
         self._records = records
 
@@ -68,7 +69,7 @@ class Passages:
         elif isinstance(record, Person):
             about = ", ".join(filter(None, [record.role, record.company]))
             title, text = record.name, record.notes or record.name
-        has_note = self._records.shelf_of(record).has_note(record)
+        has_note = self._records.folder_of(record).has_note(record)
         return Evidence(
             id=record.id,
             kind=record.kind,

@@ -8,8 +8,8 @@ from typing import Literal, TypeAlias
 
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import ReadEvent
+from brain_graph.kinds.linked.models import Meeting
 from brain_graph.kinds.meetings import Meetings, is_transcript
-from brain_graph.kinds.models import Meeting
 from brain_graph.language.sentences import fitting_length
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import CONVERSATION_LOGGED
@@ -122,7 +122,7 @@ class Cursor:
         )
 
     def _held_by(self, key: str) -> list[tuple[Source, bool]]:
-        if meeting := self._meetings.shelf.log.get(key):
+        if meeting := self._meetings.folder.log.get(key):
             return [(passage, True) for passage in _passages(meeting)]
         event = self._core.events.get(key)
         return list(self._in_event(event, skips_read=False)) if event else []

@@ -55,7 +55,7 @@ class Extractor:
         self._model = model
         self._parts = parts
         self._settings = core.settings.extraction
-        self._cursor = Cursor(core, parts.profile.read_events, parts.shelves.meetings)
+        self._cursor = Cursor(core, parts.profile.read_events, parts.linked.meetings)
         self._retraction = Retraction(parts, self._cursor, forgetting)
         self._written = Projection(core.vault.changes_since, self._note_events, self._note_news)
         self._has_news = False

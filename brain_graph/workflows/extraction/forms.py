@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from brain_graph.kinds.facts.fallback.reader import FactKind
 from brain_graph.kinds.kind import Kind
-from brain_graph.kinds.models import Assessment, Relationship
+from brain_graph.kinds.linked.models import Assessment, Relationship
 from brain_graph.language.fields import IgnoreCase
 
 

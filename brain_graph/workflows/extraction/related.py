@@ -6,12 +6,13 @@ from datetime import timedelta
 from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.kinds.catalog import Kinds
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.profile import Profile
-from brain_graph.kinds.models import Commitment, Decision, NotedRecord
+from brain_graph.kinds.folder import NotedRecord
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment, Decision
 from brain_graph.kinds.problems import Problem, Problems
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.registry import Kinds
 from brain_graph.language.sentences import clip, estimate_tokens, one_line
 from brain_graph.language.topics import coverage, keys_of
 from brain_graph.vault.speakers import attributed
@@ -37,7 +38,7 @@ class Known:
 class Related:
     core: Core
     kinds: Kinds
-    shelves: Shelves
+    linked: LinkedRecords
     profile: Profile
     problems: Problems
 
@@ -69,12 +70,12 @@ class Related:
         since = lines[0].source.at - _JUST_NOW
 
         def describe(owed: Commitment) -> str:
-            is_mine = not owed.assigned_to or self.shelves.people.is_me(owed.assigned_to)
+            is_mine = not owed.assigned_to or self.linked.people.is_me(owed.assigned_to)
             who = "" if is_mine else f"by {owed.assigned_to}"
             due, status = owed.due_date and f"due {owed.due_date}", not owed.is_open and owed.status
             return _with_details(owed.description, who, due, status)
 
-        owed = self.shelves.commitments.all()
+        owed = self.linked.commitments.all()
         live = (c for c in owed if c.is_open or (c.changed_at or c.at) >= since)
         return _closest((Known("commitment", c, describe(c)) for c in live), lines, or_latest=True)
 
@@ -84,12 +85,12 @@ class Related:
             day = self.core.clock.day_of(decision.at)
             return _with_details(decision.decision, str(day), outcome)
 
-        held = (d for d in self.shelves.decisions.all() if d.status != "reversed")
+        held = (d for d in self.linked.decisions.all() if d.status != "reversed")
         return _closest((Known("decision", d, describe(d)) for d in held), lines, or_latest=True)
 
     def _people(self, lines: Sequence[Line]) -> Iterator[Known]:
         said = keys_of(" ".join(line.text for line in lines))
-        named = (p for p in self.shelves.people.all() if said & keys_of(" ".join(p.names)))
+        named = (p for p in self.linked.people.all() if said & keys_of(" ".join(p.names)))
         found = (Known("person", p, _with_details(p.name, p.role, p.company)) for p in named)
         return _closest(found, lines)
 
@@ -97,7 +98,7 @@ class Related:
         """Of happenings, which grow daily, only those of the same days and those to come."""
         since, found = lines[0].source.at - _JUST_NOW, []
         for records in self.kinds.declared():
-            for line in records.shelf.log.all():
+            for line in records.folder.log.all():
                 is_past = line.happens_at and max(line.happens_at, line.at) < since
                 # What a tool or a review showed is not the user's to change in passing.
                 is_data = records.kind.name == "lesson" and (

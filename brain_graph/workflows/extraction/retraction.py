@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 
 from brain_graph.core import Feature
 from brain_graph.kinds.facts.facts import FACTS
+from brain_graph.kinds.folder import Amendment, NotedRecord, RecordFolder
 from brain_graph.kinds.kind import Provenance
-from brain_graph.kinds.models import Amendment, Decision, NotedRecord, Person
+from brain_graph.kinds.linked.models import Decision, Person
 from brain_graph.kinds.people.names import keys_in
-from brain_graph.kinds.shelf import Shelf
 from brain_graph.vault.akashic.events import Event, day_path
 from brain_graph.vault.akashic.messages import Message
 from brain_graph.vault.erasure import Erasure, data_of
@@ -65,9 +65,9 @@ class Retraction:
                 parts.problems.erase(gone, transaction)
                 if not message.discarded:
                     self._drop_facts(message, transaction)
-            return {r.id for _, shelf in self._shelves() for r in shelf.log.all() if is_void(r)}
+            return {r.id for _, folder in self._folders() for r in folder.log.all() if is_void(r)}
 
-        if any(is_void(r) for _, shelf in self._shelves() for r in shelf.log.all()):
+        if any(is_void(r) for _, folder in self._folders() for r in folder.log.all()):
             with self._forgetting() as erase, vault.transaction():
                 ids = take_back()
                 self._unlink(ids)
@@ -79,8 +79,8 @@ class Retraction:
 
     def _unlink(self, ids: set[str]) -> None:
         """These go as if never said: nothing is muted, and what they replaced holds again."""
-        for _, shelf in self._shelves():
-            shelf.log.put(*(record.updated(quote=None) for record in shelf.log.many(ids)))
+        for _, folder in self._folders():
+            folder.log.put(*(record.updated(quote=None) for record in folder.log.many(ids)))
         for records in self._parts.kinds.declared():
             records.step_back(ids)
 
@@ -99,8 +99,8 @@ class Retraction:
         Erasure().erase_rows(transaction, FACTS, lambda row: row["id"] in ids, needles(ids))
 
     def _erase(self, erasure: Erasure, transaction: Transaction) -> None:
-        for _, shelf in self._shelves():
-            for record in shelf.log.many(erasure.ids):
+        for _, folder in self._folders():
+            for record in folder.log.many(erasure.ids):
                 if record.quote and record.thread_id and record.sources:
                     # Its message stays, and must not give it again.
                     forgetting = self._parts.profile.forgetting
@@ -113,29 +113,31 @@ class Retraction:
             self._undo_changes(erasure, transaction)
             self._keep_people(erasure, transaction)
 
-    def _shelves(self) -> Iterator[tuple[str, Shelf[Any]]]:
-        shelves = self._parts.shelves
-        for shelf in (shelves.commitments.shelf, shelves.decisions.shelf, shelves.people.shelf):
-            yield shelf.model.kind, shelf
-        yield from ((r.kind.name, r.shelf) for r in self._parts.kinds.declared())
+    def _folders(self) -> Iterator[tuple[str, RecordFolder[Any]]]:
+        linked = self._parts.linked
+        for folder in (linked.commitments.folder, linked.decisions.folder, linked.people.folder):
+            yield folder.model.kind, folder
+        yield from ((r.kind.name, r.folder) for r in self._parts.kinds.declared())
 
     def _undo_changes(self, erasure: Erasure, transaction: Transaction) -> None:
         """A record stays when only a remark that changed it goes, and is as it was before."""
-        for kind, shelf in self._shelves():
-            for record in [record for record in shelf.log.all() if record.amendments]:
+        for kind, folder in self._folders():
+            for record in [record for record in folder.log.all() if record.amendments]:
                 void = [
                     a for a in record.amendments or () if erasure.covers(a.sources, a.thread_id)
                 ]
                 if not void:
                     continue
                 for amendment in reversed(void):
-                    self._undo(kind, shelf, record.id, amendment)
-                _drop_versions(transaction, shelf, record.id)
+                    self._undo(kind, folder, record.id, amendment)
+                _drop_versions(transaction, folder, record.id)
                 erasure.altered.add(record.id)
                 self._erase_events(erasure, transaction, record.id, void)
 
-    def _undo(self, kind: str, shelf: Shelf[Any], record_id: str, amendment: Amendment) -> None:
-        record, records = shelf.require(record_id), self._parts.kinds[kind]
+    def _undo(
+        self, kind: str, folder: RecordFolder[Any], record_id: str, amendment: Amendment
+    ) -> None:
+        record, records = folder.require(record_id), self._parts.kinds[kind]
         place = record.amendments.index(amendment)
         earlier, later = record.amendments[:place], list(record.amendments[place + 1 :])
         now, restored = record.amendable(), {}
@@ -148,7 +150,7 @@ class Retraction:
             elif now.get(name) == amendment.after.get(name):
                 restored[name] = old
         if isinstance(record, Decision):
-            decisions = self._parts.shelves.decisions
+            decisions = self._parts.linked.decisions
             decisions.remove_outcomes(record_id, amendment.after.get("outcomes", ()))
         if restored:
             records.change(record_id, restored, Provenance("model", amendment.at))
@@ -156,8 +158,8 @@ class Retraction:
         changed_at = record.changed_at
         if changed_at == amendment.at:
             changed_at = max((each.at for each in kept), default=None)
-        shelf.log.put(
-            shelf.require(record_id).updated(amendments=kept or None, changed_at=changed_at)
+        folder.log.put(
+            folder.require(record_id).updated(amendments=kept or None, changed_at=changed_at)
         )
 
     def _erase_events(
@@ -178,36 +180,36 @@ class Retraction:
 
     def _keep_people(self, erasure: Erasure, transaction: Transaction) -> None:
         """Someone whom other records name outlives the first mention, without what that told."""
-        shelves = self._parts.shelves
+        linked = self._parts.linked
 
         def goes(record: NotedRecord) -> bool:
             return erasure.covers(record.sources, record.thread_id)
 
         def is_named(person: Person) -> bool:
-            keys = shelves.people.keys_for(person.id)
-            lists = [c.assigned_to for c in shelves.commitments.all() if not goes(c)]
-            lists += (name for meeting in shelves.meetings.all() for name in meeting.participants)
+            keys = linked.people.keys_for(person.id)
+            lists = [c.assigned_to for c in linked.commitments.all() if not goes(c)]
+            lists += (name for meeting in linked.meetings.all() for name in meeting.participants)
             lists += (
-                name for d in shelves.decisions.all() if not goes(d) for name in d.participants
+                name for d in linked.decisions.all() if not goes(d) for name in d.participants
             )
             return bool(person.changed_at) or any(keys & keys_in(names) for names in lists)
 
-        for person in [p for p in shelves.people.all() if p.id not in erasure.ids and goes(p)]:
+        for person in [p for p in linked.people.all() if p.id not in erasure.ids and goes(p)]:
             if not is_named(person):
                 continue
-            first = stored_rows(transaction, shelves.people.shelf.log.path, needles([person.id]))
+            first = stored_rows(transaction, linked.people.folder.log.path, needles([person.id]))
             told = next((row for row in first if row.get("quote")), {})
             void = {n: None for n in _PERSONAL if told.get(n) and told[n] == getattr(person, n)}
-            after = shelves.people.change(person, **void)
-            shelves.people.shelf.log.put(after.updated(sources=(), thread_id=None, quote=None))
-            _drop_versions(transaction, shelves.people.shelf, person.id)
+            after = linked.people.change(person, **void)
+            linked.people.folder.log.put(after.updated(sources=(), thread_id=None, quote=None))
+            _drop_versions(transaction, linked.people.folder, person.id)
             erasure.altered.add(person.id)
 
 
-def _drop_versions(transaction: Transaction, shelf: Shelf[Any], record_id: str) -> None:
+def _drop_versions(transaction: Transaction, folder: RecordFolder[Any], record_id: str) -> None:
     """Keep only the latest row of a record, since earlier ones hold what was taken back."""
     holding = needles([record_id])
-    for path in (shelf.log.path, shelf.log.from_notes.path):
+    for path in (folder.log.path, folder.log.from_notes.path):
         rows = [
             row for row in stored_rows(transaction, path, holding) if row.get("id") == record_id
         ]

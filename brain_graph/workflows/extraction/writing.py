@@ -10,11 +10,11 @@ from brain_graph.kinds.commitments.commitments import is_long_ago
 from brain_graph.kinds.decisions.decisions import title_for
 from brain_graph.kinds.declared import Declared, DeclaredRecords, in_words
 from brain_graph.kinds.facts.facts import Fact, Said
+from brain_graph.kinds.folder import NotedRecord, amending
 from brain_graph.kinds.kind import Provenance
 from brain_graph.kinds.lessons.lesson import Lesson, Lessons
-from brain_graph.kinds.models import Commitment, Decision, NotedRecord
+from brain_graph.kinds.linked.models import Commitment, Decision
 from brain_graph.kinds.people.names import name_key, names_a_person
-from brain_graph.kinds.records import amending
 from brain_graph.language.topics import share_held
 from brain_graph.vault.record_log import new_id
 from brain_graph.vault.speakers import may_be_one
@@ -49,7 +49,7 @@ class Writer:
             "lesson": self._lesson,
             "problem": self._problem,
         }
-        source, people = finding.line.source, self.parts.shelves.people.shelf.log
+        source, people = finding.line.source, self.parts.linked.people.folder.log
         said = Provenance("model", source.at, (source.id,), source.thread_id, finding.quote)
         before = self._staged()
         is_own = not self.parts.kinds.is_developers(finding.kind) and finding.kind in own
@@ -63,12 +63,12 @@ class Writer:
                 people.put(record.updated(origin="model").citing(said))
 
     def _staged(self) -> dict[str, tuple[str, Any]]:
-        shelves, kinds = self.parts.shelves, self.parts.kinds
+        linked, kinds = self.parts.linked, self.parts.kinds
         logs: dict[str, Any] = {
-            records.kind.name: records.shelf.log for records in kinds.declared()
+            records.kind.name: records.folder.log for records in kinds.declared()
         }
-        for shelf in (shelves.commitments.shelf, shelves.decisions.shelf, shelves.people.shelf):
-            logs[shelf.model.kind] = shelf.log
+        for folder in (linked.commitments.folder, linked.decisions.folder, linked.people.folder):
+            logs[folder.model.kind] = folder.log
         logs["fact"] = self.parts.profile.log
         return {key: (kind, r) for kind, log in logs.items() for key, r in log.staged().items()}
 
@@ -109,20 +109,20 @@ class Writer:
         return log.add(fact, [old] if old else [], self.said).id
 
     def _commitment(self, finding: Finding, said: Provenance) -> str | None:
-        shelves, source = self.parts.shelves, finding.line.source
+        linked, source = self.parts.linked, finding.line.source
         records, fields = self.parts.kinds["commitment"], dict(finding.fields)
         if fields.get("assigned_to", "").lower() in _THE_USER:
             fields.pop("assigned_to", None)
         if key := self._id_of(finding.target):
-            old = shelves.commitments.get(key)
+            old = linked.commitments.get(key)
             # The words stay as they were logged.
             fields.pop("description", None)
             return self._change("commitment", old, fields, said)
         if "description" not in fields:
             raise RefusedError("the commitment that it changes was not stored")
-        nobody = "" if source.role == "transcript" else shelves.people.my_name
+        nobody = "" if source.role == "transcript" else linked.people.my_name
         fields.setdefault("assigned_to", finding.line.speaker or nobody)
-        twins = (c for c in shelves.commitments.all() if self._is_twin(c, fields, said))
+        twins = (c for c in linked.commitments.all() if self._is_twin(c, fields, said))
         if old_twin := next(twins, None):
             news = (
                 {"status": fields["status"]} if fields.get("status", "pending") != "pending" else {}
@@ -131,11 +131,11 @@ class Writer:
                 news["due_date"] = fields["due_date"]
             return self._change("commitment", old_twin, news, said)
         if source.role == "transcript":
-            key = shelves.meetings.add_noticed(source.id, said, commitment=fields)
+            key = linked.meetings.add_noticed(source.id, said, commitment=fields)
         else:
             key = records.write(records.kind.read(fields), said).id
-        if is_long_ago(new := shelves.commitments.get(key), self.parts.core.clock.today()):
-            shelves.commitments.shelf.log.put(new.updated(is_history=True))
+        if is_long_ago(new := linked.commitments.get(key), self.parts.core.clock.today()):
+            linked.commitments.folder.log.put(new.updated(is_history=True))
         return key
 
     def _is_twin(self, old: Commitment, new: Mapping[str, Any], said: Provenance) -> bool:
@@ -146,14 +146,14 @@ class Writer:
             return False
         if not self._repeats(old, old.description, new["description"], said):
             return False
-        people = self.parts.shelves.people
+        people = self.parts.linked.people
         one, other = (name or people.my_name for name in (old.assigned_to, new["assigned_to"]))
         is_one = people.is_me(one) and people.is_me(other)
         return is_one or name_key(one) == name_key(other) or share_held(other, one) == 1
 
     def _decision(self, finding: Finding, said: Provenance) -> str | None:
-        shelves, fields, source = self.parts.shelves, finding.fields, finding.line.source
-        decisions, records = shelves.decisions, self.parts.kinds["decision"]
+        linked, fields, source = self.parts.linked, finding.fields, finding.line.source
+        decisions, records = linked.decisions, self.parts.kinds["decision"]
         key, older = self._id_of(finding.target), self._id_of(finding.reverses)
         if not key and "decision" not in fields:
             raise RefusedError("the decision that it changes was not stored")
@@ -170,16 +170,16 @@ class Writer:
                 "alternatives_considered": fields.get("alternatives", ()),
             }
             if source.role == "transcript":
-                key = shelves.meetings.add_noticed(source.id, said, decision=value)
+                key = linked.meetings.add_noticed(source.id, said, decision=value)
             else:
                 value["participants"] = list(filter(None, [finding.line.speaker]))
                 key = records.write(records.kind.read(value), said).id
         old = decisions.get(older) if older and older != key else None
         if old and key not in old.unrelated_to and not self._is_newer(old, said):
-            with amending(decisions.shelf.log, old.id, said, source.at):
+            with amending(decisions.folder.log, old.id, said, source.at):
                 decisions.update(key, supersedes=old.id, date=said.at)
         if outcome := fields.get("outcome"):
-            with amending(decisions.shelf.log, key, said, source.at):
+            with amending(decisions.folder.log, key, said, source.at):
                 rating = fields.get("assessment")
                 decisions.update(key, outcome=outcome, assessment=rating, date=said.at)
         return key
@@ -193,7 +193,7 @@ class Writer:
         return self._repeats(old, old.decision, new["decision"], said, least=1)
 
     def _person(self, finding: Finding, said: Provenance) -> str | None:
-        people, fields = self.parts.shelves.people, dict(finding.fields)
+        people, fields = self.parts.linked.people, dict(finding.fields)
         name, key = fields.pop("name", ""), self._id_of(finding.target)
         if not key and (
             people.is_me(name) or name.lower() in _THE_USER or not names_a_person(name)
@@ -270,7 +270,7 @@ class Writer:
             return old.id
         key = records.write(value, said, finding.until or (old.until if old else None)).id
         if old and any(in_words(v) for name, v in old.value.items() if name not in finding.fields):
-            records.shelf.log.put(records.shelf.require(key).updated(builds_on=old.id))
+            records.folder.log.put(records.folder.require(key).updated(builds_on=old.id))
         return key
 
     def _twin_of(
@@ -283,7 +283,7 @@ class Writer:
             or self.parts.core.clock.day_of(said.at or self.parts.core.clock.now())
         )
         words = in_words([value for value in fields.values() if isinstance(value, str)])
-        for old in records.shelf.log.all():
+        for old in records.folder.log.all():
             if old.happens_at and old.value.get("date") != day:
                 continue
             is_logged = old.origin != "model" and not old.sources

@@ -8,7 +8,7 @@ from typing import Any
 
 from brain_graph.core import Core
 from brain_graph.errors import BrainError
-from brain_graph.kinds.models import Person
+from brain_graph.kinds.linked.models import Person
 from brain_graph.kinds.people.names import name_key, names_in
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import thread_path

@@ -3,8 +3,8 @@
 from collections.abc import Container
 
 from brain_graph.core import Core
-from brain_graph.kinds.catalog import Kinds
 from brain_graph.kinds.facts.facts import FACTS
+from brain_graph.kinds.registry import Kinds
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import CONVERSATION_LOGGED
 from brain_graph.vault.erasure import Erasure

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from brain_graph.core import Core, Feature
 from brain_graph.errors import VaultError
-from brain_graph.kinds.catalog import Kinds
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.kind import Record
+from brain_graph.kinds.registry import Kinds
 from brain_graph.kinds.working import WorkingMemory
 from brain_graph.search.documents import DERIVED_KINDS
 from brain_graph.search.indexing.catalog import StoredChunk

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from brain_graph.errors import InvalidInputError, NotFoundError
-from brain_graph.kinds.models import Assessment, Decision
+from brain_graph.kinds.linked.models import Assessment, Decision
 from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.languages import Language, say
 from brain_graph.language.sentences import clip
@@ -38,7 +38,7 @@ def decision_named(words: str, parts: Parts) -> Decision:
     """The decision with this id, or the one that the words clearly mean. It never guesses."""
     check_query(words := require_text(words, "decision_id"), "decision_id")
     decisions, clock = parts.records.decisions, parts.core.clock
-    if decisions.shelf.log.get(words) or _ID.fullmatch(words):
+    if decisions.folder.log.get(words) or _ID.fullmatch(words):
         return decisions.get(words)
     if titled := [d for d in decisions.all() if fold(d.title) == fold(words)]:
         return _the_one(titled, words, parts)
@@ -113,7 +113,7 @@ class File(TypedDict):
 
 
 def open_file(parts: Parts, decision: Decision, include_outcomes: bool) -> File:
-    core, passages, log = parts.core, parts.collector.passages, parts.records.decisions.shelf.log
+    core, passages, log = parts.core, parts.collector.passages, parts.records.decisions.folder.log
     language, subject = core.language_for(decision.headline), clip(decision.headline, 150)
     shown = decision if include_outcomes else decision.updated(outcomes=())
     own, outcomes = passages.of_record(shown), shown.outcomes[-_MAX_OUTCOMES:]

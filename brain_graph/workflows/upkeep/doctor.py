@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from brain_graph.core import Core
-from brain_graph.kinds.models import Decision, Meeting, NotedRecord, Person
-from brain_graph.kinds.shelves import Shelves
+from brain_graph.kinds.folder import NotedRecord
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Decision, Meeting, Person
 from brain_graph.search.indexing.index import Progress, no_progress
 from brain_graph.sources.thalamus.thalamus import SyncReport, Thalamus
 from brain_graph.vault import layout
@@ -19,7 +20,7 @@ from brain_graph.workflows.upkeep.file_checks import Finding, Problem
 
 class Doctor:
     def __init__(
-        self, core: Core, records: Shelves, consolidator: Consolidator, thalamus: Thalamus
+        self, core: Core, records: LinkedRecords, consolidator: Consolidator, thalamus: Thalamus
     ) -> None:
         self._core = core
         self._records = records
@@ -66,14 +67,14 @@ class Doctor:
     def _dangling_records(self) -> Iterator[Problem]:
         # A note that was only moved is no problem.
         self._thalamus.scanner.look()
-        for shelf in self._records.shelves:
-            for record in (each for each in shelf.log.all() if not each.from_note):
+        for folder in self._records.folders:
+            for record in (each for each in folder.log.all() if not each.from_note):
                 name = f"The {record.kind} {record.id}"
                 has_one = record.has_own_note if isinstance(record, Person) else record.vault_path
-                if has_one and not shelf.has_note(record):
+                if has_one and not folder.has_note(record):
                     changes = {"has_own_note": False} if isinstance(record, Person) else {}
                     unlink = partial(
-                        shelf.save, record.updated(vault_path=None, note_is_behind=True, **changes)
+                        folder.save, record.updated(vault_path=None, note_is_behind=True, **changes)
                     )
                     message = f"{name} has lost its note {record.vault_path}"
                     yield Problem("dangling_source", message, unlink)

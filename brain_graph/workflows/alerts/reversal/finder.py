@@ -14,7 +14,7 @@ from itertools import chain, dropwhile, islice, takewhile
 from typing import TYPE_CHECKING, Literal
 
 from brain_graph.core import Core
-from brain_graph.kinds.models import Decision
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.language.claims.claim import Claim
 from brain_graph.language.claims.reading import read_claim
 from brain_graph.llm.answers import Usage

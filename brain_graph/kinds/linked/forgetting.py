@@ -1,4 +1,4 @@
-"""Records as a feature: takes forgotten ones out of their notes, and out of what mentions them."""
+"""Forgets linked records: takes them out of their notes, and out of what mentions them."""
 
 import re
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from typing import Any
 
 from brain_graph.core import Core, Feature, Log
 from brain_graph.kinds.commitments.lines import find_line
-from brain_graph.kinds.models import Commitment, Decision, Meeting, NotedRecord, Person
+from brain_graph.kinds.folder import NotedRecord, RecordFolder
+from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Person
 from brain_graph.kinds.people.names import keys_in, name_key, replacing_names
 from brain_graph.kinds.searching import record_sources, users_additions
-from brain_graph.kinds.shelf import Shelf
-from brain_graph.kinds.shelves import Shelves
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure, data_of
 from brain_graph.vault.names import digest
@@ -31,8 +31,8 @@ _BEFORE_LISTED_NAME = r'(?:(?<=- )|(?<=— )|(?<=")|(?<=assigned_to: ))'
 _AFTER_LISTED_NAME = r'(?=\r|$|"| \(| \^)'
 
 
-def register(core: Core, records: Shelves) -> None:
-    logs = [shelf.log for shelf in records.shelves]
+def register(core: Core, records: LinkedRecords) -> None:
+    logs = [folder.log for folder in records.folders]
 
     def read_from_notes() -> list[NotedRecord]:
         """List the records that notes gave, withdrawn ones too."""
@@ -59,9 +59,9 @@ def register(core: Core, records: Shelves) -> None:
     core.features.register(
         Feature(
             logs=[
-                Log(path, shelf.model)
-                for shelf in records.shelves
-                for path in (shelf.log.path, shelf.log.from_notes.path)
+                Log(path, folder.model)
+                for folder in records.folders
+                for path in (folder.log.path, folder.log.from_notes.path)
             ],
             sources=record_sources(records),
             find=records.find,
@@ -74,29 +74,31 @@ def register(core: Core, records: Shelves) -> None:
     )
 
 
-def with_parts(records: Shelves, record: NotedRecord) -> list[NotedRecord]:
+def with_parts(records: LinkedRecords, record: NotedRecord) -> list[NotedRecord]:
     """A record with its parts: a meeting's decisions and commitments, a person's doubles."""
     parts: Sequence[NotedRecord] = []
     if isinstance(record, Meeting):
         parts = [
-            *records.decisions.shelf.log.many(record.decision_ids),
-            *records.decisions.shelf.read_from([] if record.is_part else [record.vault_path or ""]),
+            *records.decisions.folder.log.many(record.decision_ids),
+            *records.decisions.folder.read_from(
+                [] if record.is_part else [record.vault_path or ""]
+            ),
             *records.commitments_of(record),
         ]
     elif isinstance(record, Commitment):
         parts = [
-            c for c in records.commitments.shelf.log.from_notes.all() if c.copy_of == record.id
+            c for c in records.commitments.folder.log.from_notes.all() if c.copy_of == record.id
         ]
     elif isinstance(record, Person):
         parts = [
-            other for other in records.people.shelf.log.all() if other.merged_into == record.id
+            other for other in records.people.folder.log.all() if other.merged_into == record.id
         ]
     return [record, *(each for part in parts for each in with_parts(records, part))]
 
 
 class _Eraser:
     def __init__(
-        self, core: Core, records: Shelves, gone: Sequence[NotedRecord], erasure: Erasure
+        self, core: Core, records: LinkedRecords, gone: Sequence[NotedRecord], erasure: Erasure
     ) -> None:
         self._vault = core.vault
         self._records = records
@@ -106,7 +108,7 @@ class _Eraser:
         names = [name for r in gone if isinstance(r, Person) for name in r.names]
         names += erasure.names
         self._name_keys = set(map(name_key, names))
-        everything_owed = records.commitments.shelf.log.all() if names else []
+        everything_owed = records.commitments.folder.log.all() if names else []
         owed = [c for c in everything_owed if self._name_keys & keys_in(c.assigned_to)]
         self._names = {*names, *(commitment.assigned_to for commitment in owed)}
         # A meeting's note shows the commitments that came from it.
@@ -155,29 +157,31 @@ class _Eraser:
             self._keep_out(transaction, record)
             if not record.from_note and self._has_own_note(record):
                 added = partial(users_additions, self._records, record)
-                self._records.shelf_of(record).erase_note(record, added, self._erasure, transaction)
-        for shelf in self._records.shelves:
-            for record in self._mentioning(transaction, shelf):
+                self._records.folder_of(record).erase_note(
+                    record, added, self._erasure, transaction
+                )
+        for folder in self._records.folders:
+            for record in self._mentioning(transaction, folder):
                 if (
                     record.id not in self._ids
                     and self._mentions_one(record)
-                    and shelf.owns_note(record)
+                    and folder.owns_note(record)
                 ):
                     edit_note(
                         transaction, record.vault_path or "", partial(self._unmentioned, record)
                     )
 
-    def _mentioning(self, transaction: Transaction, shelf: Shelf[Any]) -> list[NotedRecord]:
+    def _mentioning(self, transaction: Transaction, folder: RecordFolder[Any]) -> list[NotedRecord]:
         """The records of our making that may mention a forgotten one."""
         if self._names:
-            return shelf.log.all()
+            return folder.log.all()
         marks = needles(filter(None, (*self._ids, *self._shared_notes)))
-        rows = stored_rows(transaction, shelf.log.path, marks)
-        return shelf.log.many(dict.fromkeys(str(row.get("id")) for row in rows))
+        rows = stored_rows(transaction, folder.log.path, marks)
+        return folder.log.many(dict.fromkeys(str(row.get("id")) for row in rows))
 
     def _keep_out(self, transaction: Transaction, record: NotedRecord) -> None:
         """The user's note or recording still has the words, which must give no record again."""
-        log = self._records.shelf_of(record).log
+        log = self._records.folder_of(record).log
         if record.note_key and not log.get(record.note_key):
             transaction.append(
                 log.from_notes.path, [tombstone(log.from_notes.path, record.note_key)]
@@ -199,7 +203,7 @@ class _Eraser:
 
     def _has_own_note(self, record: NotedRecord) -> bool:
         is_line = isinstance(record, Commitment) and record.is_from_meeting
-        return not is_line and self._records.shelf_of(record).owns_note(record)
+        return not is_line and self._records.folder_of(record).owns_note(record)
 
     def _mentions_one(self, record: NotedRecord) -> bool:
         row = record.to_row()

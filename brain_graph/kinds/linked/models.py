@@ -1,19 +1,15 @@
-"""The kinds of record, in the shapes that opencode-plugin-brain also writes."""
+"""The stored lines of the linked kinds, in the shapes that opencode-plugin-brain also writes."""
 
 import datetime as dt
-from abc import abstractmethod
-from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, field_validator
 
-from brain_graph.kinds import kind as kinds
+from brain_graph.kinds.folder import NotedRecord
 from brain_graph.language.dates.clock import Timestamp
 from brain_graph.language.dates.parse import parse_written_date
 from brain_graph.language.fields import Confidence, IgnoreCase
-from brain_graph.search.documents import Document
-from brain_graph.vault.record_log import LogLine
 
 Relationship = Literal["team", "investor", "advisor", "partner", "customer", "other"]
 DecisionStatus = Literal["proposed", "decided", "implemented", "reversed"]
@@ -22,109 +18,6 @@ CommitmentStatus = Literal["pending", "in_progress", "done", "cancelled"]
 
 _UNDATED_WAIT = dt.timedelta(days=6)
 _read_day = lru_cache(maxsize=4096)(parse_written_date)
-
-
-class Amendment(BaseModel):
-    """What a later remark changed in a record, so that forgetting the remark can undo just that."""
-
-    at: Timestamp
-    sources: tuple[str, ...]
-    thread_id: str | None = None
-    before: dict[str, Any]
-    after: dict[str, Any]
-
-
-class NotedRecord(LogLine):
-    """A record that a note shows."""
-
-    kind: ClassVar[str]
-
-    # The ids of the messages that state it, and their thread.
-    sources: tuple[str, ...] = ()
-    thread_id: str | None = None
-    origin: kinds.Origin = "agent"
-    until: dt.date | None = None
-    # The words of its first source from which it was drawn.
-    quote: str | None = None
-    amendments: tuple[Amendment, ...] | None = None
-    # When it was last corrected or changed. No message from before then changes it.
-    changed_at: Timestamp | None = None
-    vault_path: str | None = None
-    event_id: str | None = None
-    # Set when the record changed while its note was missing, so that the note's old values lose.
-    note_is_behind: bool | None = None
-    # The rest is for a record that was read from one of the user's own notes.
-    from_note: bool | None = None
-    # The heading or `^block` that a link to it names.
-    anchor: str | None = None
-    # The id that its present words would give it, and a digest of each field as the note has it.
-    note_key: str | None = None
-    as_written: dict[str, str] | None = None
-    # Its note no longer says it, is gone or is excluded. It returns if the words do.
-    withdrawn: bool | None = None
-    # It was old when it was first read, so it is no activity to summarise.
-    is_history: bool | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _as_older_lines_mean_it(cls, row: Any) -> Any:
-        """A null is a field left out, and what a note gave has that origin."""
-        if not isinstance(row, dict):
-            return row
-        fields = {key: value for key, value in row.items() if value is not None}
-        return fields | {"origin": "note"} if fields.get("from_note") else fields
-
-    def citing(self, said: kinds.Provenance) -> Self:
-        """A copy that also rests on the messages of `said`."""
-        if not said.sources or (self.sources and self.thread_id != said.thread_id):
-            return self
-        sources = tuple(dict.fromkeys((*self.sources, *said.sources)))
-        return self.updated(
-            sources=sources, thread_id=said.thread_id, quote=self.quote or said.quote
-        )
-
-    def amendable(self) -> dict[str, Any]:
-        """The fields that a remark can change, as JSON holds them."""
-        own = (base for base in type(self).__bases__ if not issubclass(base, NotedRecord))
-        names = {name for base in own for name in getattr(base, "model_fields", ())}
-        return self.model_dump(mode="json", include=names)
-
-    def as_record(self, kind: str, value: kinds.V, successor: str | None) -> kinds.Record[kinds.V]:
-        """This line as `brain.records` gives it."""
-        shared = (self.text, self.sources, self.thread_id, self.origin, self.until)
-        return kinds.Record(self.id, kind, self.at, value, *shared, successor, self.quote)
-
-    @property
-    def is_hidden(self) -> bool:
-        return bool(self.withdrawn)
-
-    @property
-    def note_owner(self) -> str:
-        """The id that its note states."""
-        return self.id
-
-    @property
-    @abstractmethod
-    def at(self) -> dt.datetime:
-        """When it happened."""
-
-    @property
-    @abstractmethod
-    def text(self) -> str:
-        """The record in plain words, as search shows it."""
-
-    def documents(self, log_path: str) -> list[Document]:
-        """The record as search sees it."""
-        if self.is_hidden or (own := self._in_search(log_path)) is None:
-            return []
-        path = self.vault_path or log_path
-        usual = Document(self.id, self.kind, path, self.text, self.at, group=self.id)
-        return [replace(usual, **own)]
-
-    def _in_search(self, log_path: str) -> dict[str, Any] | None:
-        """The fields of its document that are the kind's own, or None to have no document."""
-        # The user's own note is indexed whole, so a line of it would be found twice.
-        return None if self.from_note else {}
 
 
 class PersonFields(BaseModel):

@@ -1,18 +1,23 @@
-"""Stores one kind of record in its logs, together with its notes."""
+"""Stores the records of one kind in a folder: each is a line in a log, and has a note."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from pydantic import BaseModel, model_validator
 
 from brain_graph.core import Core
 from brain_graph.errors import NotFoundError, RefusedError, UnreadableFileError
-from brain_graph.kinds.models import NotedRecord
-from brain_graph.language.dates.clock import Clock
+from brain_graph.kinds.kind import Origin, Provenance, Record, V
+from brain_graph.language.dates.clock import Clock, Timestamp
 from brain_graph.language.dates.parse import parse_moment
 from brain_graph.language.encodings import decode
 from brain_graph.language.secrets import mask_secrets
+from brain_graph.search.documents import Document
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.lookup import Lookup
@@ -20,12 +25,10 @@ from brain_graph.vault.names import digest, free_path, slug
 from brain_graph.vault.notes.edits import edit_note, set_property
 from brain_graph.vault.notes.markdown import inline
 from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, render_note, wikilink
-from brain_graph.vault.record_log import RecordLog, tombstone
+from brain_graph.vault.record_log import LogLine, RecordLog, tombstone
 from brain_graph.vault.storage.protocol import Changes
 from brain_graph.vault.transaction import Transaction
 from brain_graph.vault.vault import Vault
-
-N = TypeVar("N", bound=NotedRecord)
 
 DateLike = str | date | datetime
 
@@ -34,6 +37,110 @@ _MARKED_NOTES = f"{layout.MEETINGS}/from-notes.jsonl"
 _STATED_ID = re.compile(rf"^{RECORD_ID_PROPERTY}: +[\"']?([\w-]+)", re.MULTILINE)
 
 T = TypeVar("T")
+N = TypeVar("N", bound="NotedRecord")
+
+
+class Amendment(BaseModel):
+    """What a later remark changed in a record, so that forgetting the remark can undo just that."""
+
+    at: Timestamp
+    sources: tuple[str, ...]
+    thread_id: str | None = None
+    before: dict[str, Any]
+    after: dict[str, Any]
+
+
+class NotedRecord(LogLine):
+    """A line of a kind's log: what every stored record has, whatever its kind."""
+
+    kind: ClassVar[str]
+
+    # The ids of the messages that state it, and their thread.
+    sources: tuple[str, ...] = ()
+    thread_id: str | None = None
+    origin: Origin = "agent"
+    until: date | None = None
+    # The words of its first source from which it was drawn.
+    quote: str | None = None
+    amendments: tuple[Amendment, ...] | None = None
+    # When it was last corrected or changed. No message from before then changes it.
+    changed_at: Timestamp | None = None
+    vault_path: str | None = None
+    event_id: str | None = None
+    # Set when the record changed while its note was missing, so that the note's old values lose.
+    note_is_behind: bool | None = None
+    # The rest is for a record that was read from one of the user's own notes.
+    from_note: bool | None = None
+    # The heading or `^block` that a link to it names.
+    anchor: str | None = None
+    # The id that its present words would give it, and a digest of each field as the note has it.
+    note_key: str | None = None
+    as_written: dict[str, str] | None = None
+    # Its note no longer says it, is gone or is excluded. It returns if the words do.
+    withdrawn: bool | None = None
+    # It was old when it was first read, so it is no activity to summarise.
+    is_history: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_older_lines_mean_it(cls, row: Any) -> Any:
+        """A null is a field left out, and what a note gave has that origin."""
+        if not isinstance(row, dict):
+            return row
+        fields = {key: value for key, value in row.items() if value is not None}
+        return fields | {"origin": "note"} if fields.get("from_note") else fields
+
+    def citing(self, said: Provenance) -> Self:
+        """A copy that also rests on the messages of `said`."""
+        if not said.sources or (self.sources and self.thread_id != said.thread_id):
+            return self
+        sources = tuple(dict.fromkeys((*self.sources, *said.sources)))
+        return self.updated(
+            sources=sources, thread_id=said.thread_id, quote=self.quote or said.quote
+        )
+
+    def amendable(self) -> dict[str, Any]:
+        """The fields that a remark can change, as JSON holds them."""
+        own = (base for base in type(self).__bases__ if not issubclass(base, NotedRecord))
+        names = {name for base in own for name in getattr(base, "model_fields", ())}
+        return self.model_dump(mode="json", include=names)
+
+    def as_record(self, kind: str, value: V, successor: str | None) -> Record[V]:
+        """This line as `brain.records` gives it."""
+        shared = (self.text, self.sources, self.thread_id, self.origin, self.until)
+        return Record(self.id, kind, self.at, value, *shared, successor, self.quote)
+
+    @property
+    def is_hidden(self) -> bool:
+        return bool(self.withdrawn)
+
+    @property
+    def note_owner(self) -> str:
+        """The id that its note states."""
+        return self.id
+
+    @property
+    @abstractmethod
+    def at(self) -> datetime:
+        """When it happened."""
+
+    @property
+    @abstractmethod
+    def text(self) -> str:
+        """The record in plain words, as search shows it."""
+
+    def documents(self, log_path: str) -> list[Document]:
+        """The record as search sees it."""
+        if self.is_hidden or (own := self._in_search(log_path)) is None:
+            return []
+        path = self.vault_path or log_path
+        usual = Document(self.id, self.kind, path, self.text, self.at, group=self.id)
+        return [replace(usual, **own)]
+
+    def _in_search(self, log_path: str) -> dict[str, Any] | None:
+        """The fields of its document that are the kind's own, or None to have no document."""
+        # The user's own note is indexed whole, so a line of it would be found twice.
+        return None if self.from_note else {}
 
 
 class JoinedLog(RecordLog[N]):
@@ -118,11 +225,11 @@ def moment_of(when: DateLike | None, clock: Clock) -> datetime:
     return clock.now() if moment.date() == clock.today() else moment + timedelta(hours=12)
 
 
-class Shelf(Generic[N]):
-    """The methods that write need an open transaction."""
+class RecordFolder(Generic[N]):
+    """The log and the notes of one kind. A write joins the open transaction, if there is one."""
 
     def __init__(self, core: Core, folder: str, model: type[N]) -> None:
-        self.folder = folder
+        self.path = folder
         self.model = model
         self.log = JoinedLog(core.vault, folder, model)
         self.by_note = Lookup(self.log, lambda record: filter(None, [record.vault_path]))
@@ -166,7 +273,7 @@ class Shelf(Generic[N]):
             name = (f"{day}-" if day else "") + slug(mask_secrets(title))
             # A moved or deleted note's path stays taken while a record names it.
             return free_path(
-                self.folder, name, lambda p: transaction.exists(p) or bool(self.by_note.ids(p))
+                self.path, name, lambda p: transaction.exists(p) or bool(self.by_note.ids(p))
             )
 
     def add(self, record: N, properties: Mapping[str, Any], body: str) -> N:
@@ -228,6 +335,31 @@ class Shelf(Generic[N]):
             erasure.kept_notes.append(beside)
         files.delete(path)
         erasure.deleted_notes.append(path)
+
+
+@contextmanager
+def amending(
+    log: RecordLog[Any], record_id: str, said: Provenance, now: datetime
+) -> Iterator[None]:
+    """Note on a record what the block changes in it, and on whose word. Needs a transaction."""
+    before = log.get(record_id)
+    yield
+    if before is None or (after := log.get(record_id)) is None or after == before:
+        return
+    old, new = before.amendable(), after.amendable()
+    names = [name for name in new if old.get(name) != new[name]]
+    added = [o for o in getattr(after, "outcomes", ()) if o not in before.outcomes]
+    amendment = Amendment(
+        at=said.at or now,
+        sources=said.sources,
+        thread_id=said.thread_id,
+        before={name: old.get(name) for name in names},
+        after={name: new[name] for name in names}
+        | ({"outcomes": [outcome.model_dump() for outcome in added]} if added else {}),
+    )
+    amendments = (*(after.amendments or ()), amendment) if said.sources else after.amendments
+    changed_at = max(amendment.at, before.changed_at or amendment.at)
+    log.put(after.updated(amendments=amendments, changed_at=changed_at))
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The kinds of record of one vault, wired together."""
+"""Connects meetings, decisions, commitments, people and questions with each other and Home.md."""
 
 from typing import Any
 
@@ -6,16 +6,15 @@ from brain_graph.core import Core, Feature
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.facts.facts import FACTS_NOTE
-from brain_graph.kinds.happening import Happenings
-from brain_graph.kinds.home import Home
+from brain_graph.kinds.folder import NotedRecord, RecordFolder
+from brain_graph.kinds.linked.home import Home
+from brain_graph.kinds.linked.models import Commitment, Meeting, Question
+from brain_graph.kinds.linked.questions import OpenQuestions
 from brain_graph.kinds.meetings import Meetings
-from brain_graph.kinds.models import Commitment, Meeting, NotedRecord, Question
 from brain_graph.kinds.people.about import Dossiers, Entry
 from brain_graph.kinds.people.pages import PersonPages
 from brain_graph.kinds.people.people import People
 from brain_graph.kinds.people.relationships import Relationships
-from brain_graph.kinds.questions import OpenQuestions
-from brain_graph.kinds.shelf import Shelf
 from brain_graph.language.ids import short_id
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
@@ -24,47 +23,49 @@ from brain_graph.vault.notes.parsing import wikilink
 from brain_graph.vault.record_log import RecordLog
 
 
-class Shelves:
+class LinkedRecords:
+    """The linked kinds of one vault. A change to one refreshes the notes that list it."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
         self.people = People(core, self._refresh_pages)
         self.decisions = Decisions(core, self.people, self._refresh)
         self.commitments = Commitments(core, self.people, self._refresh)
         self.meetings = Meetings(core, self.people, self.decisions, self.commitments, self._refresh)
-        self.questions = Shelf(core, layout.QUESTIONS, Question)
+        self.questions = RecordFolder(core, layout.QUESTIONS, Question)
         self.open_questions = OpenQuestions(
-            core, self.questions, self.meetings.shelf, self.decisions.shelf
+            core, self.questions, self.meetings.folder, self.decisions.folder
         )
-        self.happenings = Happenings(core)
         self.dossiers = Dossiers(core, self.people)
         self.pages = PersonPages(core, self.people, self.dossiers, self._link)
         self.relationships = Relationships(self.people, self.meetings, self.decisions)
-        self.home = Home(core, self.commitments, self.decisions.shelf, self.meetings.shelf)
-        self.shelves: tuple[Shelf[Any], ...] = (
-            self.meetings.shelf,
-            self.decisions.shelf,
-            self.people.shelf,
-            self.commitments.shelf,
+        self.home = Home(core, self.commitments, self.decisions.folder, self.meetings.folder)
+        self.folders: tuple[RecordFolder[Any], ...] = (
+            self.meetings.folder,
+            self.decisions.folder,
+            self.people.folder,
+            self.commitments.folder,
             self.questions,
         )
-        self.dossiers.follow(*(s.log for s in self.shelves if s is not self.questions))
-        self.show_on_pages(self.happenings.shelf.log)
+        self.dossiers.follow(*(s.log for s in self.folders if s is not self.questions))
+        self._on_pages: list[RecordFolder[Any]] = list(self.folders)
         core.features.register(Feature(rebuild=self._after_forgetting))
 
-    def show_on_pages(self, log: RecordLog[Any]) -> None:
-        """Have people's pages list the records of one more log, and follow its changes."""
+    def show_on_pages(self, log: RecordLog[Any], folder: RecordFolder[Any] | None = None) -> None:
+        """Have people's pages list the records of one more log, with links to their notes."""
+        self._on_pages += [folder] if folder else []
         self.dossiers.follow(log)
         log.on_put = self._refresh_pages
 
     def find(self, record_id: str) -> NotedRecord | None:
-        return next(filter(None, (shelf.log.get(record_id) for shelf in self.shelves)), None)
+        return next(filter(None, (folder.log.get(record_id) for folder in self.folders)), None)
 
     def shown_in(self, path: str) -> NotedRecord | None:
         """The record of our making whose note is at `path`."""
         shown = (
             record
-            for shelf in self.shelves
-            for record in shelf.by_note.find(path)
+            for folder in self.folders
+            for record in folder.by_note.find(path)
             if not record.from_note
         )
         owners = (r for r in shown if not (isinstance(r, Commitment) and r.is_from_meeting))
@@ -72,13 +73,13 @@ class Shelves:
 
     def commitments_of(self, meeting: Meeting) -> list[Commitment]:
         """The plugin's meetings list none; theirs are known by the note that they share."""
-        shelf = self.commitments.shelf
+        folder = self.commitments.folder
         # A note of the user's may hold several meetings, and tasks that belong to none.
-        beside = () if meeting.from_note else shelf.by_note.ids(meeting.vault_path or "")
-        return shelf.log.many(dict.fromkeys([*meeting.commitment_ids, *beside]))
+        beside = () if meeting.from_note else folder.by_note.ids(meeting.vault_path or "")
+        return folder.log.many(dict.fromkeys([*meeting.commitment_ids, *beside]))
 
-    def shelf_of(self, record: NotedRecord) -> Shelf[Any]:
-        return next(shelf for shelf in self.shelves if shelf.model is type(record))
+    def folder_of(self, record: NotedRecord) -> RecordFolder[Any]:
+        return next(folder for folder in self.folders if folder.model is type(record))
 
     def refresh_home(self, *, pages: bool = True) -> None:
         """Write Home.md again, and with `pages` every person's page, as after forgetting."""
@@ -88,16 +89,15 @@ class Shelves:
 
     def refresh_if_changed(self) -> None:
         """Bring Home.md and the pages in step with what the open transaction has put."""
-        if any(shelf.log.staged() for shelf in self.shelves if shelf is not self.questions):
+        if any(folder.log.staged() for folder in self.folders if folder is not self.questions):
             self._refresh()
 
     def _link(self, entry: Entry) -> str:
         """An entry's words, as a link to the note that shows its record."""
         if entry.kind == "fact":
             return f"{markdown.inline(entry.text)} ({wikilink(FACTS_NOTE, short_id(entry.id))})"
-        shelves = (*self.shelves, self.happenings.shelf)
-        shelf, record = next((s, r) for s in shelves if (r := s.log.get(entry.id)))
-        return shelf.link(record, entry.text)
+        folder, record = next((s, r) for s in self._on_pages if (r := s.log.get(entry.id)))
+        return folder.link(record, entry.text)
 
     def _after_forgetting(self, erasure: Erasure) -> None:
         if self.dossiers.is_touched_by(erasure):

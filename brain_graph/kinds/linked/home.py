@@ -9,8 +9,8 @@ from typing import Generic
 from brain_graph.core import Core
 from brain_graph.errors import UnreadableFileError
 from brain_graph.kinds.commitments.commitments import Commitments, is_left_over, stale_among
-from brain_graph.kinds.models import Commitment, Decision, Meeting, NotedRecord
-from brain_graph.kinds.shelf import Shelf
+from brain_graph.kinds.folder import NotedRecord, RecordFolder
+from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
 from brain_graph.language.languages import Language, language_of, say
 from brain_graph.language.sentences import clip
 from brain_graph.vault import layout
@@ -109,8 +109,8 @@ class Home:
         self,
         core: Core,
         commitments: Commitments,
-        decisions: Shelf[Decision],
-        meetings: Shelf[Meeting],
+        decisions: RecordFolder[Decision],
+        meetings: RecordFolder[Meeting],
     ) -> None:
         self._core = core
         self._commitments = commitments
@@ -118,7 +118,7 @@ class Home:
         self._meetings = meetings
         self._most_urgent: dict[date, Shortlist[Commitment]] = {}
         self._unattended = Lookup(
-            commitments.shelf.log,
+            commitments.folder.log,
             lambda c: ["open"] * bool(c.is_open and (c.from_note or c.is_history)),
         )
         self._last_decided = Shortlist[Decision](decisions.log, _newest_first)
@@ -127,7 +127,7 @@ class Home:
     def refresh(self) -> None:
         """Rewrite our part of the note. Whatever the user wrote around it stays."""
 
-        log = self._commitments.shelf.log
+        log = self._commitments.folder.log
         changed = log.staged()
 
         def rewrite(text: str) -> str:
@@ -193,7 +193,7 @@ class Home:
 
     def _owed(self) -> tuple[list[Commitment], int, list[Commitment]]:
         """The most urgent, how many are open and current, and the stale ones."""
-        today, log = self._core.clock.today(), self._commitments.shelf.log
+        today, log = self._core.clock.today(), self._commitments.folder.log
         if today not in self._most_urgent:
             self._most_urgent = {today: Shortlist(log, partial(_by_urgency, today))}
         owed, total = self._most_urgent[today].first(_OPEN_SHOWN)

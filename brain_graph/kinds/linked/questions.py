@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 from brain_graph.core import Core
-from brain_graph.kinds.models import Decision, Meeting, Question
-from brain_graph.kinds.shelf import Shelf
+from brain_graph.kinds.folder import RecordFolder
+from brain_graph.kinds.linked.models import Decision, Meeting, Question
 from brain_graph.language.sentences import sentences
 from brain_graph.language.topics import content_words
 from brain_graph.vault.akashic.events import Event, day_path
@@ -45,9 +45,9 @@ class OpenQuestions:
     def __init__(
         self,
         core: Core,
-        noted: Shelf[Question],
-        meetings: Shelf[Meeting],
-        decisions: Shelf[Decision],
+        noted: RecordFolder[Question],
+        meetings: RecordFolder[Meeting],
+        decisions: RecordFolder[Decision],
     ) -> None:
         self._core = core
         self._noted = noted
