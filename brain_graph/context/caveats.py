@@ -73,5 +73,6 @@ def _later(excerpt: str, message: Message, view: View, is_central: bool) -> list
     if stated := [entry for entry in own if share_held(entry.fact.text, excerpt) > 0.5]:
         later = [new for entry in stated for new in view.later(entry, is_central=is_central)]
     else:
-        later = view.updates(excerpt, None, sum(e.fact.at > message.at for e in view.entries))
+        newer = sum(entry.fact.at > message.at for entry in view.entries)
+        later = view.updates(excerpt, None, newer) if newer else []
     return [entry.fact for entry in later if entry not in own]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from brain_graph.language.sentences import (
     clip,
@@ -38,7 +39,15 @@ class Sentence:
     # Its place in the text.
     place: int
     is_code: bool = False
+    # How well it matches the cue.
     score: float = 0.0
+
+    @cached_property
+    def worth(self) -> float:
+        """Its score, less for a question, a heading and a sentence that says nothing."""
+        worth = self.score * (_QUESTION_WEIGHT if self.text.endswith("?") else 1)
+        worth *= _HEADING_WEIGHT if _HEADING.match(self.text) else 1
+        return worth * (1 if not worth or says_something(self.text) else 0.5)
 
 
 @dataclass(frozen=True)
@@ -59,9 +68,9 @@ class Passage:
         if is_short(self.text):
             return one_line(self.text)
         sentences = self.sentences
-        ranked = sorted(range(len(sentences)), key=lambda at: -sentences[at].score)
+        ranked = sorted(range(len(sentences)), key=lambda at: -sentences[at].worth)
         wanted = [
-            at for at in ranked if sentences[at].score >= _NEARLY * sentences[ranked[0]].score
+            at for at in ranked if sentences[at].worth >= _NEARLY * sentences[ranked[0]].worth
         ]
         best = wanted[0]
         # A heading or a question is answered by what follows, and a table's row needs its header.
@@ -94,7 +103,7 @@ class Passage:
             [at for at, s in enumerate(self.sentences) if key in keys_of(s.text)] for key in missing
         )
         rare = {at for found in holders if len(found) <= _RARE for at in found}
-        return sorted(rare, key=lambda at: (-self.sentences[at].score, at))
+        return sorted(rare, key=lambda at: (-self.sentences[at].worth, at))
 
     def _header(self, row: int) -> int:
         top = row
@@ -122,12 +131,8 @@ class Excerpts:
         for passage, share, text in list(zip(passages, shares, texts, strict=True))[
             :_EMBEDDED_TEXTS
         ]:
-            if len(passage) > 1 and not is_short(text) and share < _FOUND_BY_WORDS:
+            if len(passage) > 1 and share < _FOUND_BY_WORDS and not is_short(text):
                 self._add_meaning(sorted(passage, key=lambda s: -s.score)[:_EMBEDDED], cue)
-        for sentence in (sentence for sentence in everything if sentence.score):
-            sentence.score *= _QUESTION_WEIGHT if sentence.text.endswith("?") else 1
-            sentence.score *= _HEADING_WEIGHT if _HEADING.match(sentence.text) else 1
-            sentence.score *= 1 if says_something(sentence.text) else 0.5
         return [
             Passage(kept, share, cue, text, length)
             for kept, share, text, length in zip(passages, shares, texts, lengths, strict=True)

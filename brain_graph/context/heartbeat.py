@@ -174,7 +174,7 @@ class Heartbeat:
             shown = self._core.search.id_to_show(
                 key, path, also_used=turn.visible_ids, deferring=own
             )
-            return replace(line, text=line.text.replace(key, shown, 1))
+            return line.saying(line.text.replace(key, shown, 1))
 
         return [replace(part, lines=list(map(named, part.lines))) for part in sections]
 

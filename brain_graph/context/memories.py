@@ -138,28 +138,19 @@ class Memories:
             hits += answered_by(core, turn, hits, asking.threads)
             replies = count()
             hits = [h for h in hits if h.speaker != "assistant" or next(replies) < reach.replies]
-        # Before an excerpt can cut in two what is to be redacted.
-        hits = [replace(h, text=turn.screen.redacted(self._recallable(h, asking))) for h in hits]
-        found = self._read(asked[0], hits, asking.wants_replies)
+        found = self._read(asked[0], hits, asking)
         telling = [memory for memory in found if self._tells(memory, asking)]
         return _ranked(_without_runs(telling, is_asked), need), is_whole
 
-    def _recallable(self, hit: Hit, asking: _Asking) -> str:
-        """A message keeps all but a gateway's header and the words that state a forgotten fact."""
-        is_message = hit.kind == "message"
-        if not (said := is_message and self._core.conversations.log_at(hit.path).get(hit.id)):
-            return hit.text
-        text = asking.view.without_forgotten(hit.text, said.id, said.thread_id)
-        return asking.frame.strip(text, "…") if said.role == "user" else text
-
-    def _read(self, cue: str, hits: Sequence[Hit], wants_replies: bool) -> list[_Memory]:
-        passages = self._excerpts.read(cue, [hit.text for hit in hits])
+    def _read(self, cue: str, hits: Sequence[Hit], asking: _Asking) -> list[_Memory]:
+        """Each hit with the passage that may be shown of it, the worthiest first."""
+        log_at = self._core.conversations.log_at
+        said = [log_at(hit.path).get(hit.id) if hit.kind == "message" else None for hit in hits]
+        texts = [_recallable(hit, message, asking) for hit, message in zip(hits, said, strict=True)]
         memories = []
-        for hit, passage in zip(hits, passages, strict=True):
-            is_message = hit.kind == "message"
-            message = self._core.conversations.log_at(hit.path).get(hit.id) if is_message else None
+        for hit, message, passage in zip(hits, said, self._excerpts.read(cue, texts), strict=True):
             worth = hit.score + passage.share
-            if message and message.role == "assistant" and not wants_replies:
+            if message and message.role == "assistant" and not asking.wants_replies:
                 worth *= _ASSISTANT_WEIGHT
             if passage.sentences:
                 memories.append(_Memory(hit, passage, message, worth))
@@ -182,7 +173,7 @@ class Memories:
         # One goodbye is close to another, in words and in meaning.
         if not asks(asking.turn.query or ""):
             return bool(said & asked and said - asked)
-        return bool(said & asked) or self._excerpts.closeness(cue, memory.hit.text) >= _CLOSE
+        return bool(said & asked) or self._excerpts.closeness(cue, memory.passage.text) >= _CLOSE
 
     def _lines(self, memory: _Memory, place: int, asking: _Asking) -> list[Line]:
         """The later statements on a memory's subject, and then the memory."""
@@ -214,6 +205,16 @@ class Memories:
         return (entry for entry in chosen if not is_in_sight(entry.fact, turn))
 
 
+def _recallable(hit: Hit, message: Message | None, asking: _Asking) -> str:
+    """A hit's text without a gateway's header, a forgotten fact's words and what is redacted."""
+    text = hit.text
+    if message:
+        text = asking.view.without_forgotten(text, message.id, message.thread_id)
+        text = asking.frame.strip(text, "…") if message.role == "user" else text
+    # Before an excerpt can cut in two what is to be redacted.
+    return asking.turn.screen.redacted(text)
+
+
 def _without_runs(memories: Sequence[_Memory], is_asked: bool) -> list[_Memory]:
     """Of those that say the same but for numbers, keep the latest and the best.
 
@@ -223,12 +224,15 @@ def _without_runs(memories: Sequence[_Memory], is_asked: bool) -> list[_Memory]:
     for memory in memories:
         hit, message = memory.hit, memory.message
         keeps_numbers = not message or (is_asked and message.role == "user")
-        template = template_of(hit.text, keeps_numbers=keeps_numbers)
+        template = template_of(memory.passage.text, keeps_numbers=keeps_numbers)
         runs.setdefault((hit.speaker or hit.id, template), []).append(memory)
     kept = []
     for best, *others in runs.values():
-        latest = max(best, *others, key=lambda memory: memory.hit.at) if others else best
-        words = {template_of(memory.hit.text, keeps_numbers=True) for memory in (best, latest)}
+        if not others:
+            kept.append(best)
+            continue
+        latest = max(best, *others, key=lambda memory: memory.hit.at)
+        words = {template_of(memory.passage.text, keeps_numbers=True) for memory in (best, latest)}
         kept.append(replace(latest, worth=best.worth, repeats=len(others) + 1 - len(words)))
         kept += [best] * (len(words) - 1)
     return sorted(kept, key=lambda memory: -memory.worth)

@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby, islice, takewhile
 
 from brain_graph.core import Core
@@ -24,6 +24,7 @@ _NUMBER_OR_NAME = re.compile(r"\d|[a-z] [A-Z][a-z]")
 _LOOK_BACK, _READ_CHARS = 4, 4000
 
 _STAMP = re.compile(r"\[[^\[\]\n]*\d[:-]\d\d[^\[\]\n]*\]|\d+(?::\d\d)+|\d{4}-\d\d-\d\d")
+_DIGIT = re.compile(r"\d")
 _STAMPED_CHARS = 300
 _NO_DIGITS = str.maketrans("", "", string.digits)
 
@@ -81,8 +82,17 @@ def _framing(parts: Sequence[str], others: Sequence[Sequence[str]]) -> set[int]:
 def _are_alike(one: str, other: str) -> bool:
     if max(len(one), len(other)) > _FRAME_PART_CHARS:
         return False
-    own, theirs = (set(_LETTERS.findall(_STAMP.sub("", text))) for text in (one, other))
+    own, theirs = _words_of(one), _words_of(other)
     return len(own & theirs) >= _ALIKE * len(own | theirs)
+
+
+@lru_cache(maxsize=256)
+def _words_of(part: str) -> frozenset[str]:
+    return frozenset(_LETTERS.findall(_unstamped(part)))
+
+
+def _unstamped(text: str) -> str:
+    return _STAMP.sub("", text) if _DIGIT.search(text) else text
 
 
 def _are_the_same(one: str, other: str) -> bool:
@@ -109,5 +119,5 @@ def said_before(message: Message, thread: Sequence[Message]) -> list[Message]:
 
 def template_of(text: str, *, keeps_numbers: bool) -> str:
     """The same for two runs of one message, whatever their times."""
-    text = _STAMP.sub("", text[:_STAMPED_CHARS]) + text[_STAMPED_CHARS:]
+    text = _unstamped(text[:_STAMPED_CHARS]) + text[_STAMPED_CHARS:]
     return one_line(text if keeps_numbers else text.translate(_NO_DIGITS)).casefold()

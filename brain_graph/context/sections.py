@@ -28,6 +28,10 @@ class Line:
     # other sources are enough to forget by, and None when a message may be of any thread.
     thread_id: str | None = None
 
+    def saying(self, text: str) -> "Line":
+        """This line with another text."""
+        return self if text == self.text else Line(text, self.sources, self.thread_id)
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -120,9 +124,9 @@ def screened(sections: Iterable[Section], screen: Screen) -> list[Section]:
     """Redact lines. Do it before they are cut, since half an address is not known as one."""
 
     def lines(part: Section) -> list[Line]:
-        return [replace(line, text=text) for line in part.lines if (text := screen.line(line.text))]
+        return [line.saying(text) for line in part.lines if (text := screen.line(line.text))]
 
-    return [replace(part, lines=lines(part)) for part in sections]
+    return [replace(part, lines=lines(part)) if part.lines else part for part in sections]
 
 
 def as_bullet(line: Line, chars: int | None = None) -> str:
@@ -135,10 +139,11 @@ def as_bullet(line: Line, chars: int | None = None) -> str:
 
 def need_of(section: Section) -> int:
     """The tokens that would show all of it."""
-    lines = section.lines[: section.most or 100]
+    if not (lines := section.lines[: section.most or 100]):
+        return 0
     texts = [f"## {section.title}", *(as_bullet(line, 4000) for line in lines)]
     texts += _last_line(section)
-    return sum(estimate_tokens(text) + 1 for text in texts) if section.lines else 0
+    return sum(estimate_tokens(text) + 1 for text in texts)
 
 
 def vital_need(sections: Iterable[Section]) -> int:
@@ -146,13 +151,15 @@ def vital_need(sections: Iterable[Section]) -> int:
     return sum(
         estimate_tokens(text) + 1
         for part in sections
-        if (lines := part.vital_lines)
+        if (lines := part.vital and part.vital_lines)
         for text in (f"## {part.title}", *map(as_bullet, lines), *_last_line(part))
     )
 
 
 def turn_need(section: Section) -> int:
     """The tokens that show the lines which are needed or vital."""
+    if not (section.needed or section.vital):
+        return 0
     needed = replace(section, lines=section.lines[: section.needed])
     return max(need_of(needed), vital_need([section]))
 
@@ -177,7 +184,7 @@ def _fit(section: Section, tokens: int) -> list[Line]:
             allowance = left
         if allowance - 1 < min(_MIN_LINE_TOKENS, estimate_tokens(text)):
             break
-        kept.append(replace(line, text=clip(text, allowance - 1)))
+        kept.append(line.saying(clip(text, allowance - 1)))
         left -= cost_of(kept[-1:])
     kept.sort(key=section.order or (lambda _: ()))
     if section.more and 0 < len(kept) < len(section.lines):
@@ -188,12 +195,12 @@ def _fit(section: Section, tokens: int) -> list[Line]:
 def without_repeats(sections: Iterable[Section], shown: Sequence[Line]) -> list[Section]:
     """Drop the lines that `shown` has, and the words that it quotes from their source."""
     texts = {line.text for line in shown}
-    kept = []
-    for section in sections:
-        fresh = (line for line in section.lines if as_bullet(line) not in texts)
-        lines = (new for old in fresh if (new := _rest(old, shown)))
-        kept.append(section if section.repeats else replace(section, lines=list(lines)))
-    return kept
+
+    def fresh(section: Section) -> Section:
+        rests = (_rest(line, shown) for line in section.lines if as_bullet(line) not in texts)
+        return replace(section, lines=list(filter(None, rests)))
+
+    return [fresh(part) if part.lines and not part.repeats else part for part in sections]
 
 
 def said_once(lines: Iterable[Line]) -> list[Line]:
@@ -205,9 +212,12 @@ def said_once(lines: Iterable[Line]) -> list[Line]:
 
 
 def _rest(line: Line, shown: Sequence[Line]) -> Line | None:
-    if not line.sources or not (parts := _CITED.fullmatch(escape_tags(one_line(line.text)))):
+    """What a line says that `shown` does not, if anything."""
+    sources = set(line.sources)
+    akin = [o for o in shown if not sources.isdisjoint(o.sources) and _share_a_source(line, o)]
+    if not akin or not (parts := _CITED.fullmatch(escape_tags(one_line(line.text)))):
         return line
-    same = (_CITED.fullmatch(other.text) for other in shown if _share_a_source(line, other))
+    same = (_CITED.fullmatch(other.text) for other in akin)
     body = parts["body"]
     told = [found["body"] for found in same if found and not differ_by_a_sign(body, found["body"])]
     if (
@@ -222,7 +232,7 @@ def _rest(line: Line, shown: Sequence[Line]) -> Line | None:
     if body == parts["body"]:
         return line
     rest = re.sub(r"…(?:[\s,.]*…)+", "…", body)
-    return replace(line, text=parts["head"] + rest) if says_something(rest) else None
+    return line.saying(parts["head"] + rest) if says_something(rest) else None
 
 
 def _telling(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 # A bracket with a time or a date in it, or labelled blocks of JSON.
 _HEADER = re.compile(
-    r"\s*(?:\[(?P<sender>[^\[\]\n\d]{0,80})(?=[^\[\]\n]{0,120}\d[:-]\d\d)[^\[\]\n]{1,160}\](?!\()"
+    r"\s*(?:\[(?P<sender>[^\[\]\n\d]{0,80}+)(?=[^\[\]\n]{0,120}\d[:-]\d\d)[^\[\]\n]{1,160}\](?!\()"
     r"|(?:[^\n]{1,80}:\n```json\n[^`]{1,2000}```\s*){1,5})\s*(?=\S)"
 )
 _LINE_OF_A_CHAT = re.compile(r"(?m)^[ \t]*\[[^\[\]\n]{0,120}\d:\d\d")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from brain_graph.errors import AmbiguousError
 
@@ -9,6 +10,7 @@ _RANDOM_END = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*\d)[0-9A-Za-z]{12,}(-\d{1
 _SHORT = re.compile(r"[0-9A-Za-z]{8}(?:-\d{1,3})?")
 
 
+@lru_cache(maxsize=4096)
 def short_id(full: str) -> str:
     """The last eight characters of an id that ends in random ones. Any other id stays whole."""
     found = _RANDOM_END.search(full)

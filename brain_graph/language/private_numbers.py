@@ -10,7 +10,7 @@ _DASH = "[-\u2010-\u2015\u2212]"
 _GAP = f"(?:[ ]?{_DASH}[ ]?|[ \u00a0\u2009\u202f]{{1,2}})"
 # ASCII, so that a Korean particle may touch a number while a letter of an id may not.
 _FLAGS = re.VERBOSE | re.ASCII | re.IGNORECASE
-_START = re.compile(r"(?<!\d)(?<!\d\.)\d{3}(?=(?:\D{0,3}\d){6})", re.ASCII)
+_START = re.compile(r"(?<!\d)(?<!\d\.)\d{3}(?=(?:\W{0,3}\d){6})", re.ASCII)
 _END = r"(?!\w|\.\d)"
 
 # The longest first: what follows sixteen digits may be three more, or the card's security code.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -81,6 +81,11 @@ _LABEL = re.compile(
     )
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+# Every label above, and every password that is told in a sentence, has one of these in it.
+_IN_A_LABEL = (
+    *("pass", "pw", "pin", "secret", "token", "credential", "key"),
+    *("비밀", "비번", "패스워드", "암호", "핀", "토큰", "시크릿", "키"),
 )
 _STANDS_FOR_ONE = re.compile(
     r"""
@@ -172,7 +177,11 @@ def mask_secrets(text: str, label: str = "") -> str:
     `label` is the name of the field that holds the text.
     """
     text = _KNOWN_SHAPE.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
-    for find in (_placed, partial(private_numbers, label=label), _labelled, _spoken):
+    finders = [_placed, partial(private_numbers, label=label)]
+    # Most texts have no label, and looking for one in full is most of the cost.
+    if any(map(text.lower().__contains__, _IN_A_LABEL)):
+        finders += [_labelled, _spoken]
+    for find in finders:
         pieces, position = [], 0
         for start, end in find(text):
             pieces += [text[position:start], MASK]
@@ -183,11 +192,10 @@ def mask_secrets(text: str, label: str = "") -> str:
 
 def masked(value: Any, name: str = "") -> Any:
     """A copy of nested data with its secrets masked. Ids and paths stay, as they name things."""
-    if _NAMES_SOMETHING.search(name):
+    if value is None or _NAMES_SOMETHING.search(name):
         return value
     if isinstance(value, str):
-        match = _LABEL.search(f'"{name[-50:]}": "x"')
-        is_whole = match and match["quoted"] == "x" and _is_secret(match, value)
+        is_whole = (match := _as_label(name[-50:])) and _is_secret(match, value)
         return MASK if is_whole else mask_secrets(value, name[-50:])
     if isinstance(value, BaseModel):
         changes = {key: new for key, old in value if (new := masked(old, key)) != old}
@@ -197,6 +205,13 @@ def masked(value: Any, name: str = "") -> Any:
     if type(value) in (list, tuple):
         return type(value)(masked(inner, name) for inner in value)
     return value
+
+
+@lru_cache(maxsize=1024)
+def _as_label(field: str) -> re.Match[str] | None:
+    """Match a field's name as the label of its whole value, if it is one."""
+    match = _LABEL.search(f'"{field}": "x"')
+    return match if match and match["quoted"] == "x" else None
 
 
 def _placed(text: str) -> Iterator[tuple[int, int]]:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from brain_graph.language.terms import STOP_WORDS
 
-_DIGIT = re.compile(r"\d")
 _FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1[^\n]*$|\Z)")
 _CODE_LINE = re.compile(
     r"[{};]\s*$(?<![a-z]{2} [a-z]{4};)|^\s*(?:#include|#define|import [\w.]+$|from [\w.]+ import"
@@ -27,8 +26,9 @@ _LOOK_BACK = 12
 
 def estimate_tokens(text: str) -> int:
     """Estimate on the high side: a token for four letters, two digits or one other character."""
-    plain = len(text.encode("ascii", errors="ignore"))
-    return math.ceil((plain + len(_DIGIT.findall(text))) / 4) + len(text) - plain
+    plain = text.encode("ascii", errors="ignore")
+    digits = len(plain) - len(plain.translate(None, b"0123456789"))
+    return math.ceil((len(plain) + digits) / 4) + len(text) - len(plain)
 
 
 def fitting_length(text: str, tokens: int, cost: Callable[[str], int] = estimate_tokens) -> int:

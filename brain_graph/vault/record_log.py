@@ -277,6 +277,8 @@ class RecordLog(Generic[R]):
         return reading
 
     def _refresh(self) -> None:
+        if self._vault.storage.version(self.path) == self._version:
+            return
         self._vault.settle()
         with self._lock:
             if self._vault.storage.version(self.path) == self._version:
@@ -300,5 +302,7 @@ class RecordLog(Generic[R]):
                 self._generation, self._history = self._generation + 1, []
             self._records, self._forgotten = records, forgotten
             self._cursor, self._version = reading.cursor, reading.version
+        # A commit may have begun meanwhile, and whoever has seen a part of it must see it all.
+        self._vault.settle()
         for problem in problems:
             self._vault.warn(problem)

@@ -71,7 +71,8 @@ def sitting_until(thread: Sequence[Message], end: int) -> list[Message]:
     latest = thread[max(end - _SITTING_MESSAGES, 0) : end]
     said = [m for m in latest if latest[-1].at - m.at < SITTING]
     texts = iter(without_headers([m.content for m in said if m.role == "user"]))
-    return [m.updated(content=next(texts)) if m.role == "user" else m for m in said]
+    bare = ((m, next(texts) if m.role == "user" else m.content) for m in said)
+    return [m if text == m.content else m.model_copy(update={"content": text}) for m, text in bare]
 
 
 def remark_after_job(thread: Sequence[Message], place: int) -> Remark | None:

@@ -40,6 +40,7 @@ class FileStorage:
         self._root = root
         self._feed = locks / "changes"
         self._journal = root / journal.PATH
+        self._ours = self._journal.parent
         self._lock = Lock(locks / "write.lock")
         self.leases: Leases = FileLeases(locks, self._lock)
         self._local = threading.local()
@@ -47,15 +48,16 @@ class FileStorage:
 
     @property
     def is_writable(self) -> bool:
-        return is_writable(self._root)
+        return os.access(self._ours, os.W_OK) or is_writable(self._root)
 
     def refresh(self) -> bool:
-        was_there, self._is_there = self._is_there, self._journal.parent.is_dir()
+        was_there, self._is_there = self._is_there, self._ours.is_dir()
+        self.settle()
         return self._is_there or not was_there
 
     def settle(self) -> None:
         if (
-            self._journal.exists()
+            os.access(self._journal, os.F_OK)
             and not getattr(self._local, "writes", False)
             and self.is_writable
         ):
