@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -80,6 +81,15 @@ def database_url():
         yield url
 
 
+@pytest.fixture(params=["files", "postgres"])
+def backend(request, tmp_path):
+    """The options of `open_brain` for each back end in turn."""
+    if request.param == "files":
+        return {}
+    url = request.getfixturevalue("database_url")
+    return {"root": "acme", "database_url": url, "index_dir": tmp_path / "cache"}
+
+
 @pytest.fixture
 def open_brain(vault, clock):
     """Opens `vault` on `clock`, in UTC and with keywords only unless told otherwise."""
@@ -94,6 +104,12 @@ def open_brain(vault, clock):
     yield open_
     for brain in opened:
         brain.close()
+
+
+@pytest.fixture
+def open_either(open_brain, backend):
+    """`open_brain`, on each back end in turn."""
+    return partial(open_brain, **backend)
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import typer
 from pydantic import BaseModel
 
 from brain_graph.settings import Settings
-from tests.support.harness import run_python
-from tests.support.internals import TOOLS_BY_GROUP, app
+from tests.support.harness import GROUPS, run_python
+from tests.support.internals import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -66,13 +66,12 @@ def test_every_setting_is_described():
     assert set(re.findall(r"^\| `([\w.]+)` \|", page, re.MULTILINE)) == keys
 
 
-def test_every_tool_is_described_with_its_arguments():
+def test_every_tool_is_described_with_its_arguments(brain):
     rows = dict(
         re.findall(r"^\| `(brain_\w+)` \|([^|]*)", (ROOT / "docs/tools.md").read_text(), re.M)
     )
     described = {name: set(re.findall(r"`(\w+)\??`", row)) for name, row in rows.items()}
-    tools = [tool for group in TOOLS_BY_GROUP.values() for tool in group]
-    assert described == {tool.name: set(tool.arguments.model_fields) for tool in tools}
+    assert described == {tool.name: set(tool.args) for tool in brain.tools(*GROUPS)}
 
 
 def test_every_command_is_described():

@@ -7,7 +7,7 @@ import pytest
 from langchain.agents import create_agent
 
 from tests.consolidation.helpers import faithful_model, finding, say, shown
-from tests.support.harness import eventually
+from tests.support.harness import eventually, fact_texts
 from tests.support.models import scripted
 
 
@@ -47,10 +47,6 @@ def answering(*replies):
     return faithful_model(lambda call: next(replies, []))
 
 
-def current(brain):
-    return [fact.text for fact in brain.facts.all()]
-
-
 def test_the_models_update_is_trusted_without_a_shared_word_and_can_be_undone(open_brain, clock):
     model = answering(
         [finding("The user lives in Lisbon")], [finding("The user moved to Berlin", changes="k1")]
@@ -61,12 +57,12 @@ def test_the_models_update_is_trusted_without_a_shared_word_and_can_be_undone(op
         brain.consolidate("daily")
         clock.advance(hours=1)
     old, new = facts(brain)["The user lives in Lisbon"], facts(brain)["The user moved to Berlin"]
-    assert (current(brain), old.superseded_by) == ([new.text], new.id)
+    assert (fact_texts(brain), old.superseded_by) == ([new.text], new.id)
     shown = brain.heartbeat("Do I still live in Lisbon?", thread_id="later").splitlines()
     assert "Berlin" in next(line for line in shown if "Berlin" in line or "Lisbon" in line)
     assert all("superseded" in line for line in shown if "Lisbon" in line)
     brain.facts.restore(old.id)
-    assert current(brain) == [old.text]
+    assert fact_texts(brain) == [old.text]
 
 
 @pytest.mark.parametrize("label", ["k9", "n7", "something else"])
@@ -75,7 +71,7 @@ def test_a_replacement_that_names_nothing_it_was_shown_replaces_nothing(open_bra
     brain.write("fact", "The user likes tea")
     say(brain, "I live in Porto")
     brain.consolidate("daily")
-    assert set(current(brain)) == {"The user likes tea", "The user lives in Porto"}
+    assert set(fact_texts(brain)) == {"The user likes tea", "The user lives in Porto"}
 
 
 @pytest.mark.parametrize("label", ["n1", "[N1]", "m1", "The user lives in Lisbon"])
@@ -87,7 +83,7 @@ def test_a_fact_replaces_one_of_the_same_batch(open_brain, label):
     brain = open_brain(model=answering(both))
     say(brain, "I live in Lisbon", "sorry, Porto now")
     brain.consolidate("daily")
-    assert current(brain) == ["The user is in Porto"]
+    assert fact_texts(brain) == ["The user is in Porto"]
 
 
 def test_a_correction_is_read_soon_after_its_turn_and_no_turn_waits(open_brain):
@@ -103,9 +99,9 @@ def test_a_correction_is_read_soon_after_its_turn_and_no_turn_waits(open_brain):
     agent = create_agent(scripted("Noted."), middleware=[brain.middleware()])
     for thread, text in (("a", "I live in Lisbon"), ("b", "sorry, Porto now")):
         agent.invoke({"messages": [text]}, {"configurable": {"thread_id": thread}})
-    assert current(brain) == ["sorry, Porto now", "I live in Lisbon"]
+    assert fact_texts(brain) == ["sorry, Porto now", "I live in Lisbon"]
     released.set()
-    eventually(lambda: current(brain) == ["sorry, Porto now"])
+    eventually(lambda: fact_texts(brain) == ["sorry, Porto now"])
     assert "Lisbon" not in brain.heartbeat("hello", thread_id="c")
 
 
@@ -114,14 +110,14 @@ def test_closing_finishes_a_batch_that_is_due(open_brain):
     with open_brain(model=model, extraction={"batch_messages": 1}) as brain:
         say(brain, "I keep bees")
         brain.heartbeat("hello")
-    assert current(open_brain()) == ["The user keeps bees"]
+    assert fact_texts(open_brain()) == ["The user keeps bees"]
 
 
 def test_the_twin_goes_on_quoting_what_the_model_could_not_read(open_brain):
     brain = open_brain(model=scripted("not JSON"))
     say(brain, "I live in Lisbon")
     brain.consolidate("daily")
-    assert current(brain) == ["I live in Lisbon"]
+    assert fact_texts(brain) == ["I live in Lisbon"]
 
 
 def test_a_fact_that_is_recalled_again_and_again_is_still_one(brain, clock):

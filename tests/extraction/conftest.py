@@ -12,11 +12,3 @@ def listening(open_brain):
         return open_brain(**{"consolidation": {"automatic": False}, **options})
 
     return open_
-
-
-@pytest.fixture(params=["files", "postgres"])
-def backend(request, tmp_path):
-    if request.param == "files":
-        return {}
-    url = request.getfixturevalue("database_url")
-    return {"root": "memory", "database_url": url, "index_dir": tmp_path / "cache"}

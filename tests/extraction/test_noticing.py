@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from brain_graph import Kind
 from brain_graph.errors import InvalidInputError, SettingsError
 from tests.extraction.helpers import hear, item, listener, readings, tell
-from tests.support.harness import file_bytes, write_note
+from tests.support.harness import fact_texts, file_bytes, write_note
 from tests.support.models import scripted
 
 DECK = item(
@@ -28,10 +28,6 @@ class Order(BaseModel):
     number: str
     status: str
     article: str = ""
-
-
-def profile(brain):
-    return [fact.text for fact in brain.facts.all()]
 
 
 def test_a_promise_is_in_the_brief_on_its_day(listening, clock, backend):
@@ -115,9 +111,9 @@ def test_a_fact_for_a_while_ends(listening, clock):
     brain = listening(item("fact", "on antibiotics", until="2026-03-06", text="Is on antibiotics"))
     hear(brain, "I'm on antibiotics until Friday")
     clock.advance(days=4)
-    assert profile(brain) == ["Is on antibiotics"]
+    assert fact_texts(brain) == ["Is on antibiotics"]
     clock.advance(days=1)
-    assert profile(brain) == []
+    assert fact_texts(brain) == []
 
 
 def test_a_paste_is_clipped_cannot_pass_for_a_message_and_gives_nothing(listening):
@@ -127,7 +123,7 @@ def test_a_paste_is_clipped_cannot_pass_for_a_message_and_gives_nothing(listenin
     shown = model.calls[0].block("messages")
     assert len(shown) < 2_600
     assert len(shown.splitlines()) == 2
-    assert profile(brain) == []
+    assert fact_texts(brain) == []
 
 
 def test_named_speakers_keep_their_facts_and_promises(listening):
@@ -150,7 +146,7 @@ def test_four_wordings_are_one_line(listening):
         "I am a veggie",
     ):
         hear(brain, text, thread=text)
-    assert profile(brain) == ["The user is vegetarian"]
+    assert fact_texts(brain) == ["The user is vegetarian"]
 
 
 def test_happenings_keep_their_amounts_and_an_invented_one_is_dropped(listening):
@@ -213,7 +209,7 @@ def test_a_transcript_gives_its_meeting_decisions_and_action_items(listening, tm
         e.all() for e in (brain.meetings, brain.decisions, brain.commitments)
     )
     assert (meeting.decision_ids, meeting.commitment_ids) == ((decision.id,), (owed.id,))
-    assert (owed.assigned_to, owed.origin, profile(brain)) == ("Ben", "model", [])
+    assert (owed.assigned_to, owed.origin, fact_texts(brain)) == ("Ben", "model", [])
     assert "- [ ] Order samples" in (vault / meeting.vault_path).read_text()
     assert brain.extract()["model_calls"] == 0
     brain.forget(meeting.id)
@@ -287,7 +283,7 @@ def test_a_captured_result_is_data_for_the_developers_kinds_alone(listening, vau
     [order] = brain.records("order").all()
     stored = brain.get("id", order.sources[0])
     assert "get_order" in stored and "4111" not in stored and stored.count("x ") < 2_000
-    assert (order.value.status, profile(brain), len(readings(model))) == ("shipped", [], 3)
+    assert (order.value.status, fact_texts(brain), len(readings(model))) == ("shipped", [], 3)
     assert not any(b"Drizzle" in content for content in file_bytes(vault).values())
     with pytest.raises(InvalidInputError, match="capture_tools"):
         brain.middleware(capture_tools="get_order")

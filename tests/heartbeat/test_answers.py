@@ -15,13 +15,9 @@ from tests.support.harness import call, file_bytes
 from tests.support.models import scripted
 
 
-@pytest.fixture(params=["files", "postgres"])
-def either(request, open_brain, tmp_path):
-    where = {"index_dir": tmp_path / "cache"}
-    if request.param == "postgres":
-        where |= {"root": "memory", "database_url": request.getfixturevalue("database_url")}
-    with open_brain(**where) as brain:
-        yield brain
+@pytest.fixture
+def either(open_either):
+    return open_either()
 
 
 def section(prompt, title):

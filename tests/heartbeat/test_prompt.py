@@ -1,6 +1,7 @@
 """What the model is shown, through the middleware. Only the chat model is scripted."""
 
 import re
+from functools import partial
 
 import pytest
 from langchain.agents import create_agent
@@ -23,15 +24,8 @@ def brain(open_brain):
 
 
 @pytest.fixture
-def chat(brain, clock):
-    """Tells one conversation, of the user and the assistant in turn, and lets some days pass."""
-
-    def tell(*texts, days=10):
-        roles = ["user", "assistant"] * len(texts)
-        brain.add_messages(list(zip(roles, texts, strict=False)), thread_id=f"at {clock.now}")
-        clock.advance(days=days, minutes=1)
-
-    return tell
+def chat(chat):
+    return partial(chat, days=10)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from brain_graph.errors import InvalidInputError
 from tests.support.harness import file_bytes
-from tests.support.models import scripted
+from tests.support.models import scripted, use
 
 THREAD = {"configurable": {"thread_id": "t"}}
 CARD = "my card is 4111 1111 1111 1111"
@@ -36,10 +36,6 @@ def found(brain, query):
 def is_on_disk(vault, text):
     files = file_bytes(vault, caches=True)
     return any(text.encode() in data or text in name for name, data in files.items())
-
-
-def use(name, **arguments):
-    return AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": name}])
 
 
 @wrap_model_call

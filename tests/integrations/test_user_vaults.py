@@ -11,9 +11,9 @@ from tests.support.servers import serving
 IDS = ["Ana@example.com", "ana@example.com", "../김지은", 42, UUID(int=7)]
 
 
-@pytest.fixture(params=["files", "postgres"])
-def url(request):
-    return request.getfixturevalue("database_url") if request.param == "postgres" else None
+@pytest.fixture
+def url(backend):
+    return backend.get("database_url")
 
 
 @pytest.fixture

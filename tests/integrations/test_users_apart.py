@@ -21,9 +21,9 @@ ALLERGY, QUESTION = "I am allergic to shellfish", "Am I allergic to shellfish?"
 THREADS = count()
 
 
-@pytest.fixture(params=["files", "postgres"])
-def url(request):
-    return request.getfixturevalue("database_url") if request.param == "postgres" else None
+@pytest.fixture
+def url(backend):
+    return backend.get("database_url")
 
 
 @pytest.fixture

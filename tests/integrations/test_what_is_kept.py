@@ -19,7 +19,7 @@ from brain_graph import Brains
 from brain_graph.errors import AmbiguousError
 from tests.support.exports import chatgpt, claude_message, exchange, node, save
 from tests.support.harness import attempt, call, file_bytes
-from tests.support.models import scripted
+from tests.support.models import scripted, use
 from tests.support.postgres import execute, table_bytes
 
 THREAD = {"configurable": {"thread_id": "t"}}
@@ -63,10 +63,6 @@ def graph_of(brain, *replies, tools=(), saver=None):
 def said(brain, role=None):
     turns = (turn for thread in brain.threads() for turn in brain.turns(thread.id))
     return [m.content for turn in turns for m in turn.messages if role in (None, m.role)]
-
-
-def use(name, **arguments):
-    return AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": str(uuid4())}])
 
 
 def picture(data):

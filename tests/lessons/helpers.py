@@ -1,21 +1,15 @@
 """A coding agent with a shell whose results are scripted."""
 
-from itertools import count, takewhile
+from itertools import takewhile
 
 from langchain.agents import create_agent
-from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 
-from tests.support.models import scripted
+from tests.support.models import scripted, use
 
 WORKS = "PYTHONPATH=src uv run pytest"
 NO_MODULE = "E   ModuleNotFoundError: No module named 'shop'\n1 error in 0.04s\nexit code 2"
-_ids = count()
-
-
-def use(name, **arguments):
-    return AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": f"c{next(_ids)}"}])
 
 
 def run(command):

@@ -4,8 +4,9 @@ import pytest
 from langchain_core.tools import tool
 
 from tests.extraction.helpers import item, listener, tell
-from tests.lessons.helpers import guidance, lessons, say, use, work
+from tests.lessons.helpers import guidance, lessons, say, work
 from tests.support.harness import call, edit_note, file_bytes, invoke
+from tests.support.models import use
 
 JOB, DID = "add a timeout to the API client", "Added it in api/generated/client.py."
 RULE = "don't edit the generated client"

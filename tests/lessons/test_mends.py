@@ -5,8 +5,9 @@ from itertools import pairwise
 import pytest
 from langchain_core.tools import tool
 
-from tests.lessons.helpers import NO_MODULE, WORKS, guidance, lessons, mend, run, use, work
+from tests.lessons.helpers import NO_MODULE, WORKS, guidance, lessons, mend, run, work
 from tests.support.harness import call, file_bytes
+from tests.support.models import use
 
 
 def calls(brain):

@@ -8,8 +8,8 @@ from anthropic.tools.memory import BetaLocalFilesystemMemoryTool
 from deepagents import create_deep_agent
 from deepagents.backends import CompositeBackend, LocalShellBackend, StoreBackend
 
-from tests.lessons.helpers import lessons, use
-from tests.support.models import scripted
+from tests.lessons.helpers import lessons
+from tests.support.models import scripted, use
 
 NOTE = "Releases are cut from the quokka branch."
 

@@ -3,7 +3,6 @@ import json
 from langchain_core.messages import AIMessage
 
 from brain_graph import Brains
-from tests.extraction.conftest import backend  # noqa: F401
 from tests.extraction.helpers import hear, item, listener, readings, tell
 from tests.support.harness import file_bytes, invoke
 from tests.support.internals import wait_for
@@ -17,7 +16,7 @@ def cost(calls):
     return {"model_calls": calls, "tokens": {"input": 11 * calls, "output": 7 * calls}}
 
 
-def test_calls_and_tokens_are_kept_by_purpose_and_day(open_brain, backend, clock):  # noqa: F811
+def test_calls_and_tokens_are_kept_by_purpose_and_day(open_brain, backend, clock):
     brain = open_brain(model=(model := listener(BEES)), **BY_HAND, **backend)
     hear(brain, "I keep bees")
     clock.advance(days=31)
@@ -46,7 +45,7 @@ def test_all_users_of_a_brains_and_the_command(tmp_path):
     assert b"bees" not in b"".join(logs)
 
 
-def test_past_the_cap_work_waits_for_the_next_day(open_brain, backend, clock):  # noqa: F811
+def test_past_the_cap_work_waits_for_the_next_day(open_brain, backend, clock):
     options = {"daily_tokens": 18, "extraction": {"pause_seconds": 0}, **backend}
     hear(open_brain(model=listener(), **BY_HAND, **options), "good morning")
     brain = open_brain(model=(model := listener(BEES)), **options)

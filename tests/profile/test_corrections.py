@@ -7,7 +7,7 @@ import pytest
 from langchain.agents import create_agent
 
 from tests.consolidation.helpers import faithful_model, finding, shown
-from tests.support.harness import call, edit_note, eventually, run_cli
+from tests.support.harness import call, edit_note, eventually, fact_texts, run_cli
 from tests.support.models import scripted
 from tests.ui.test_serving import client_of
 
@@ -16,20 +16,8 @@ SIGNS = [("O+", "O-"), ("$500", "€500"), ("C", "C++"), ("-5", "5"), ("1.5", "1
 BY_HAND = {"automatic": False}
 
 
-@pytest.fixture(params=["files", "postgres"])
-def open_either(request, open_brain, tmp_path):
-    if request.param == "files":
-        return open_brain
-    url = request.getfixturevalue("database_url")
-    return lambda **more: open_brain("acme", database_url=url, index_dir=tmp_path / "i", **more)
-
-
 def tell(brain, text, thread="t", **options):
     return brain.add_messages([("user", text)], thread_id=thread, **options)[0]
-
-
-def current(brain):
-    return [fact.text for fact in brain.facts.all()]
 
 
 def line_with(vault, words):
@@ -46,9 +34,9 @@ def test_a_sign_makes_another_fact(brain, vault, old, new):
     key = brain.write("fact", f"The value is {old}.")
     assert brain.write("fact", f"the value is {old}") == key
     assert brain.write("fact", f"The value is {new}.", replaces=key) != key
-    assert current(brain) == [f"The value is {new}."]
+    assert fact_texts(brain) == [f"The value is {new}."]
     edit_note(vault, NOTE, f"is {new}.", f"is {old}.")
-    assert current(brain) == [f"The value is {old}."]
+    assert fact_texts(brain) == [f"The value is {old}."]
 
 
 def test_the_page_corrects_a_sign_and_a_second_tab_wins(brain):
@@ -60,7 +48,7 @@ def test_the_page_corrects_a_sign_and_a_second_tab_wins(brain):
     assert "Nothing was changed" in correct("Blood type O+")
     assert "Corrected" in correct("Blood type O-")
     assert "Corrected" in correct("Blood type A-")
-    assert current(brain) == ["Blood type A-"]
+    assert fact_texts(brain) == ["Blood type A-"]
 
 
 def test_a_message_id_that_two_threads_use_names_the_fact_of_the_one_shown(brain):
@@ -68,15 +56,15 @@ def test_a_message_id_that_two_threads_use_names_the_fact_of_the_one_shown(brain
         brain.add_messages([{"role": "user", "content": text, "id": "1"}], thread_id=thread)
     [hit] = call(brain, "brain_search", query="Lisbon")["results"]
     brain.write("fact", "The user moved to Berlin", replaces=hit["id"])
-    assert set(current(brain)) == {"The user moved to Berlin", "I play the oboe"}
+    assert set(fact_texts(brain)) == {"The user moved to Berlin", "I play the oboe"}
 
 
 def test_a_correction_of_spelling_alone_takes(brain, vault):
     key = brain.write("fact", "The user's name is Mcdonald")
     assert brain.write("fact", "The user's name is McDonald", replaces=key) == key
-    assert current(brain) == ["The user's name is McDonald"]
+    assert fact_texts(brain) == ["The user's name is McDonald"]
     edit_note(vault, NOTE, "McDonald", "MCDONALD")
-    assert current(brain) == ["The user's name is MCDONALD"]
+    assert fact_texts(brain) == ["The user's name is MCDONALD"]
 
 
 def test_a_message_is_not_marked_for_a_fact_with_another_sign(brain, clock):
@@ -85,7 +73,7 @@ def test_a_message_is_not_marked_for_a_fact_with_another_sign(brain, clock):
     clock.advance(hours=1)
     tell(brain, "My blood type is O-", "b")
     brain.write("fact", "The user's blood type is O-", replaces=old, thread_id="b")
-    assert current(brain) == ["The user's blood type is O-"]
+    assert fact_texts(brain) == ["The user's blood type is O-"]
     lines = brain.heartbeat("What is my blood type?", thread_id="c").splitlines()
     assert all("superseded" in line for line in lines if "O+" in line)
     assert [line for line in lines if "O-" in line and "superseded" not in line]
@@ -106,13 +94,13 @@ def test_what_was_said_twice_ends_everywhere_and_may_be_said_again(open_either, 
         brain.write("fact", "The user eats fish", replaces=key)
     else:
         brain.forget(key)
-    assert set(current(brain)) - {"The user eats fish"} == {"I play the oboe."}
+    assert set(fact_texts(brain)) - {"The user eats fish"} == {"I play the oboe."}
     lines = brain.heartbeat("Am I a strict vegetarian?", thread_id="d").splitlines()
     assert all(
         "corrected" in way and "superseded" in line for line in lines if "vegetarian" in line
     )
     tell(brain, "I'm a strict vegetarian", "e")
-    assert "I'm a strict vegetarian" in current(brain)
+    assert "I'm a strict vegetarian" in fact_texts(brain)
 
 
 def test_a_deleted_line_ends_in_every_thread_also_one_imported_later(brain, vault):
@@ -120,9 +108,9 @@ def test_a_deleted_line_ends_in_every_thread_also_one_imported_later(brain, vaul
         tell(brain, "저는 채식주의자예요", thread)
     brain.sync()
     edit_note(vault, NOTE, line_with(vault, "채식"), "")
-    assert current(brain) == []
+    assert fact_texts(brain) == []
     tell(brain, "저는 채식주의자입니다", "old", at="2025-01-01")
-    assert current(brain) == []
+    assert fact_texts(brain) == []
 
 
 @pytest.mark.parametrize("origin", ["quote", "agent"])
@@ -132,9 +120,9 @@ def test_of_two_corrections_the_later_holds_and_restoring_ends_it(open_either, o
     [old] = one.facts.all()
     one.write("fact", "The user lives in Porto", replaces=old.id)
     call(other, "brain_write", type="fact", content="The user lives in Faro", replaces=old.id[-8:])
-    assert current(one) == ["The user lives in Faro"]
+    assert fact_texts(one) == ["The user lives in Faro"]
     one.facts.restore(old.id)
-    assert current(other) == [old.text]
+    assert fact_texts(other) == [old.text]
 
 
 def test_corrections_at_the_same_moment_leave_one_fact(open_either):
@@ -146,7 +134,7 @@ def test_corrections_at_the_same_moment_leave_one_fact(open_either):
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(correct, range(1, 7)))
-    assert (len(current(brains[0])), len(brains[0].facts.all(True))) == (1, 7)
+    assert (len(fact_texts(brains[0])), len(brains[0].facts.all(True))) == (1, 7)
 
 
 def test_an_edit_of_a_note_that_was_left_open_replaces_the_latest_fact(brain, vault):
@@ -154,11 +142,11 @@ def test_an_edit_of_a_note_that_was_left_open_replaces_the_latest_fact(brain, va
     stale = (vault / NOTE).read_text()
     brain.write("fact", "The user lives in Porto", replaces=old)
     (vault / NOTE).write_text(stale.replace("Lisbon", "Faro"))
-    assert current(brain) == ["The user lives in Faro"]
+    assert fact_texts(brain) == ["The user lives in Faro"]
     line = line_with(vault, "Porto")
     edit_note(vault, NOTE, line, "")
     edit_note(vault, NOTE, "## History", f"{line}\n## History")
-    assert current(brain) == ["The user lives in Porto"]
+    assert fact_texts(brain) == ["The user lives in Porto"]
 
 
 def test_the_models_update_keeps_a_detail_of_the_fact_that_it_replaces(open_brain):
@@ -167,7 +155,7 @@ def test_the_models_update_keeps_a_detail_of_the_fact_that_it_replaces(open_brai
     brain.write("fact", "The user takes 20 mg of lisinopril in the morning")
     tell(brain, "doctor says take it at night")
     assert brain.consolidate("daily")["dropped"] == []
-    assert current(brain) == [night]
+    assert fact_texts(brain) == [night]
 
 
 @pytest.mark.parametrize("dose", [25, 40])
@@ -178,7 +166,10 @@ def test_a_finding_that_fails_a_check_goes_back_and_is_then_reported(open_brain,
     brain.add_messages([("user", "I take 25 mg"), ("user", "I keep bees")], thread_id="t")
     report = brain.consolidate("daily")
     assert any("do not have the number 40" in call.text for call in model.calls)
-    assert set(current(brain)) == {"The user keeps bees", *["The user takes 25 mg"] * (dose == 25)}
+    assert set(fact_texts(brain)) == {
+        "The user keeps bees",
+        *["The user takes 25 mg"] * (dose == 25),
+    }
     assert ("40 mg" in str(report["dropped"])) == ("number 40" in caplog.text) == (dose == 40)
 
 
@@ -188,7 +179,7 @@ def test_the_model_does_not_bring_back_what_was_corrected_before_it_read(open_br
     tell(brain, "I live in Lisbon")
     brain.write("fact", "The user moved to Berlin", replaces=brain.facts.all()[0].id)
     brain.consolidate("daily")
-    assert current(brain) == ["The user moved to Berlin"]
+    assert fact_texts(brain) == ["The user moved to Berlin"]
 
 
 @pytest.mark.parametrize("target", ["fact", "message", "thread", "first thread"])
@@ -204,7 +195,7 @@ def test_forgetting_revives_nothing(open_either, target):
         brain.forget_thread("c" if target == "thread" else "b")
     else:
         brain.forget(new if target == "fact" else said)
-    assert current(brain) == ["The user moved to Berlin"] * (target == "first thread")
+    assert fact_texts(brain) == ["The user moved to Berlin"] * (target == "first thread")
     assert "Lisbon" not in brain.heartbeat("Do I live in Lisbon?", thread_id="d")
 
 
@@ -220,7 +211,7 @@ def test_a_forgotten_facts_message_is_not_used_in_its_place(open_either, clock, 
     brain = open_either(model=model, consolidation=BY_HAND)
     brain.add_messages([("user", said), ("assistant", "Bipolar disorder, noted.")], thread_id="t")
     brain.forget(brain.write("fact", "The user has bipolar disorder", thread_id="t"))
-    assert [text for text in current(brain) if "sesame" in text] == current(brain) != []
+    assert [text for text in fact_texts(brain) if "sesame" in text] == fact_texts(brain) != []
     clock.advance(days=1)
     prompt = brain.heartbeat(
         "Which room is the retreat in, given my bipolar disorder?", thread_id="u"
@@ -245,19 +236,19 @@ def test_a_thread_that_was_shown_the_message_loses_it_and_the_mute_is_exported(
     run_cli("export", tmp_path / "all.jsonl", vault=tmp_path / "vault")
     (copy := open_brain(tmp_path / "copy")).import_file(tmp_path / "all.jsonl")
     assert len(copy.threads()) == 2
-    assert current(copy) == []
+    assert fact_texts(copy) == []
 
 
 def test_the_other_half_of_a_sentence_survives(brain):
     tell(brain, "I have bipolar disorder and I keep bees")
     brain.forget(brain.write("fact", "The user has bipolar disorder", thread_id="t"))
-    assert current(brain) == ["I keep bees"]
+    assert fact_texts(brain) == ["I keep bees"]
 
 
 def test_a_forgotten_fact_in_another_language_is_not_quoted_either(brain):
     tell(brain, "저는 땅콩 알레르기가 있어요")
     brain.forget(brain.write("fact", "The user is allergic to peanuts", thread_id="t"))
-    assert current(brain) == []
+    assert fact_texts(brain) == []
     assert "땅콩" not in brain.heartbeat("땅콩 알레르기", thread_id="u")
 
 
@@ -281,4 +272,4 @@ def test_a_long_note_follows_soon_and_an_edit_meanwhile_counts(brain, vault):
     assert "rows" in brain.heartbeat("Who rows?")
     brain.write("fact", "The user keeps bees")
     eventually(lambda: "bees" in (vault / NOTE).read_text())
-    assert len(current(brain)) == 123
+    assert len(fact_texts(brain)) == 123

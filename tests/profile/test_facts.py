@@ -8,7 +8,7 @@ from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
 
 from brain_graph.errors import InvalidInputError, NotFoundError
-from tests.support.harness import attempt, call, file_bytes, run_cli
+from tests.support.harness import attempt, call, fact_texts, file_bytes, run_cli
 from tests.support.models import scripted
 
 
@@ -17,15 +17,11 @@ def tell(brain, text, thread="t", **fields):
     return key
 
 
-def current(brain):
-    return [fact.text for fact in brain.facts.all()]
-
-
 def test_a_written_fact_replaces_another_which_stays_as_history(brain, clock):
     old = brain.write("fact", "The user lives in Lisbon")
     clock.advance(days=30)
     new = brain.write("fact", "The user moved to Berlin", replaces=old)
-    assert current(brain) == ["The user moved to Berlin"]
+    assert fact_texts(brain) == ["The user moved to Berlin"]
     assert [(f.id, f.superseded_by) for f in brain.facts.all(True)] == [(new, None), (old, new)]
     assert f"2026-04-01: The user moved to Berlin ^[{new[-8:]}]" in brain.profile()
     assert "Lisbon" not in brain.profile()
@@ -41,7 +37,7 @@ def test_writing_a_fact_again_gives_the_same_one_and_still_replaces(brain):
         brain, "brain_write", type="Fact", content="the user moved to Berlin.", replaces=[old]
     )
     assert (again["id"], again["may_replace"]) == (first["id"], [])
-    assert current(brain) == ["The user moved to Berlin"]
+    assert fact_texts(brain) == ["The user moved to Berlin"]
 
 
 def test_what_a_fact_may_replace_is_found_by_meaning(open_brain):
@@ -58,16 +54,16 @@ def test_a_bad_replacement_stores_nothing(brain):
     with pytest.raises(InvalidInputError, match="only for the type fact"):
         brain.write("working", "A note", replaces="x")
     assert attempt(brain, "brain_write", type="fact", content=" ")["code"] == "invalid_input"
-    assert current(brain) == []
+    assert fact_texts(brain) == []
 
 
 def test_an_agents_fact_stands_for_the_quote_and_cites_its_message(brain):
     said = tell(brain, "I live in Lisbon. I can't eat sesame.")
     old = brain.write("fact", "The user lives in Lisbon", thread_id="t")
-    assert current(brain) == ["The user lives in Lisbon", "I can't eat sesame."]
+    assert fact_texts(brain) == ["The user lives in Lisbon", "I can't eat sesame."]
     assert brain.facts.all()[0].sources == (said,)
     brain.write("fact", "The user moved to Berlin", replaces=old)
-    assert current(brain) == ["The user moved to Berlin", "I can't eat sesame."]
+    assert fact_texts(brain) == ["The user moved to Berlin", "I can't eat sesame."]
 
 
 @pytest.mark.parametrize("named_by", ["short id", "message", "text"])
@@ -76,8 +72,8 @@ def test_a_quote_can_be_replaced(brain, named_by):
     [quote] = brain.facts.all()
     key = {"short id": f"[{quote.id[-8:]}]", "message": said, "text": quote.text}[named_by]
     brain.write("fact", "The user moved to Berlin", replaces=key)
-    assert current(brain) == ["The user moved to Berlin"]
-    assert brain.facts.restore(quote.id).text in current(brain)
+    assert fact_texts(brain) == ["The user moved to Berlin"]
+    assert brain.facts.restore(quote.id).text in fact_texts(brain)
 
 
 def test_a_secret_in_a_fact_is_masked(brain, vault):
@@ -89,9 +85,9 @@ def test_a_secret_in_a_fact_is_masked(brain, vault):
 def test_quotes_follow_an_edit_and_come_only_from_the_user(brain):
     tell(brain, "I work at gate 14", id=(edited := str(uuid4())))
     brain.add_messages([("assistant", "I live in a data centre")], thread_id="t")
-    assert current(brain) == ["I work at gate 14"]
+    assert fact_texts(brain) == ["I work at gate 14"]
     tell(brain, "I work at gate 41", id=edited)
-    assert current(brain) == ["I work at gate 41"]
+    assert fact_texts(brain) == ["I work at gate 41"]
 
 
 def test_talk_about_code_is_not_taken_for_the_users_life(open_brain):
@@ -99,14 +95,16 @@ def test_talk_about_code_is_not_taken_for_the_users_life(open_brain):
     tell(brain, "What is wrong here?\n```\nlayout.addWidget(label)\n```")
     tell(brain, "I cannot limit the size of the widgets. I place them in a scroll area.")
     tell(brain, "Make the errors stand out without red, I have a visual impairment.")
-    assert current(brain) == ["Make the errors stand out without red, I have a visual impairment."]
+    assert fact_texts(brain) == [
+        "Make the errors stand out without red, I have a visual impairment."
+    ]
 
 
 def test_where_several_people_speak_none_is_taken_for_the_user(brain):
     tell(brain, "I live in Lisbon", name="Ana")
-    assert current(brain) == ["I live in Lisbon"]
+    assert fact_texts(brain) == ["I live in Lisbon"]
     tell(brain, "I live in Oslo", name="Ben")
-    assert current(brain) == []
+    assert fact_texts(brain) == []
 
 
 @pytest.mark.parametrize("target", ["message", "quote", "fact"])
@@ -123,7 +121,7 @@ def test_forgetting_leaves_no_byte(open_brain, vault, target):
     brain.forget(key)
     assert [p for p, data in file_bytes(vault, caches=True).items() if b"Zanzibar" in data] == []
     assert not any(fact.superseded_by for fact in brain.facts.all(True))
-    assert "I play the oboe" in current(brain)
+    assert "I play the oboe" in fact_texts(brain)
 
 
 def test_forgetting_a_fact_names_the_message_that_stated_it(brain):
@@ -136,7 +134,7 @@ def test_quoting_can_be_turned_off(open_brain):
     brain = open_brain(consolidation={"quotes": False})
     tell(brain, "I live in Lisbon")
     brain.write("fact", "The office is in Leeds")
-    assert current(brain) == ["The office is in Leeds"]
+    assert fact_texts(brain) == ["The office is in Leeds"]
 
 
 def test_a_branch_that_was_left_takes_its_facts_with_it(brain):
@@ -147,9 +145,9 @@ def test_a_branch_that_was_left_takes_its_facts_with_it(brain):
     opening = agent.get_state(config).config
     agent.invoke({"messages": "I live in Lisbon. I play the oboe."}, config)
     brain.write("fact", "The user lives in Lisbon", thread_id="t")
-    assert len(current(brain)) == 2
+    assert len(fact_texts(brain)) == 2
     agent.invoke({"messages": "I live in Lyon"}, opening)
-    assert current(brain) == ["I live in Lyon"]
+    assert fact_texts(brain) == ["I live in Lyon"]
 
 
 def test_two_machines_share_one_profile(open_brain, database_url, tmp_path):
@@ -158,7 +156,7 @@ def test_two_machines_share_one_profile(open_brain, database_url, tmp_path):
     )
     tell(one, "I live in Lisbon")
     other.write("fact", "The user moved to Berlin", replaces=other.facts.all()[0].id)
-    assert current(one) == ["The user moved to Berlin"]
+    assert fact_texts(one) == ["The user moved to Berlin"]
 
 
 @pytest.mark.parametrize("damage", [b"", b"not a database" * 100])

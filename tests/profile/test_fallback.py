@@ -5,15 +5,11 @@ from datetime import date
 
 import pytest
 
-from tests.support.harness import write_note
+from tests.support.harness import fact_texts, write_note
 
 
 def tell(brain, *turns, thread_id="t"):
     return brain.add_messages([("user", turn) for turn in turns], thread_id=thread_id)
-
-
-def current(brain):
-    return [fact.text for fact in brain.facts.all()]
 
 
 def test_a_short_message_is_quoted_whole(brain):
@@ -48,10 +44,10 @@ def test_a_short_message_is_quoted_whole(brain):
 def test_a_longer_message_gives_whole_sentences_that_can_be_corrected_alone(brain):
     told = ["I live in Lisbon, near the river.", "I can't eat sesame, so what could I order?"]
     tell(brain, f"{told[0]} What is a good place for a long lunch on a rainy day? {told[1]}")
-    assert sorted(current(brain)) == sorted(told)
+    assert sorted(fact_texts(brain)) == sorted(told)
 
     brain.write("fact", "The user lives in Berlin", replaces=told[0])
-    assert sorted(current(brain)) == [told[1], "The user lives in Berlin"]
+    assert sorted(fact_texts(brain)) == [told[1], "The user lives in Berlin"]
 
 
 NOT_THEIR_LIFE = [
@@ -93,12 +89,12 @@ NOT_THEIR_LIFE = [
 def test_it_leaves_out_what_is_not_the_users_own_life(brain):
     for number, turns in enumerate(NOT_THEIR_LIFE):
         tell(brain, *turns, thread_id=str(number))
-    assert current(brain) == []
+    assert fact_texts(brain) == []
 
 
 def test_the_users_own_voice_returns_after_a_role(brain):
     tell(brain, "Let's role-play. I'm a knight.", "I own a castle.", "ooc, I live in Graz")
-    assert current(brain) == ["ooc, I live in Graz"]
+    assert fact_texts(brain) == ["ooc, I live in Graz"]
 
 
 def test_four_wordings_are_one_line_and_end_together(brain, clock):
@@ -109,7 +105,7 @@ def test_four_wordings_are_one_line_and_end_together(brain, clock):
     [fact] = brain.facts.all()
 
     brain.write("fact", "The user eats fish", replaces=fact.id)
-    assert current(brain) == ["The user eats fish"]
+    assert fact_texts(brain) == ["The user eats fish"]
 
 
 def test_an_explicit_end_ends_a_quote_but_not_what_is_said_beside_it(brain, clock):
@@ -125,7 +121,7 @@ def test_an_explicit_end_ends_a_quote_but_not_what_is_said_beside_it(brain, cloc
     assert {fact.text: fact.until for fact in brain.facts.all()} == ends
 
     clock.advance(days=30)
-    assert set(current(brain)) == {text for text, end in ends.items() if not end}
+    assert set(fact_texts(brain)) == {text for text, end in ends.items() if not end}
     assert "user (ended 2026-03-09): in Tokyo" in brain.heartbeat("When was I in Tokyo for ramen?")
 
 
@@ -149,4 +145,4 @@ def test_a_clause_that_an_earlier_release_stored_still_ends_its_message(open_bra
         {"id": "new", "at": "2026-03-02T11:00:00Z", "text": "Lives in Berlin", "origin": "agent"},
     ]
     write_note(vault, "_brain/memory/facts.jsonl", "".join(json.dumps(r) + "\n" for r in rows))
-    assert current(open_brain()) == ["Lives in Berlin", "I can't eat sesame."]
+    assert fact_texts(open_brain()) == ["Lives in Berlin", "I can't eat sesame."]

@@ -41,6 +41,10 @@ def call(brain, tool_name, /, **arguments):
     return result
 
 
+def fact_texts(brain):
+    return [fact.text for fact in brain.facts.all()]
+
+
 def write_note(vault, path, text):
     file = vault / path
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -16,6 +17,7 @@ from pydantic import BaseModel, Field, PrivateAttr
 from brain_graph.vault.prompts import built_in_prompt, prompt_folder
 
 INPUT_TOKENS, OUTPUT_TOKENS = 11, 7
+_calls = count()
 
 
 @dataclass
@@ -108,6 +110,11 @@ class ScriptedModel(BaseChatModel):
         return ChatResult(generations=[ChatGeneration(message=message)])
 
 
+def use(name, /, **arguments):
+    """A reply that calls one tool."""
+    return AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": f"c{next(_calls)}"}])
+
+
 def scripted(*replies):
     return ScriptedModel(replies=list(replies))
 
@@ -139,19 +146,14 @@ class RawBody:
 HANG = object()
 
 
-class OpenAIServer:
-    """`with OpenAIServer(Status(500), {"answer": 1}) as server`, then use `server.url`.
+class LoopbackServer:
+    """Serves at `origin` during a `with` block. The handler finds it as `server.owner`."""
 
-    Takes the replies of `ScriptedModel`, and `Status`, `Truncated`, `RawBody` and `HANG`.
-    """
-
-    def __init__(self, *replies):
-        self.script = Script(replies)
-        self.calls = self.script.calls
+    def __init__(self, handler):
         self.closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), handler)
         self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        self.origin = f"http://127.0.0.1:{self._http.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
@@ -163,18 +165,47 @@ class OpenAIServer:
         self._http.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class JsonHandler(BaseHTTPRequestHandler):
+    def read_json(self):
+        return json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+
+    def send(self, status, data, headers=()):
+        self.send_response(status)
+        usual = {"Content-Type": "application/json", "Content-Length": len(data)}
+        for name, value in {**usual, **dict(headers)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+class OpenAIServer(LoopbackServer):
+    """`with OpenAIServer(Status(500), {"answer": 1}) as server`, then use `server.url`.
+
+    Takes the replies of `ScriptedModel`, and `Status`, `Truncated`, `RawBody` and `HANG`.
+    """
+
+    def __init__(self, *replies):
+        super().__init__(_Handler)
+        self.script = Script(replies)
+        self.calls = self.script.calls
+        self.url = f"{self.origin}/v1"
+
+
+class _Handler(JsonHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.read_json()
         messages = [(m["role"], str(m.get("content") or "")) for m in body["messages"]]
         reply = self.server.owner.script.reply_to(Call(messages, body))
         if reply is HANG:
             self.server.owner.closing.wait()
         elif isinstance(reply, Status):
             error = {"error": {"message": "scripted failure", "code": reply.error_code}}
-            self._send(reply.code, json.dumps(error).encode(), reply.headers)
+            self.send(reply.code, json.dumps(error).encode(), reply.headers)
         elif isinstance(reply, RawBody):
-            self._send(200, reply.data, {"Content-Length": len(reply.data) + reply.missing})
+            self.send(200, reply.data, {"Content-Length": len(reply.data) + reply.missing})
         else:
             self._complete(reply, streaming=body.get("stream"))
 
@@ -199,20 +230,9 @@ class _Handler(BaseHTTPRequestHandler):
         }
         if streaming:
             events = f"data: {json.dumps(completion)}\n\ndata: [DONE]\n\n"
-            self._send(200, events.encode(), {"Content-Type": "text/event-stream"})
+            self.send(200, events.encode(), {"Content-Type": "text/event-stream"})
         else:
-            self._send(200, json.dumps(completion).encode(), {})
-
-    def _send(self, status, data, headers):
-        self.send_response(status)
-        usual = {"Content-Type": "application/json", "Content-Length": len(data)}
-        for name, value in {**usual, **headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
+            self.send(200, json.dumps(completion).encode())
 
 
 def _tool_call(index, call):

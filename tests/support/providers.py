@@ -7,35 +7,26 @@ a request that does not begin with the one before, which a real provider would b
 
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from langchain_anthropic import ChatAnthropic
 from langchain_openai import ChatOpenAI
+
+from tests.support.models import JsonHandler, LoopbackServer
 
 
 class RefusalError(Exception):
     pass
 
 
-class Provider:
+class Provider(LoopbackServer):
     """`act(text)` gets the user's latest words, and returns a tool's name and arguments or None."""
 
     def __init__(self, act):
         self.act = act
         self.requests = []
         self.expects_a_change = False
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.provider = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
+        super().__init__(_Handler)
+        self.url = self.origin
 
     @property
     def last_text(self):
@@ -104,20 +95,11 @@ def _sign(parts):
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(JsonHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         try:
-            status, reply = 200, self.server.provider.answer(body)
+            status, reply = 200, self.server.owner.answer(self.read_json())
         except RefusalError as refusal:
             error = {"type": "invalid_request_error", "message": str(refusal)}
             status, reply = 400, {"type": "error", "error": error}
-        data = json.dumps(reply).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
+        self.send(status, json.dumps(reply).encode())

@@ -28,14 +28,6 @@ def browser():
         launched.close()
 
 
-@pytest.fixture(params=["files", "postgres"])
-def backend(request, tmp_path):
-    if request.param == "files":
-        return {}
-    url = request.getfixturevalue("database_url")
-    return {"root": "acme", "database_url": url, "index_dir": tmp_path / "cache"}
-
-
 @pytest.fixture
 def visit(browser, open_brain):
     """Opens a brain's page. The test fails on a console error, or a request to anywhere else."""
