@@ -27,7 +27,7 @@ from brain_graph.kinds.registry import check_kind_names, declared_kinds
 from brain_graph.kinds.tally import Tally
 from brain_graph.kinds.tasks.tasks import Tasks
 from brain_graph.language.dates.parse import parse_moment
-from brain_graph.llm.traces import recalling
+from brain_graph.llm.runs import recalling
 from brain_graph.search.documents import Hit
 from brain_graph.search.ranking.hits import Reranker
 from brain_graph.search.scope import Scope

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from brain_graph.language.dates.clock import Clock
 from brain_graph.language.languages import Language, language_of
 from brain_graph.llm.model import Model
-from brain_graph.llm.traces import Tracing
+from brain_graph.llm.runs import Tracing
 from brain_graph.search.documents import KINDS, Source
 from brain_graph.search.engine import SearchEngine
 from brain_graph.settings import Settings

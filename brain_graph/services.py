@@ -47,7 +47,7 @@ from brain_graph.kinds.working import WorkingMemory
 from brain_graph.kinds.writing import Writer
 from brain_graph.language.dates.clock import Clock
 from brain_graph.limits import require_text
-from brain_graph.llm.traces import Tracing
+from brain_graph.llm.runs import Tracing
 from brain_graph.search.embedding.embedder import choose_embedder
 from brain_graph.search.embedding.providers import Provider
 from brain_graph.search.engine import SearchEngine

@@ -1,7 +1,7 @@
-"""Reads text however it was saved, and writes it back the same way.
+"""Turns a file's bytes into text, and edited text back into bytes of the same encoding.
 
-The guess can be wrong for Windows-1252 whose accents all come in pairs ("Grüße" alone), and for
-short or Western UTF-8 with a damaged byte.
+UnicodeDammit chooses the encoding. It can be wrong for Windows-1252 whose accents all come in pairs
+("Grüße" alone), and for short or Western UTF-8 with a damaged byte.
 """
 
 import re
@@ -36,29 +36,26 @@ def in_form(form: Literal["NFC", "NFKC"], text: str) -> str:
 
 
 def normalize(text: str) -> str:
-    """NFC, with lone surrogates replaced so that the text can be stored."""
+    """Put text in NFC, and replace lone surrogates so that it can be stored."""
     return text if text.isascii() else in_form("NFC", whole_characters(text))
 
 
 def decode(data: bytes) -> str:
-    """The text of a file, in NFC and with `\\n` line ends."""
-    return normalize(decode_verbatim(data).replace("\r\n", "\n").replace("\r", "\n"))
+    """Read a file's bytes as text, in NFC and with `\\n` line ends. Binary data is refused."""
+    text = _read(data).unicode_markup if data else None
+    return normalize(_unless_binary(text or "").replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def decode_verbatim(data: bytes) -> str:
-    """The text of a file with its own line ends and Unicode form, for editing in place."""
+    """Read a file for editing: `encode_like` turns the text back into the very same bytes."""
     encoding = _encoding_of(data)
     # A damaged byte becomes a lone surrogate, which `encode_like` turns back into that byte.
     errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
-    text = data.decode(encoding, errors=errors).removeprefix(_BOM)
-    # A crash or a paste can leave a NUL in a note, but not among other control codes.
-    if "\0" in text and _CONTROL_CODE.search(text):
-        raise UnreadableFileError("it is binary, not text")
-    return text
+    return _unless_binary(data.decode(encoding, errors=errors).removeprefix(_BOM))
 
 
 def encode_like(original: bytes, text: str) -> bytes:
-    """`text` in the encoding of `original`, or in UTF-8 when that cannot hold it."""
+    """Encode `text` as `original` was, or in UTF-8 when that encoding cannot hold it."""
     encoding = _encoding_of(original)
     bom = _BOM if original.decode(encoding, errors="replace").startswith(_BOM) else ""
     try:
@@ -67,7 +64,16 @@ def encode_like(original: bytes, text: str) -> bytes:
         return text.encode(errors="replace")
 
 
+def _read(data: bytes) -> UnicodeDammit:
+    return UnicodeDammit(data, user_encodings=_LIKELIEST, exclude_encodings=_NEVER_GUESSED)
+
+
 def _encoding_of(data: bytes) -> str:
-    # It logs a warning when given nothing.
-    read = UnicodeDammit(data or b" ", user_encodings=_LIKELIEST, exclude_encodings=_NEVER_GUESSED)
-    return read.original_encoding or "utf-8"
+    return (_read(data).original_encoding if data else None) or "utf-8"
+
+
+def _unless_binary(text: str) -> str:
+    # A crash or a paste can leave a NUL in a note, but not among other control codes.
+    if "\0" in text and _CONTROL_CODE.search(text):
+        raise UnreadableFileError("it is binary, not text")
+    return text

@@ -76,11 +76,8 @@ def split_word(word: str) -> Split:
 
 def is_particle(text: str) -> bool:
     """Whether Hangul that is attached to a Latin word or a number, as in `AWS에서`, is grammar."""
-    return text in _PARTICLES or split_word(f"가각{text}").stem == "가각" or _after_vowel(text)
-
-
-def _after_vowel(text: str) -> bool:
-    return split_word(f"가나{text}").stem == "가나"
+    # Tried after a consonant and after a vowel.
+    return text in _PARTICLES or any(split_word(w + text).stem == w for w in ("가각", "가나"))
 
 
 def _is_verb(word: str, stem: str) -> bool:

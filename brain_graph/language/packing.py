@@ -1,15 +1,41 @@
-"""Fits texts into a budget of tokens: takes those that fit, shares room out, or cuts pieces."""
+"""Fits things into a budget of tokens: takes what fits, groups, shares out room, or cuts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, takewhile
+from typing import TypeVar
 
 from brain_graph.language.sentences import estimate_tokens, fitting_length
+
+T = TypeVar("T")
 
 
 def how_many_fit(texts: Iterable[str], tokens: int, *, each: int = 1) -> int:
     """Count the texts, from the first on, that fit whole. Each costs `each` tokens more."""
     totals = accumulate(estimate_tokens(text) + each for text in texts)
     return sum(1 for _ in takewhile(lambda total: total <= tokens, totals))
+
+
+def in_groups(
+    things: Iterable[T],
+    tokens: int,
+    cost: Callable[[T], int],
+    is_closed: Callable[[list[T], T], bool] = lambda group, thing: False,
+) -> Iterator[list[T]]:
+    """Split things, in their order, into groups that each fit. One that is too large stands alone.
+
+    `is_closed` tells whether a group refuses the next thing for a reason other than its size.
+    """
+    group: list[T] = []
+    room = tokens
+    for thing in things:
+        needed = cost(thing)
+        if group and (needed > room or is_closed(group, thing)):
+            yield group
+            group, room = [], tokens
+        group.append(thing)
+        room -= needed
+    if group:
+        yield group
 
 
 def shares(needs: Sequence[int], tokens: int) -> list[int]:

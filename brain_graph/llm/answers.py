@@ -1,7 +1,7 @@
-"""What a model step gives, and the account of many steps."""
+"""The answer of one model step, and the calls and tokens that steps used."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field
@@ -38,8 +38,7 @@ class Answer(Generic[T]):
     mode: Literal["model", "fallback"]
     reason: str | None = None
     calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
+    tokens: Tokens = field(default_factory=lambda: Tokens(input=0, output=0))
     # A model is set and gave no reply at all, so asking again later may help.
     went_unanswered: bool = False
 
@@ -49,7 +48,7 @@ class Answer(Generic[T]):
             mode=self.mode,
             fallback_reasons=[self.reason] if self.reason else [],
             model_calls=self.calls,
-            tokens=Tokens(input=self.input_tokens, output=self.output_tokens),
+            tokens=self.tokens,
         )
 
 

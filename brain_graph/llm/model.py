@@ -1,4 +1,4 @@
-"""One way to ask a model, which always gives an answer."""
+"""Asks a chat model for a validated answer, and gives the step's fallback when that fails."""
 
 import json
 import logging
@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from pydantic import BaseModel
 
@@ -15,7 +15,7 @@ from brain_graph.language.blocks import data_block
 from brain_graph.language.sentences import clip, estimate_tokens
 from brain_graph.llm.answers import NO_MODEL, Answer, Tokens
 from brain_graph.llm.replies import Failure, Reply, S, classify, parse_reply
-from brain_graph.llm.traces import Tracing
+from brain_graph.llm.runs import Tracing
 from brain_graph.settings import Settings
 
 if TYPE_CHECKING:
@@ -62,10 +62,15 @@ class _Step:
         )
 
     def answer(self, value: S, reason: str | None = None) -> Answer[S]:
-        mode: Literal["model", "fallback"] = "fallback" if reason else "model"
-        read, written = self.tokens["input"], self.tokens["output"]
         went_unanswered = bool(self.messages) and not self.replies
-        return Answer(value, mode, reason, self.calls, read, written, went_unanswered)
+        return Answer(
+            value,
+            "fallback" if reason else "model",
+            reason,
+            self.calls,
+            self.tokens,
+            went_unanswered,
+        )
 
 
 class Model:
@@ -134,11 +139,17 @@ class Model:
         check: Callable[[S], S] | None = None,
         guidance: str = "",
     ) -> Answer[S]:
-        """The model's answer to prompts/NAME.md, else the fallback's. A model's fault never raises.
+        """Ask the model for a `schema`. A fault of the model never raises: the fallback answers.
 
-        Each item of `data` reaches the model as a `<key>` block. `check` returns the part of a
-        reply to keep, or raises ValueError with a reason, which the model gets one chance to mend.
-        `guidance` follows the prompt, and is no data.
+        Args:
+            prompt_name: The NAME of prompts/NAME.md.
+            data: Each item reaches the model as a `<key>` block.
+            schema: What the reply must be.
+            fallback: Gives the answer when there is no model, or no usable reply.
+            config: That of the run which the call belongs to.
+            check: Returns the part of a reply to keep, or raises ValueError with a reason, which
+                the model gets one chance to mend.
+            guidance: Follows the prompt, and is no data.
         """
         step = _Step(prompt_name, schema, config)
         if not self.is_set:

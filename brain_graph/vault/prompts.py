@@ -14,6 +14,7 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def load_prompt(name: str, vault: Vault) -> str:
+    """Return the text of a prompt. An override that is empty or unreadable is warned of."""
     places: list[tuple[str | Path, Callable[[], str | None]]] = []
     path = f"{layout.PROMPTS}/{name}.md"
     places.append((path, lambda: vault.read_text(path) if vault.exists(path) else None))

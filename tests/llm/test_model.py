@@ -69,7 +69,7 @@ def test_an_unusable_reply_gets_one_repair_and_then_the_fallback(make_model, ask
     assert (answer.value.name, answer.mode, len(chat.calls)) == ("grey", "fallback", 2)
     assert why in answer.reason
     assert why in chat.calls[1].block("reason")
-    assert (answer.input_tokens, answer.output_tokens) == (22, 14)
+    assert answer.usage["tokens"] == {"input": 22, "output": 14}
 
 
 def test_a_failed_check_is_repaired(make_model, ask):

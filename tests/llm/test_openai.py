@@ -17,7 +17,7 @@ def test_a_named_model_is_sent_the_schema_and_its_tokens_are_counted(make_model,
     body = server.calls[0].body
     assert body["model"] == "llama3:8b"
     assert body["response_format"]["json_schema"]["schema"]["required"] == ["name"]
-    assert (answer.value.name, answer.input_tokens, answer.output_tokens) == ("blue", 11, 7)
+    assert (answer.value.name, answer.usage["tokens"]) == ("blue", {"input": 11, "output": 7})
 
 
 @pytest.mark.parametrize(
@@ -76,5 +76,5 @@ def test_a_server_that_rejects_schemas_is_asked_in_plain_text_from_then_on(make_
 def test_a_truncated_reply_is_repaired(make_model, ask):
     with OpenAIServer(Truncated('{"name": "bl'), BLUE) as server:
         answer = ask(make_model("openai:x", model_base_url=server.url))
-    assert (answer.value.name, answer.output_tokens) == ("blue", 14)
+    assert (answer.value.name, answer.usage["tokens"]["output"]) == ("blue", 14)
     assert "cut off" in server.calls[1].block("reason")

@@ -97,6 +97,12 @@ def test_lines_are_joined_as_they_were_written(brain, vault):
     ]
 
 
+def test_a_title_at_the_margin_ends_no_sentence(brain, vault):
+    text = "The keys are handed over on the first of the month by Dr.\nOkafor, the owner."
+    write_note(vault, "Keys.pdf", pdf_of([text]))
+    assert brain.get("file", "Keys.pdf").splitlines()[1:] == [text.replace("\n", " ")]
+
+
 def test_word_is_read_as_it_shows_and_paged_as_it_was_laid_out(brain, vault):
     cell = f"<w:tc>{para('Deposit', NOTED)}</w:tc><w:tc>{para('2400', NOTED)}</w:tc>"
     changed = (

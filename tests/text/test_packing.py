@@ -2,13 +2,19 @@ import json
 
 import pytest
 
-from brain_graph.language.packing import how_many_fit, pieces, shares
+from brain_graph.language.packing import how_many_fit, in_groups, pieces, shares
 from brain_graph.language.sentences import estimate_tokens
 
 
 def test_texts_are_taken_until_one_does_not_fit():
     assert how_many_fit(["abcd", "abcd", "a" * 400, "a"], 10) == 2
     assert how_many_fit(["abcd"], 1) == 0
+
+
+def test_groups_keep_the_order_and_a_thing_that_is_too_large_stands_alone():
+    assert list(in_groups([4, 6, 1, 30, 2], 10, int)) == [[4, 6], [1], [30], [2]]
+    assert list(in_groups([1, 2, 3], 10, int, lambda group, _: len(group) == 2)) == [[1, 2], [3]]
+    assert list(in_groups([], 10, int)) == []
 
 
 def test_what_a_small_need_leaves_goes_to_the_others():

@@ -36,7 +36,7 @@ from brain_graph.context.lookups import lookup_row
 from brain_graph.context.sections import Turn
 from brain_graph.context.shown import Addition, History
 from brain_graph.errors import InvalidInputError, NoUserError
-from brain_graph.llm.traces import recalling
+from brain_graph.llm.runs import recalling
 from brain_graph.services import Services
 from brain_graph.vault.akashic.messages import (
     HEARTBEAT_TAG,

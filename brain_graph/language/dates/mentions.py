@@ -85,25 +85,6 @@ _RECURRING = re.compile(r"(?:\b(?:every|each)(?: other)? |(?:매[주달월년]|�
 _CUE_CHARS = 20
 
 
-def is_a_date(text: str, lowered: str, start: int, end: int) -> bool:
-    """Whether the phrase at these offsets means one particular date or period."""
-    lead_start = max(0, start - _CUE_CHARS)
-    doubts = [doubt for doubt in _compiled() if doubt[0].fullmatch(text, start, end)]
-    allowed = not doubts or any(
-        after.match(lowered, end) and before.search(lowered, lead_start, start)
-        for _, before, after in doubts
-    )
-    return allowed and not _RECURRING.search(lowered, lead_start, start)
-
-
-@cache
-def _compiled() -> list[tuple[re.Pattern[str], ...]]:
-    return [
-        (re.compile(phrase, re.IGNORECASE), re.compile(rf"(?:{before})\Z"), re.compile(after))
-        for phrase, before, after in _DOUBTS
-    ]
-
-
 class Mention(NamedTuple):
     """The days from `first` to `last`, both included, as named by `text[start:end]`."""
 
@@ -150,10 +131,29 @@ def _scan(text: str, lowered: str, today: date, prefer: Prefer | None) -> Iterat
             continue
         context = _context(lowered, start, today, prefer)
         phrase = GRAMMAR.read(lowered, start, context)
-        if phrase and is_a_date(text, lowered, start, phrase.end):
+        if phrase and _is_a_date(text, lowered, start, phrase.end):
             position = phrase.end
             if phrase.spans:
                 yield _Found(context.choose(phrase.spans), start, position, len(phrase.spans) > 1)
+
+
+def _is_a_date(text: str, lowered: str, start: int, end: int) -> bool:
+    """Whether the phrase at these offsets means one particular date or period."""
+    lead_start = max(0, start - _CUE_CHARS)
+    doubts = [doubt for doubt in _compiled() if doubt[0].fullmatch(text, start, end)]
+    allowed = not doubts or any(
+        after.match(lowered, end) and before.search(lowered, lead_start, start)
+        for _, before, after in doubts
+    )
+    return allowed and not _RECURRING.search(lowered, lead_start, start)
+
+
+@cache
+def _compiled() -> list[tuple[re.Pattern[str], ...]]:
+    return [
+        (re.compile(phrase, re.IGNORECASE), re.compile(rf"(?:{before})\Z"), re.compile(after))
+        for phrase, before, after in _DOUBTS
+    ]
 
 
 def _starts(lowered: str) -> Iterator[int]:

@@ -1,7 +1,4 @@
-"""Reads an argument that is a date, a period or a moment. Nothing is guessed.
-
-Left to itself it reads "may be" and "12" as dates, so it sees only text of a known shape.
-"""
+"""Reads an argument that is a date, a period or a moment. Nothing is guessed."""
 
 import re
 import unicodedata
@@ -55,21 +52,13 @@ _BEFORE_A_DAY = re.compile(r"\d ?일 ?전(?:까지|에)")
 _LINK = re.compile(r"\[\[(?:[^\[\]|]*/(?=\d{4}-))?([^\[\]|#]*)(?:[|#][^\[\]]*)?\]\]")
 # In running text these count from some other day; an argument has only today to count from.
 _FROM_TODAY = dict.fromkeys(("next day", "the next day", "다음날", "다음 날"), "tomorrow")
+_FROM_TODAY |= dict.fromkeys(("same day", "the same day", "당일"), "today")
 
 _TOKEN = re.compile(r"\d+|[^\W\d]+")
 _FILLERS = {"st", "nd", "rd", "th", "of", "the", "day", "in"}
 _LENGTH = r"\d{1,3} (?:day|week|month|year)s?"
 _LENGTHS = rf"{_LENGTH}(?:,? (?:and )?{_LENGTH}){{1,3}}"
 _COMPOUND = re.compile(rf"in {_LENGTHS}|{_LENGTHS} ago")
-
-__all__ = [
-    "DateSpan",
-    "parse_date",
-    "parse_moment",
-    "parse_period",
-    "parse_range",
-    "parse_written_date",
-]
 
 _MAX_CHARS = 200
 _FIX = 'Write it as YYYY-MM-DD, or in words such as "15 March", "next Friday" or "다음 주 금요일".'
@@ -83,55 +72,7 @@ _HOURS_AGO = re.compile(
 )
 # An absolute date is one that reads the same on two days that have nothing in common.
 _FAR_APART = (date(2001, 2, 5), date(2098, 9, 19))
-_FROM_TODAY |= dict.fromkeys(("same day", "the same day", "당일"), "today")
 _DASHES = str.maketrans("‐‑‒–—−", "------")
-
-
-def readings(text: str, prefer: Prefer) -> list[str]:
-    """What the grammar should try, the most literal first. A time alone stands for today."""
-    plain = lower_case(one_line(unicodedata.normalize("NFKC", text))).translate(_DASHES)
-    plain = _LINK.sub(r"\1", plain).strip("\"'`“”‘*[]<> ")
-    if plain.startswith("(") and plain.endswith(")"):
-        plain = plain[1:-1]
-    untimed, times = _TIME.subn(" ", plain)
-    core = _without_edges(one_line(_PART_OF_DAY.sub(" ", untimed)))
-    shorter = _without_edges(_MAYBE_AFTER.sub("", core))
-    if shorter in _FROM_TODAY:
-        return [_FROM_TODAY[shorter]]
-    if not shorter:
-        return ["today"] if times or _PART_OF_DAY.search(untimed) else []
-    if prefer == "future" and _BEFORE_A_DAY.search(plain):
-        return [shorter]
-    inner = _MAYBE_BEFORE.sub("", shorter)
-    return list(dict.fromkeys([core, shorter, inner, inner.removeprefix("the ")]))
-
-
-def _without_edges(text: str) -> str:
-    if match := _BEFORE.match(text):
-        text = text[match.end() :]
-    while match := _AFTER.search(text):
-        text = text[: match.start()]
-    return text
-
-
-def read_unusual(text: str, today: date) -> date | None:
-    """Reads "in 1 month and 2 days" or "2026, March / 15". `text` is in lower case."""
-    if not _COMPOUND.fullmatch(text) and not _is_day_month_and_year(text):
-        return None
-    import dateparser
-
-    settings = {"RELATIVE_BASE": datetime.combine(today, time.min), "STRICT_PARSING": True}
-    moment: datetime | None = dateparser.parse(text, languages=["en", "ko"], settings=settings)
-    return moment.date() if moment else None
-
-
-def _is_day_month_and_year(text: str) -> bool:
-    """With a named month and a four-digit year, the order cannot matter."""
-    tokens = [token for token in _TOKEN.findall(text) if token not in _FILLERS]
-    days = [token for token in tokens if token.isascii() and token.isdigit() and len(token) <= 2]
-    years = [token for token in tokens if re.fullmatch("[12][0-9]{3}", token)]
-    months = [token for token in tokens if token in words.MONTHS]
-    return len(tokens) == 3 and len(days) == len(years) == len(months) == 1
 
 
 def parse_date(text: str, today: date, *, prefer: Prefer = "future") -> date:
@@ -207,15 +148,65 @@ def _parse(text: str, today: date, prefer: Prefer, *, rules_only: bool = False) 
 
 
 def _whole_phrase(text: str, context: Context, rules_only: bool) -> Phrase | None:
-    trimmed = readings(text, context.prefer)
+    trimmed = _readings(text, context.prefer)
     for reading in trimmed:
         if (phrase := GRAMMAR.read(reading, 0, context)) and phrase.end == len(reading):
             return phrase
     if trimmed and (twice := _SAID_TWICE.fullmatch(trimmed[0])):
         return _agreed(twice[1], twice[2], context)
-    if trimmed and not rules_only and (day := read_unusual(trimmed[0], context.today)):
+    if trimmed and not rules_only and (day := _read_unusual(trimmed[0], context.today)):
         return Phrase(len(text), [one_day(day)])
     return None
+
+
+def _readings(text: str, prefer: Prefer) -> list[str]:
+    """What the grammar should try, the most literal first. A time alone stands for today."""
+    plain = lower_case(one_line(unicodedata.normalize("NFKC", text))).translate(_DASHES)
+    plain = _LINK.sub(r"\1", plain).strip("\"'`“”‘*[]<> ")
+    if plain.startswith("(") and plain.endswith(")"):
+        plain = plain[1:-1]
+    untimed, times = _TIME.subn(" ", plain)
+    core = _without_edges(one_line(_PART_OF_DAY.sub(" ", untimed)))
+    shorter = _without_edges(_MAYBE_AFTER.sub("", core))
+    if shorter in _FROM_TODAY:
+        return [_FROM_TODAY[shorter]]
+    if not shorter:
+        return ["today"] if times or _PART_OF_DAY.search(untimed) else []
+    if prefer == "future" and _BEFORE_A_DAY.search(plain):
+        return [shorter]
+    inner = _MAYBE_BEFORE.sub("", shorter)
+    return list(dict.fromkeys([core, shorter, inner, inner.removeprefix("the ")]))
+
+
+def _without_edges(text: str) -> str:
+    if match := _BEFORE.match(text):
+        text = text[match.end() :]
+    while match := _AFTER.search(text):
+        text = text[: match.start()]
+    return text
+
+
+def _read_unusual(text: str, today: date) -> date | None:
+    """Have dateparser read lower-case text like "in 1 month and 2 days" or "2026, march / 15".
+
+    Left to itself it reads "may be" and "12" as dates, so it sees only text of a known shape.
+    """
+    if not _COMPOUND.fullmatch(text) and not _is_day_month_and_year(text):
+        return None
+    import dateparser
+
+    settings = {"RELATIVE_BASE": datetime.combine(today, time.min), "STRICT_PARSING": True}
+    moment: datetime | None = dateparser.parse(text, languages=["en", "ko"], settings=settings)
+    return moment.date() if moment else None
+
+
+def _is_day_month_and_year(text: str) -> bool:
+    """With a named month and a four-digit year, the order cannot matter."""
+    tokens = [token for token in _TOKEN.findall(text) if token not in _FILLERS]
+    days = [token for token in tokens if token.isascii() and token.isdigit() and len(token) <= 2]
+    years = [token for token in tokens if re.fullmatch("[12][0-9]{3}", token)]
+    months = [token for token in tokens if token in words.MONTHS]
+    return len(tokens) == 3 and len(days) == len(years) == len(months) == 1
 
 
 def _agreed(outside: str, inside: str, context: Context) -> Phrase | None:

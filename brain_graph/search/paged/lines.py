@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from brain_graph.language.encodings import in_form, normalize
 from brain_graph.language.korean import is_particle
-from brain_graph.language.sentences import estimate_tokens
+from brain_graph.language.sentences import ends_sentence, estimate_tokens
 
 # A line that is this long, against the longest ones of its page, was ended by the margin.
 _FULL = 0.7
@@ -15,7 +15,6 @@ _SHORTEST_FULL_TOKENS = 8
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 # PDFium's mark for a hyphen that ended a line.
 _HYPHENATED = re.compile(r"\b(\w+)[\x02\ufffe]\s*(\w+)")
-_ENDS = re.compile(r"[.!?:。！？][\"”’)]?$")
 _ITEM = re.compile(r"[-–•·▪◦●○■□※*①-⑳]|\(?(?:\d{1,2}(?:\.\d+)*|[a-z])[.)]\s|제 ?\d+ ?조\W")
 _HANGUL = re.compile("[가-힣]+")
 _HANGUL_PAIR = re.compile(r"(?=([가-힣] ?[가-힣]))")
@@ -55,7 +54,7 @@ def _page(text: str, pairs: Counter[str]) -> str:
     for whole, following in pairwise(lines):
         before, line = whole.strip(), following.strip()
         runs_on = line[0].islower() or estimate_tokens(before) >= full
-        if not runs_on or _ENDS.search(before[-2:]) or _ITEM.match(line):
+        if not runs_on or ends_sentence(before) or before.endswith(":") or _ITEM.match(line):
             parts.append("\n")
         elif not _is_one_word(whole[-1], line, pairs, keeps_spaces):
             parts.append(" ")

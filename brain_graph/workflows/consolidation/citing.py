@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.languages import HANGUL, language_of, latin_share
 from brain_graph.language.numbers import readings_in
-from brain_graph.language.packing import pieces
+from brain_graph.language.packing import in_groups, pieces
 from brain_graph.language.sentences import estimate_tokens, one_line
 from brain_graph.language.terms import terms
 from brain_graph.workflows.consolidation.items import Item
@@ -64,17 +64,14 @@ class Page(Generic[T]):
 
 
 def pages(things: Iterable[T], show: Callable[[T], str], tokens: int) -> list[Page[T]]:
-    """Pages of at most `tokens`. A thing too long for one page goes on over the next."""
-    filled: list[list[tuple[T, str]]] = []
-    room = 0
-    for thing in things:
-        for piece in islice(pieces(one_line(show(thing)), tokens - _LABEL_TOKENS), _MAX_PIECES):
-            if (cost := estimate_tokens(piece) + _LABEL_TOKENS) > room:
-                filled.append([])
-                room = tokens
-            filled[-1].append((thing, piece))
-            room -= cost
-    return [Page(entries) for entries in filled]
+    """Lay things out on pages of at most `tokens`. One that is too long goes on over the next."""
+    entries = (
+        (thing, piece)
+        for thing in things
+        for piece in islice(pieces(one_line(show(thing)), tokens - _LABEL_TOKENS), _MAX_PIECES)
+    )
+    groups = in_groups(entries, tokens, lambda entry: estimate_tokens(entry[1]) + _LABEL_TOKENS)
+    return [Page(group) for group in groups]
 
 
 def day_of(thing: Item | Line) -> date:

@@ -8,7 +8,7 @@ from brain_graph.core import Core
 from brain_graph.kinds.working import DEFAULT_THREAD, WorkingMemory
 from brain_graph.language.dates.clock import timestamp
 from brain_graph.llm.model import Model
-from brain_graph.llm.traces import about_threads
+from brain_graph.llm.runs import about_threads
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.events import Event, day_path
 from brain_graph.vault.erasure import Erasure

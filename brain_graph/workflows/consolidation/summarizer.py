@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from brain_graph.core import Core
 from brain_graph.llm.answers import Usage
 from brain_graph.llm.model import Model
-from brain_graph.llm.traces import about_threads
+from brain_graph.llm.runs import about_threads
 from brain_graph.vault.vault import Vault
 from brain_graph.workflows.consolidation import trail
 from brain_graph.workflows.consolidation.activity import ActivityReader

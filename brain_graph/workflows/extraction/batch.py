@@ -9,6 +9,7 @@ from itertools import groupby
 from brain_graph.core import Core
 from brain_graph.kinds.facts.facts import Place
 from brain_graph.kinds.facts.forgetting import without_muted
+from brain_graph.language.packing import in_groups
 from brain_graph.language.sentences import estimate_tokens, fitting_length, one_line
 from brain_graph.vault.akashic.messages import Message
 from brain_graph.workflows.extraction.cursor import Source
@@ -105,19 +106,12 @@ def in_batches(sources: Iterable[Source], messages: int, tokens: int) -> Iterato
 
     Small conversations share a batch. A transcript shares none.
     """
-    batch: list[Source] = []
-    used = count = 0
-    for source in sources:
-        cost = tokens_of(source)
-        is_apart = batch and _meeting(batch[-1]) != _meeting(source)
-        is_full = used + cost > tokens or (count >= messages and source.role == "user")
-        if batch and (is_apart or is_full):
-            yield batch
-            batch, used, count = [], 0, 0
-        batch.append(source)
-        used, count = used + cost, count + (source.role == "user")
-    if batch:
-        yield batch
+
+    def is_closed(batch: list[Source], source: Source) -> bool:
+        is_full = source.role == "user" and sum(each.role == "user" for each in batch) >= messages
+        return is_full or _meeting(batch[-1]) != _meeting(source)
+
+    return in_groups(sources, tokens, tokens_of, is_closed)
 
 
 def tokens_of(source: Source) -> int:

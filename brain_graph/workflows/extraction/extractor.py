@@ -15,7 +15,7 @@ from brain_graph.kinds.lessons.learning import Learner
 from brain_graph.language.sentences import clip, estimate_tokens
 from brain_graph.llm.answers import NO_MODEL, Answer
 from brain_graph.llm.model import Model
-from brain_graph.llm.traces import about_threads
+from brain_graph.llm.runs import about_threads
 from brain_graph.vault import layout
 from brain_graph.vault.projection import Projection
 from brain_graph.workflows.extraction.batch import Batch, Line, in_batches, is_cut, tokens_of

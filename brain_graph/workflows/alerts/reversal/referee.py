@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from brain_graph.language.packing import in_groups
 from brain_graph.language.sentences import clip, estimate_tokens, one_line
 from brain_graph.llm.answers import Answer, Usage
 from brain_graph.llm.model import Model
@@ -61,11 +62,13 @@ class Referee:
 
     def batches(self, new: Iterable[tuple[str, Stated]]) -> Iterator[Page]:
         """Split new decisions into groups that leave half of a call to the earlier ones."""
-        return _pages(new, self._model.data_tokens // 2, _MOST_NEW)
+        room = self._model.data_tokens // 2
+        return map(dict, in_groups(new, room, _tokens, lambda group, _: len(group) == _MOST_NEW))
 
     def pages(self, new: Page, earlier: Iterable[tuple[str, Stated]]) -> Iterator[Page]:
         """Split earlier decisions into groups that each fit in one call beside `new`."""
-        return _pages(earlier, self._model.data_tokens - sum(map(_tokens, new.values())))
+        room = self._model.data_tokens - sum(map(_tokens, new.items()))
+        return map(dict, in_groups(earlier, room, _tokens))
 
     def judge(
         self, new: Page, earlier: Page, config: "RunnableConfig | None"
@@ -133,19 +136,8 @@ def _oldest_first(page: Page) -> list[str]:
     return sorted(page, key=lambda key: page[key].at, reverse=True)[::-1]
 
 
-def _tokens(decision: Stated) -> int:
-    return estimate_tokens(str(decision)) + _LABEL_TOKENS
-
-
-def _pages(decisions: Iterable[tuple[str, Stated]], tokens: int, most: int = 0) -> Iterator[Page]:
-    page, room = Page(), tokens
-    for key, decision in decisions:
-        if page and (_tokens(decision) > room or len(page) == most):
-            yield page
-            page, room = Page(), tokens
-        page[key], room = decision, room - _tokens(decision)
-    if page:
-        yield page
+def _tokens(entry: tuple[str, Stated]) -> int:
+    return estimate_tokens(str(entry[1])) + _LABEL_TOKENS
 
 
 def _span_in(decision: Stated, quote: str) -> list[int]:
