@@ -2,19 +2,18 @@
 
 import asyncio
 import os
-import threading
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
-from datetime import UTC, date, datetime
-from functools import partial, wraps
+from datetime import date, datetime
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from pydantic import BaseModel
 
+from brain_graph.adapters.access import LOCAL, VaultAccess, checked_options
 from brain_graph.context.sections import Turn
 from brain_graph.context.shown import History
 from brain_graph.context.turns import Block, ThreadTurn, blocks_of, turns_of
-from brain_graph.errors import SettingsError
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.facts.keeping import Facts
@@ -23,7 +22,6 @@ from brain_graph.kinds.meetings import Meetings
 from brain_graph.kinds.people.about import About
 from brain_graph.kinds.people.people import People
 from brain_graph.kinds.people.relationships import RelationshipMap
-from brain_graph.kinds.registry import check_kind_names, declared_kinds
 from brain_graph.kinds.tally import Tally
 from brain_graph.kinds.tasks.tasks import Tasks
 from brain_graph.language.dates.parse import parse_moment
@@ -31,15 +29,12 @@ from brain_graph.llm.runs import recalling
 from brain_graph.search.documents import Hit
 from brain_graph.search.ranking.hits import Reranker
 from brain_graph.search.scope import Scope
-from brain_graph.services import Options, Services
-from brain_graph.settings import SettingsArguments, check_settings
+from brain_graph.settings import SettingsArguments
 from brain_graph.sources.akashic.recall import Recollection
 from brain_graph.sources.imports.backup import Transfer
 from brain_graph.sources.thalamus.thalamus import SyncReport
 from brain_graph.vault.akashic.messages import HEARTBEAT_TAG, MessageLike
 from brain_graph.vault.akashic.threads import Thread
-from brain_graph.vault.akashic.unsaved import Outbox, Unsaved
-from brain_graph.vault.cache.forks import reset_in_child
 from brain_graph.vault.usage import Costs, costs_of
 from brain_graph.workflows.alerts.alert import Alert
 from brain_graph.workflows.consolidation.audit import Audit
@@ -70,48 +65,6 @@ if TYPE_CHECKING:
     from brain_graph.sources.imports.importer import Imported
 
 
-T = TypeVar("T")
-
-
-def live(current: Callable[[], T]) -> T:
-    """Each use goes to `current()`, which notices edits and reopens a vault that was closed."""
-    return cast(T, _Live(current))
-
-
-class _Live:
-    def __init__(self, current: Callable[[], Any]) -> None:
-        self._current = current
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """So that `isinstance` still holds."""
-        return type(self._current())
-
-    def __dir__(self) -> list[str]:
-        return dir(self._current())
-
-    def __repr__(self) -> str:
-        return repr(self._current())
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        if not callable(member := getattr(self._current(), name)):
-            return member
-
-        @wraps(member)
-        def call(*arguments: Any, **keywords: Any) -> Any:
-            return getattr(self._current(), name)(*arguments, **keywords)
-
-        return call
-
-
-class _Default(str):
-    """A default that, unlike the same text as an argument, gives way to the other settings."""
-
-
-_LOCAL = _Default("local")
-
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -128,7 +81,7 @@ def _in_thread(
     return awaited
 
 
-class Brain:
+class Brain(VaultAccess):
     """An agent's long-term memory in a vault. Nothing is read or written until first use.
 
     Example:
@@ -143,7 +96,7 @@ class Brain:
         vault: str | os.PathLike[str] | None = None,
         *,
         model: "BaseChatModel | str | None" = None,
-        embeddings: "Embeddings | str | None" = _LOCAL,
+        embeddings: "Embeddings | str | None" = LOCAL,
         clock: Callable[[], datetime] | None = None,
         reranker: Reranker | None = None,
         kinds: Sequence[Kind[Any] | type[BaseModel]] = (),
@@ -164,36 +117,8 @@ class Brain:
             callbacks: LangChain handlers for the memory model's calls, in the background too.
             settings: Any of docs/settings.md. A section is a dict: `search={"mmr_lambda": 1}`.
         """
-        given: dict[str, Any] = dict(settings)
-        if isinstance(model, str):
-            given["model"], model = model, None
-        if embeddings is None or isinstance(embeddings, str):
-            if embeddings is not _LOCAL:
-                given["embeddings"] = embeddings or "none"
-            embeddings = None
-        elif not hasattr(embeddings, "embed_documents"):
-            raise SettingsError("embeddings must be a name, None or a LangChain Embeddings")
-        if reranker is not None and not callable(reranker):
-            raise SettingsError("reranker must be a function of the query and a list of texts")
-        if not isinstance(callbacks, list | tuple) or not all(
-            hasattr(handler, "on_llm_end") for handler in callbacks
-        ):
-            raise SettingsError("callbacks must be a list of LangChain callback handlers")
-        expiring = check_settings(given, "arguments").retention_kinds
-        self._vault = vault
-        self._unsaved = Unsaved()
-        self._options = Options(
-            model, embeddings, clock, given, reranker, declared_kinds(kinds), tuple(callbacks)
-        )
-        check_kind_names(expiring, self._options.kinds, "retention_kinds")
-        # Whether any agent's conversation is stored here. None until one is given this memory.
-        self._captures: bool | None = None
-        self._start_closed()
-        reset_in_child(self, Brain._start_closed)
-
-    def _start_closed(self) -> None:
-        self._opened: Services | None = None
-        self._opening = threading.Lock()
+        options = checked_options(model, embeddings, clock, reranker, kinds, callbacks, settings)
+        super().__init__(vault, options)
 
     def __enter__(self) -> Self:
         return self
@@ -203,11 +128,7 @@ class Brain:
 
     def close(self) -> None:
         """Stop the watcher and background work, and let go of the index. Later use reopens."""
-        self._unsaved.close()
-        with self._opening:
-            opened, self._opened = self._opened, None
-        if opened:
-            opened.close()
+        self._close()
 
     def sync(self) -> SyncReport:
         """Bring the index fully up to date with the files, and report what changed."""
@@ -316,25 +237,22 @@ class Brain:
             >>> [fact.text for fact in brain.facts.all()]
             ['Lives in Oban']
         """
-        return (
-            self._claimed()
-            .write(
-                type,
-                content,
-                thread_id=thread_id,
-                reasoning=reasoning,
-                confidence=confidence,
-                replaces=replaces,
-                until=until,
-                date=due_date or date,
-                assigned_to=assigned_to,
-                amount=amount,
-                unit=unit,
-                when=when,
-                agent=agent,
-            )
-            .id
+        written = self._claimed().write(
+            type,
+            content,
+            thread_id=thread_id,
+            reasoning=reasoning,
+            confidence=confidence,
+            replaces=replaces,
+            until=until,
+            date=due_date or date,
+            assigned_to=assigned_to,
+            amount=amount,
+            unit=unit,
+            when=when,
+            agent=agent,
         )
+        return written.id
 
     def get(self, type: str, key: str | None = None, *, thread_id: str | None = None) -> str:
         """Read one thing in full, as text.
@@ -614,17 +532,6 @@ class Brain:
         """List and restore the facts about the user."""
         return self._live(lambda services: services.facts)
 
-    asearch = _in_thread(search)
-    aadd_messages = _in_thread(add_messages)
-    aheartbeat = _in_thread(heartbeat)
-    atally = _in_thread(tally)
-    aabout = _in_thread(about)
-    awrite = _in_thread(write)
-    aforget = _in_thread(forget)
-    adebate = _in_thread(debate)
-    aextract = _in_thread(extract)
-    aconsolidate = _in_thread(consolidate)
-
     @property
     def meetings(self) -> Meetings:
         """Log and find meetings."""
@@ -819,59 +726,13 @@ class Brain:
         services = self._claimed if name == "agent" else self._fresh
         return build_graph(name, services, checkpointer, self._options.kinds, self._outbox())
 
-    def _open(self) -> Services:
-        """The open vault, with the turns that were waiting for it."""
-        services = self._reach()
-        if self._unsaved:
-            self._unsaved.save(self._owner())
-        return services
-
-    def _owner(self) -> str:
-        """Which vault a call goes to, where there are several."""
-        return ""
-
-    def _outbox(self) -> Outbox:
-        return Outbox(self._unsaved, self._owner, self._options.clock or partial(datetime.now, UTC))
-
-    def _reach(self) -> Services:
-        with self._opening:
-            opened = self._opened = self._opened or Services(self._vault, self._options)
-        if opened.refresh():
-            return opened
-        with self._opening:
-            if self._opened is opened:
-                self._opened = None
-                opened.close()
-        return self._reach()
-
-    def _bound(self) -> Callable[[], Services]:
-        """How an object that a caller holds reaches the vault again."""
-        return self._admitted
-
-    def _live(self, part_of: Callable[[Services], R]) -> R:
-        services = self._bound()
-        return live(lambda: part_of(services().fresh()))
-
-    def _searchable(self) -> Services:
-        return self._admitted().fresh(to_search=True)
-
-    def _fresh(self) -> Services:
-        return self._admitted().fresh()
-
-    def _claimed(self) -> Services:
-        return self._admitted(claims=True).fresh()
-
-    def _for_agent(self, capture: object) -> Callable[[], Services]:
-        self._captures = bool(capture or self._captures)
-        return partial(self._admitted, claims=True) if capture else self._open
-
-    def _admitted(self, *, claims: bool = False) -> Services:
-        """The open vault, unless it is another user's. `claims` is for storing a user's words."""
-        services = self._open()
-        # A memory that agents are only given with `capture=False` is a team's.
-        if self._captures is not False:
-            self._admit(services, claims=claims)
-        return services
-
-    def _admit(self, services: Services, *, claims: bool) -> None:
-        services.core.speakers.admit(claims=claims)
+    asearch = _in_thread(search)
+    aadd_messages = _in_thread(add_messages)
+    aheartbeat = _in_thread(heartbeat)
+    atally = _in_thread(tally)
+    aabout = _in_thread(about)
+    awrite = _in_thread(write)
+    aforget = _in_thread(forget)
+    adebate = _in_thread(debate)
+    aextract = _in_thread(extract)
+    aconsolidate = _in_thread(consolidate)

@@ -1,12 +1,12 @@
-"""Settings, the order in which their sources win, and their types as keyword arguments.
+"""The settings: defaults and rules, which source wins, and their types as keyword arguments.
 
-settings.py holds their defaults and rules. A test keeps the two in step.
+A test keeps the settings and the keyword arguments in step.
 """
 
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 from zoneinfo import ZoneInfo, available_timezones
@@ -118,18 +118,12 @@ class DebateSettings(Section):
     models: dict[DebateRole, str] = {}
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel):
     """Every setting. docs/settings.md says what each one does."""
 
-    model_config = SettingsConfigDict(
-        env_prefix="BRAIN_",
-        env_nested_delimiter="__",
-        env_ignore_empty=True,
-        extra="forbid",
-        frozen=True,
-        protected_namespaces=(),
-        # An error must not quote a password.
-        hide_input_in_errors=True,
+    # An error must not quote a password.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, protected_namespaces=(), hide_input_in_errors=True
     )
 
     timezone: str | None = None
@@ -170,11 +164,6 @@ class Settings(BaseSettings):
     proactive: ProactiveSettings = ProactiveSettings()
     debate: DebateSettings = DebateSettings()
 
-    @classmethod
-    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
-        # load_settings reads the sources one by one, so that an error can name its origin.
-        return (sources["init_settings"],)
-
     @field_validator("timezone", mode="before")
     @classmethod
     def _known_zone(cls, value: object) -> str | None:
@@ -212,6 +201,14 @@ class Settings(BaseSettings):
         return provider.lower() + colon + name
 
 
+class _Environment(BaseSettings, Settings):
+    """Tells pydantic-settings how the settings are named as environment variables."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="BRAIN_", env_nested_delimiter="__", env_ignore_empty=True
+    )
+
+
 @cache
 def _zones() -> dict[str, str]:
     """By their names in lower case. Listing them opens hundreds of files."""
@@ -231,23 +228,26 @@ def load_settings(
             f"{vault_config[0]}: database_url cannot be set inside a vault;"
             " give it as an argument, as BRAIN_DATABASE_URL or in your own config.toml"
         )
+    variables = tuple(
+        (name, os.environ[name]) for name in os.environ if name[:6].upper() == "BRAIN_"
+    )
     layers = [
         (str(user_config), _read_toml(user_config)),
         (vault_config[0], own),
-        ("BRAIN_* environment variables", _read_environment()),
+        ("BRAIN_* environment variables", _read_environment(variables)),
         ("arguments", dict(arguments)),
     ]
     merged: dict[str, Any] = {}
-    # A check costs a millisecond or two, and a server opens a vault for each user.
-    for origin, values in (layer for layer in layers if layer[1]):
+    for origin, values in layers:
         for key, value in check_settings(values, origin).model_dump(exclude_unset=True).items():
             merged[key] = {**merged.get(key, {}), **value} if isinstance(value, dict) else value
     return Settings(**merged)
 
 
 def check_settings(values: Mapping[str, Any], origin: str) -> Settings:
+    """Validate the settings of one source. An error names `origin`."""
     try:
-        return Settings(**values)
+        return Settings(**{name.lower(): value for name, value in values.items()})
     except ValidationError as error:
         raise SettingsError(f"{origin}: {describe_invalid(error)}") from error
 
@@ -268,9 +268,11 @@ def _parse_toml(origin: str, data: bytes) -> dict[str, Any]:
         raise SettingsError(f"{origin}: {error}") from error
 
 
-def _read_environment() -> dict[str, Any]:
+@lru_cache(maxsize=1)
+def _read_environment(variables: tuple[tuple[str, str], ...]) -> Mapping[str, Any]:
+    """Parse the environment. That is slow, so it is done again only when `variables` change."""
     try:
-        return EnvSettingsSource(Settings)()
+        return EnvSettingsSource(_Environment)()
     except ValueError as error:
         raise SettingsError(f"BRAIN_* environment variables: {error}") from error
 
