@@ -27,6 +27,7 @@ from brain_graph.kinds.commitments.quoted import QuotedPromises
 from brain_graph.kinds.facts.keeping import FactRecords, Facts
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.happening import Happenings
+from brain_graph.kinds.ids import Ids
 from brain_graph.kinds.kind import Kind
 from brain_graph.kinds.lessons.learning import Learner
 from brain_graph.kinds.lessons.lesson import Lessons
@@ -155,7 +156,10 @@ class Services:
         self.agenda = agenda = Agenda(core, self.records, happenings, self.profile)
         self.about = Abouts(core, self.records, self.profile, agenda)
         self.tally = Tallies(core, happenings, self.profile)
-        self.read = Reader(core, self.working, self.consolidator, self.profile, self.about)
+        self.ids = Ids(core, self.profile)
+        self.read = Reader(
+            core, self.working, self.consolidator, self.profile, self.about, self.ids
+        )
         self.memories = Memories(core, self.profile)
         is_guessed = self.learner.quotes and not core.settings.shared
         follow_ups = FollowUps(core, self.profile) if is_guessed else None
@@ -246,10 +250,8 @@ class Services:
         dry_run: bool = False,
         asking: Asking | None = None,
     ) -> Forgotten:
-        key = self.read.full_id(require_text(key, "id"))
-        if message := self.read.message_with_thread(key):
-            key, thread_id = message.id, message.thread_id
-        return self._forgetter.forget(key, thread_id, dry_run=dry_run, asking=asking)
+        named = self.ids.resolve(require_text(key, "id"), thread_id).alone()
+        return self._forgetter.forget(named, thread_id, dry_run=dry_run, asking=asking)
 
     def forget_thread(self, thread_id: str, *, dry_run: bool = False) -> Forgotten:
         return self._forgetter.forget_thread(thread_id, dry_run=dry_run)

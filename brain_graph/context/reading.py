@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,15 +9,14 @@ from pydantic import BaseModel
 
 from brain_graph.context.answers.about import Abouts
 from brain_graph.core import Core
-from brain_graph.errors import AmbiguousError, InvalidInputError, NotFoundError, RefusedError
+from brain_graph.errors import InvalidInputError, NotFoundError, RefusedError
 from brain_graph.kinds.facts.facts import FACTS_NOTE
 from brain_graph.kinds.facts.profile import Profile
+from brain_graph.kinds.ids import Ids
 from brain_graph.kinds.working import WorkingMemory
 from brain_graph.language.fields import choose
-from brain_graph.language.ids import may_be_short, whole_id
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import thread_path
-from brain_graph.vault.akashic.identity import split_thread, with_thread
 from brain_graph.vault.akashic.messages import Message
 from brain_graph.vault.notes.parsing import as_markdown, without_comments
 from brain_graph.vault.paths import as_any_system_reads, clean_path, file_and_page, is_paged
@@ -57,11 +55,13 @@ class Reader:
         consolidator: Consolidator,
         profile: Profile,
         about: Abouts,
+        ids: Ids,
     ) -> None:
         self._core = core
         self._working = working
         self._profile = profile
         self._about = about
+        self._ids = ids
         self._consolidator = consolidator
 
     def __call__(
@@ -83,19 +83,6 @@ class Reader:
         if kind == "about":
             return Content(self._about(key).text)
         return self._file(key) if kind == "file" else self._identified(key, thread_id)
-
-    def full_id(self, key: str) -> str:
-        """Find the id that a prompt or the profile shows as `key`, or else return `key`."""
-        places = self._ids_ending_in(key) if may_be_short(key) else ()
-        return next(filter(None, (whole_id(key, ids) for ids in places)), key)
-
-    def _ids_ending_in(self, key: str) -> Iterator[Iterable[str]]:
-        """The places in which to look, the cheapest first."""
-        index, vault = self._core.search.index, self._core.vault
-        yield [*self._profile.view().by_id, *index.using(lambda: index.catalog.ids_ending_in(key))]
-        logs = vault.holding(layout.BRAIN, needles(parts=[key]), ".jsonl")
-        logs = [path for path in logs if not layout.is_under(path, layout.STORE)]
-        yield (str(row.get("id")) for path in logs for _, row in vault.rows(path).rows)
 
     def _file(self, typed: str) -> Content:
         vault, path = self._core.vault, clean_path(typed)
@@ -135,13 +122,14 @@ class Reader:
         return Content("\n".join(lines) or "Nothing has been noted in this thread yet.")
 
     def _identified(self, key: str, thread_id: str | None) -> Content:
-        key = self.full_id(key[1:-1] if key.startswith("[") and key.endswith("]") else key)
-        if found := self._core.features.find(key):
-            return record_content(found)
-        if message := self._message(key, thread_id):
+        named = self._ids.resolve(key, thread_id or None).alone()
+        key, chunks = named.id, named.chunks
+        if isinstance(named.line, Message):
             # What was said around it is often what is wanted, and the path opens that.
-            return replace(record_content(message), path=thread_path(message.thread_id))
-        if (chunks := self._core.search.chunks_of(key)) and chunks[0].kind != "note":
+            return replace(record_content(named.line), path=thread_path(named.line.thread_id))
+        if named.line:
+            return record_content(named.line)
+        if chunks and chunks[0].kind != "note":
             return Content("\n\n".join(chunk.text for chunk in chunks), chunks[0].path)
         try:
             note = self._file(self._renamed(key))
@@ -162,32 +150,6 @@ class Reader:
             moves = [str(e.data["path"]) for e in events if e.data.get("old_path") == path]
             path = next(filter(vault.version, moves[::-1]), moves[-1] if moves else path)
         return path + clean_path(key).removeprefix(first)
-
-    def _message(self, message_id: str, thread_id: str | None) -> Message | None:
-        """Of several threads that use this id, the caller's own."""
-        if named := self.message_with_thread(message_id):
-            return named
-        conversations = self._core.conversations
-        if thread_id and (own := conversations.log_at(thread_path(thread_id)).get(message_id)):
-            return own
-        paths = {c.file for c in self._core.search.chunks_of(message_id) if c.kind == "message"}
-        found = [m for path in paths if (m := conversations.log_at(path).get(message_id))]
-        if len(found) > 1:
-            ids = {m.thread_id: with_thread(m.id, thread_path(m.thread_id)) for m in found}
-            raise AmbiguousError(
-                f"Several threads have a message {message_id!r}; name one with thread_id, or use"
-                f" its full id: {', '.join(f'{ids[t]} in {t!r}' for t in sorted(ids)[:20])}",
-                candidates=sorted(ids),
-            )
-        return found[0] if found else None
-
-    def message_with_thread(self, key: str) -> Message | None:
-        """The message that a key such as "1@3fa2c9d0" names, whichever thread asks."""
-        if not (parts := split_thread(key)):
-            return None
-        paths = self._core.vault.files(layout.CONVERSATIONS, parts[1])
-        found = (self._core.conversations.log_at(path).get(parts[0]) for path in paths)
-        return next(filter(None, found), None)
 
 
 def _is_raw(path: str) -> bool:

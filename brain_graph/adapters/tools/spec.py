@@ -191,7 +191,7 @@ class Tool(Generic[A]):
                 refuse_what_is_off_the_record(given, call.run)
             # A prompt shows short ids, and a model passes them on.
             named = ((key, value) for key, value in arguments if key in _RECORD_IDS and value)
-            whole = {key: call.services.read.full_id(value) for key, value in named}
+            whole = {key: call.services.ids.whole(value) for key, value in named}
             result = self.work(call, arguments.model_copy(update=whole))
             return to_json({"success": True, **result}, self.prefix)
         except BrainError as error:

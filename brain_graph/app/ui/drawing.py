@@ -65,10 +65,7 @@ class Page:
         return _with_code(self.say.of(english)).format(*values)
 
     def named(self, key: str, thread_id: str | None = None) -> things.Thing | None:
-        if not self.visit:
-            return None
-        services = self.visit.services
-        return things.find(services, key if thread_id else services.read.full_id(key), thread_id)
+        return things.find(self.visit.services, key, thread_id) if self.visit else None
 
     def person(self, name: str) -> Person | None:
         """None for "me", "the team" and whoever else is not one person on record."""

@@ -9,7 +9,7 @@ from brain_graph.workflows.forgetting.result import Forgotten
 def what_would_go(visit: Visit) -> View:
     services, thread_id = visit.services, visit.asked.get("thread")
     is_thread = bool(thread_id and "id" not in visit.asked)
-    named = None if is_thread else find(services, services.read.full_id(visit.id), thread_id)
+    named = None if is_thread else find(services, visit.id, thread_id)
     if not (is_thread or named):
         return View("forgotten", {})
     try:

@@ -49,7 +49,8 @@ class Total:
 
 def records(visit: Visit) -> View:
     services, asked = visit.services, visit.asked
-    own = [each.kind for each in services.kinds if each.kind.name not in _BUILT_IN]
+    every = [each.kind.name for each in services.kinds]
+    own = [each.kind for each in services.kinds if services.kinds.is_developers(each.kind.name)]
     kind = services.kinds[asked.get("kind", own[0].name if own else "happening")].kind
     lines, is_past = things_of_kind(services, kind.name), asked.get("show") == "past"
     has_past = not all(is_current(line, visit.today) for line in lines)
@@ -57,7 +58,7 @@ def records(visit: Visit) -> View:
     page = paged(lines, asked)
     is_summed = "amount" in fields_of(kind) and not is_past
     context = {
-        "kinds": [*(each.name for each in own), *_BUILT_IN],
+        "kinds": list(dict.fromkeys([*(each.name for each in own), *_BUILT_IN, *every])),
         "kind": kind,
         "fields": fields_of(kind),
         "records": page,

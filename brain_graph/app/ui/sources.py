@@ -31,7 +31,7 @@ _BOOKKEEPING = {
 
 def source(visit: Visit) -> View | GoTo:
     services, thread_id = visit.services, visit.asked.get("thread")
-    key = services.read.full_id(visit.id)
+    key = services.ids.whole(visit.id)
     thing = find(services, key, thread_id)
     if thing is None and thread_id:
         raise NotFoundError(visit.say("There is nothing here now. It may have been forgotten."))

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from brain_graph.kinds.declared import ID_PREFIX, Declared, DeclaredRecords
+from brain_graph.kinds.declared import ID_PREFIX, Declared
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.kind import Record
@@ -83,24 +83,23 @@ def thing_of(line: Any, kind: str = "") -> Thing:
 
 def find(services: Services, key: str, thread_id: str | None = None) -> Thing | None:
     """None for what is gone. With `thread_id`, no other thread's message "1" is taken."""
-    core, log_at = services.core, services.core.conversations.log_at
-    if key.startswith(ID_PREFIX):
-        for records in services.kinds.declared():
-            if declared := records.folder.log.get(key):
-                return thing_of(declared, records.kind.name)
-    own = log_at(thread_path(thread_id)).get(key) if thread_id else None
-    if line := own or services.read.message_with_thread(key) or core.features.find(key):
+    named = services.ids.resolve(key, thread_id or None)
+    line, chunks = named.line, named.chunks
+    is_elsewhere = named.namesakes or (isinstance(line, Message) and line.thread_id != thread_id)
+    if thread_id and is_elsewhere and named.id == key and not is_unique(key):
+        return None
+    if named.namesakes:
+        return Thing(key, "message", key)
+    key = named.id
+    for kind, folder in services.kinds.folders().items() if key.startswith(ID_PREFIX) else ():
+        if declared := folder.log.get(key):
+            return thing_of(declared, kind)
+    if line:
         tasks = services.kinds["task"].all() if getattr(line, "task_id", None) else []
         return thing_of(next((task for task in tasks if task.id == key), line))
     if quote := services.profile.said().by_id.get(key):
         # An old prompt cites a quote that the model has since put into its own words.
         return find(services, quote.sources[0], quote.thread_id)
-    chunks = core.search.chunks_of(key)
-    if logs := {chunk.file for chunk in chunks if chunk.kind == "message"}:
-        if thread_id and not is_unique(key):
-            return None
-        said = log_at(logs.pop()).get(key) if len(logs) == 1 else None
-        return thing_of(said) if said else Thing(key, "message", key)
     if chunks and chunks[0].kind != "note":
         return Thing(key, chunks[0].kind, chunks[0].title or chunks[0].text)
     path = file_and_page(key)[0]
@@ -109,14 +108,12 @@ def find(services: Services, key: str, thread_id: str | None = None) -> Thing | 
 
 def things_of_kind(services: Services, name: str) -> list[Any]:
     """The stored lines of a kind, also those that no longer hold. The latest is first."""
-    records = services.kinds[name]
-    folders = {folder.model.kind: folder for folder in services.records.folders}
     if name == "fact":
         return services.facts.all(include_superseded=True)
-    if folder := records.folder if isinstance(records, DeclaredRecords) else folders.get(name):
+    if folder := services.kinds.folders().get(name):
         lines = sorted(folder.log.all(), key=lambda line: getattr(line, "happens_at", 0) or line.at)
         return lines[::-1]
-    return records.all(include_superseded=True)[::-1]
+    return services.kinds[name].all(include_superseded=True)[::-1]
 
 
 def linked_ids(line: Any, field: str) -> Sequence[str]:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 from brain_graph.core import Core, Feature, Log
 from brain_graph.errors import BrainError, VaultError
+from brain_graph.kinds.ids import Named
 from brain_graph.limits import require_text
 from brain_graph.sources.akashic.feature import events_about
 from brain_graph.vault import layout
@@ -56,17 +57,17 @@ class Forgetter:
 
     def forget(
         self,
-        key: str,
+        named: Named,
         thread_id: str | None,
         *,
         dry_run: bool = False,
         asking: Asking | None = None,
     ) -> Forgotten:
         """With `asking`, the request in that conversation goes too."""
-        if "." in key:
+        if "." in named.id:
             # It may be the path of a note that was deleted a moment ago.
             self._look_at_notes()
-        return self._run(key, targets.named_by(self._core, key, thread_id), dry_run, asking)
+        return self._run(named.id, targets.named_by(self._core, named, thread_id), dry_run, asking)
 
     def forget_thread(self, thread_id: str, *, dry_run: bool = False) -> Forgotten:
         require_text(thread_id, "thread_id")

@@ -1,36 +1,37 @@
-"""Works out what an id, a path or a thread names."""
+"""Works out what must be erased to forget an id, a path or a thread."""
 
 from brain_graph.core import Core
 from brain_graph.errors import AmbiguousError, NotFoundError, RefusedError
+from brain_graph.kinds.ids import Named
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import thread_path
+from brain_graph.vault.akashic.messages import Message
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.paths import clean_path, file_and_page
 from brain_graph.vault.rewriting import needles
 from brain_graph.vault.storage.protocol import Row
 
 
-def named_by(core: Core, key: str, thread_id: str | None) -> Erasure:
-    """The cheapest places are tried first. Only a stray or forgotten id has every log searched."""
+def named_by(core: Core, named: Named, thread_id: str | None) -> Erasure:
+    """What to erase for an id. Only a stray or forgotten id has every log searched."""
+    key, chunks = named.id, named.chunks
     if event := core.events.get(key):
         if messages := core.conversations.of_event(event, with_discarded=True):
             ids = {message.id for message in messages}
             return Erasure(ids={key}, thread_id=event.session_id, message_ids=ids)
         ids = {key, str(event.data.get("record_id", key))}
         return Erasure(ids=ids, names_files="path" in event.data)
-    if thread_id is not None:
-        own = core.conversations.log_at(thread_path(thread_id))
-        if own.get(key) or own.is_forgotten(key):
-            return Erasure(thread_id=thread_id, message_ids={key})
-    chunks = core.search.chunks_of(key)
-    if logs := {chunk.file for chunk in chunks if chunk.kind == "message"}:
-        said = filter(None, (core.conversations.log_at(path).get(key) for path in logs))
-        return _message(key, {message.thread_id for message in said})
+    if isinstance(named.line, Message):
+        return Erasure(thread_id=named.line.thread_id, message_ids={key})
+    if thread_id is not None and core.conversations.log_at(thread_path(thread_id)).is_forgotten(
+        key
+    ):
+        return Erasure(thread_id=thread_id, message_ids={key})
     if any(chunk.kind == "summary" for chunk in chunks):
         raise RefusedError(
             f"{key} is a summary, and is written again: forget the ids that it cites"
         )
-    if any(chunk.kind != "note" for chunk in chunks) or core.features.find(key):
+    if named.line or any(chunk.kind != "note" for chunk in chunks):
         return Erasure(ids={key})
     rows = [(path, row) for path, row in _rows_holding(core, key) if _names(path, row, key)]
     if rows and all(layout.is_under(path, layout.CONVERSATIONS) for path, _ in rows):
