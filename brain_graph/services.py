@@ -152,7 +152,7 @@ class Services:
         self.noticed = Noticed(core, self.kinds, self.profile)
         self.items = Items(core)
         store_feature.register(core, self.items)
-        self.thalamus = Thalamus(core, UserEdits(core, self.records, self.kinds.take_in).take_in)
+        self.thalamus = Thalamus(core, UserEdits(core, self.records, self.kinds).take_in)
         self.agenda = agenda = Agenda(core, self.records, happenings, self.profile)
         self.about = Abouts(core, self.records, self.profile, agenda)
         self.tally = Tallies(core, happenings, self.profile)

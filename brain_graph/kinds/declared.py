@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import date, datetime
+from functools import partial
 from typing import Any, ClassVar
 
 from brain_graph.core import Core
@@ -15,14 +16,8 @@ from brain_graph.language.sentences import clip, one_line
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.lookup import Lookup
-from brain_graph.vault.notes.parsing import (
-    RECORD_ID_PROPERTY,
-    Note,
-    parse_note,
-    render_note,
-    without_comments,
-    without_links,
-)
+from brain_graph.vault.notes import generated
+from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, without_links
 from brain_graph.vault.record_log import new_id
 from brain_graph.vault.transaction import Transaction
 
@@ -77,7 +72,9 @@ class DeclaredRecords(Records[V]):
     ) -> None:
         """`on_write` joins the transaction of each write."""
         super().__init__(core, kind)
-        self.folder = RecordFolder(core, f"{layout.RECORDS}/{kind.name}", Declared)
+        self.folder = RecordFolder(
+            core, f"{layout.RECORDS}/{kind.name}", Declared, self._properties
+        )
         self._on_write = on_write
         self._in_force = Lookup(
             self.folder.log, lambda line: () if line.superseded_by else self._keys(line.value)
@@ -95,24 +92,16 @@ class DeclaredRecords(Records[V]):
             self._every()
         return problems
 
-    def take_in(self, line: Declared, path: str, note: Note) -> None:
-        """Follow what the user did to a record's note: a move, or changed properties."""
-        if line.vault_path != path:
-            if line.superseded_by or self.folder.owns_note(line):
-                return  # A copy.
-            line = self.folder.save(line.updated(vault_path=path))
-        if line.note_is_behind:
-            self.folder.save(line.updated(note_is_behind=None), self._properties(line))
-            return
-        ours = parse_note(render_note(self._properties(line), "")).properties
-        typed = ((name, note.properties.get(name.lower())) for name in self._shown_fields(line))
-        edits = {
-            name: self._as_typed(name, texts)
-            for name, texts in typed
-            if texts is not None and texts != ours.get(name.lower(), [])
-        }
+    def take_in(self, record_id: str, edits: generated.Edits) -> None:
+        """Change a record by the properties that the user has edited in its note."""
         if edits:
-            self._change(line.id, edits, Provenance("note"))
+            fields = {name: self._as_typed(name, texts) for name, texts in edits.items()}
+            self._change(record_id, fields, Provenance("note"))
+
+    def users_part(self, line: Declared, text: str, *, comments: bool = True) -> str:
+        """Return what the user added to a record's note. All that is ours is in its properties."""
+        ours = {"type", RECORD_ID_PROPERTY, *map(str.lower, self._shown_fields(line))}
+        return generated.users_part(text, ours, comments=comments)
 
     def erase(self, erasure: Erasure, transaction: Transaction) -> None:
         """Add to `erasure` the records that rest on it, and delete the notes of all that go."""
@@ -131,7 +120,7 @@ class DeclaredRecords(Records[V]):
             erasure.ids.add(line.id)
             erasure.texts.append(line.text)
             if self.folder.owns_note(line):
-                self.folder.erase_note(line, users_lines, erasure, transaction)
+                self.folder.erase_note(line, partial(self.users_part, line), erasure, transaction)
 
     def step_back(self, ids: Collection[str]) -> None:
         """Put back in force what these records superseded, since they are about to go."""
@@ -218,7 +207,7 @@ class DeclaredRecords(Records[V]):
                 if other and other.id != after.id:
                     self.folder.save(other.updated(superseded_by=after.id))
                 with amending(self.folder.log, after.id, said, self._core.clock.now()):
-                    self.folder.save(after, self._differences(before, after))
+                    self.folder.change(before, after)
         return before.id
 
     def latest(self, record_id: str) -> Declared:
@@ -286,11 +275,6 @@ def in_words(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None else one_line(str(value)).strip()
-
-
-def users_lines(note_text: str) -> str:
-    """What the user wrote in a record's note. All that is ours is in its properties."""
-    return without_comments(parse_note(note_text).body).strip()
 
 
 def _as_property(value: Any) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
+from functools import partial
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel, model_validator
@@ -22,10 +23,12 @@ from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.names import digest, free_path, slug
+from brain_graph.vault.notes import generated
 from brain_graph.vault.notes.edits import edit_note, set_property
 from brain_graph.vault.notes.markdown import inline
 from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, render_note, wikilink
-from brain_graph.vault.record_log import LogLine, RecordLog, tombstone
+from brain_graph.vault.record_log import AS_IT_IS, LogLine, RecordLog, is_tombstone, tombstone
+from brain_graph.vault.rewriting import needles, stored_rows
 from brain_graph.vault.storage.protocol import Changes
 from brain_graph.vault.transaction import Transaction
 from brain_graph.vault.vault import Vault
@@ -228,9 +231,24 @@ def moment_of(when: DateLike | None, clock: Clock) -> datetime:
 class RecordFolder(Generic[N]):
     """The log and the notes of one kind. A write joins the open transaction, if there is one."""
 
-    def __init__(self, core: Core, folder: str, model: type[N]) -> None:
+    def __init__(
+        self,
+        core: Core,
+        folder: str,
+        model: type[N],
+        properties: Callable[[N], dict[str, Any]] = lambda record: {},
+        patch_body: Callable[[N | None, N, str], str] | None = None,
+    ) -> None:
+        """Say what of a note follows its record, and may be edited by the user.
+
+        Args:
+            properties: Gives those properties of a record's note.
+            patch_body: Takes a record before and after a change, and patches its note's text.
+        """
         self.path = folder
         self.model = model
+        self.properties = properties
+        self._patch_body = patch_body
         self.log = JoinedLog(core.vault, folder, model)
         self.by_note = Lookup(self.log, lambda record: filter(None, [record.vault_path]))
         self._read_from = Lookup(self.log.from_notes, lambda r: filter(None, [r.vault_path]))
@@ -298,6 +316,30 @@ class RecordFolder(Generic[N]):
             self.log.put(record)
         return record
 
+    def change(self, before: N | None, after: N) -> N:
+        """Store `after`, and patch what its note shows of `before`, or all of it for None."""
+        shown = self.properties(after)
+        patch = differences(self.properties(before), shown) if before else shown
+        edit = partial(self._patch_body, before, after) if self._patch_body else None
+        return self.save(after, patch, edit)
+
+    def catch_up(self, record: N) -> N | None:
+        """Update a note that was missing while its record changed.
+
+        Returns:
+            The record as its note was written until now, which tells the user's edits. None if
+            the log no longer has that version.
+        """
+        if not record.note_is_behind:
+            return record
+        with self._vault.transaction() as transaction:
+            rows = stored_rows(transaction, self.log.path, needles([record.id]))
+        own = (row for row in reversed(rows) if row.get("id") == record.id)
+        row = next((r for r in own if not (r.get("note_is_behind") or is_tombstone(r))), None)
+        written = None if row is None else self.model.model_validate(row, context=AS_IT_IS)
+        self.change(written, record.updated(note_is_behind=None))
+        return written and written.updated(vault_path=record.vault_path)
+
     def patch_note(
         self, record: N, properties: Mapping[str, Any], edit: Callable[[str], str] | None = None
     ) -> bool:
@@ -308,15 +350,13 @@ class RecordFolder(Generic[N]):
                 text = set_property(text, key, value)
             return edit(text) if edit else text
 
-        with self._vault.transaction() as transaction:
-            try:
-                if not self.owns_note(record):
-                    raise UnreadableFileError("it is missing")
-                edit_note(transaction, record.vault_path or "", patch)
-            except UnreadableFileError as error:
-                self._vault.warn(f"{record.vault_path}: not updated, because {error}")
-                return False
-        return True
+        try:
+            problem = "" if self.owns_note(record) else "it is missing"
+        except UnreadableFileError as error:
+            problem = str(error)
+        if problem:
+            self._vault.warn(f"{record.vault_path}: not updated, because {problem}")
+        return not problem and generated.rewrite(self._vault, record.vault_path or "", patch)
 
     def erase_note(
         self, record: N, users_part: Callable[[str], str], erasure: Erasure, files: Transaction
@@ -329,12 +369,7 @@ class RecordFolder(Generic[N]):
             files.append(_MARKED_NOTES, [tombstone(_MARKED_NOTES, note_id(path))])
             erasure.kept_notes.append(path)
             return
-        if added := users_part(decode(files.read(path) or b"")):
-            beside = free_path(layout.CEO, "kept-from-a-forgotten-note", files.exists)
-            files.write(beside, added + "\n")
-            erasure.kept_notes.append(beside)
-        files.delete(path)
-        erasure.deleted_notes.append(path)
+        generated.erase(files, path, users_part(decode(files.read(path) or b"")), erasure)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from brain_graph.core import Core, Feature, Log
 from brain_graph.errors import InvalidInputError, NotFoundError, SettingsError
-from brain_graph.kinds.declared import ID_PREFIX, Declared, DeclaredRecords, users_lines
+from brain_graph.kinds.declared import ID_PREFIX, Declared, DeclaredRecords
 from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.happening import Happening, Happenings
 from brain_graph.kinds.kind import Kind, Records
@@ -25,7 +25,7 @@ from brain_graph.limits import MAX_KINDS
 from brain_graph.search.documents import KINDS, Document, FileSource, LogSource
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
-from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, Note, parse_note
+from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, parse_note
 from brain_graph.vault.record_log import AS_IT_IS, LogLine, RecordLog
 from brain_graph.vault.transaction import Transaction
 
@@ -117,11 +117,10 @@ class Kinds:
         if known != stored:
             self._log.put(stored)
 
-    def take_in(self, path: str, note: Note) -> bool:
-        """Follow the user's edits if this note shows a declared record, and say if it does."""
-        if found := self._line(note.first(RECORD_ID_PROPERTY) or ""):
-            found[0].take_in(found[1], path, note)
-        return found is not None
+    def declared_line(self, record_id: str) -> tuple[DeclaredRecords[Any], Declared] | None:
+        """Find a record of a declared kind, and return the kind's records and its line."""
+        kinds = self.declared() if record_id.startswith(ID_PREFIX) else ()
+        return next(((k, line) for k in kinds if (line := k.folder.log.get(record_id))), None)
 
     def misfits(self) -> list[str]:
         """A message for each record that its schema no longer reads."""
@@ -138,20 +137,16 @@ class Kinds:
                     self._opened[name] = stored.get(name), records
             return [self._opened[name][1] for name in (*self._given, *stored)]
 
-    def _line(self, record_id: str) -> tuple[DeclaredRecords[Any], Declared] | None:
-        kinds = self.declared() if record_id.startswith(ID_PREFIX) else ()
-        return next(((k, line) for k in kinds if (line := k.folder.log.get(record_id))), None)
-
     def _shown(self, record_id: str) -> BaseModel | None:
-        if (found := self._line(record_id)) is None:
+        if (found := self.declared_line(record_id)) is None:
             return None
         fields = {"kind": found[0].kind.name, **found[1].to_row()}
         return LogLine.model_validate(fields, context=AS_IT_IS)
 
     def _read_note(self, path: str, text: str) -> list[Document]:
         """The user's own lines, as a part of the record. Its properties are in the log."""
-        found = self._line(parse_note(text).first(RECORD_ID_PROPERTY) or "")
-        if not found or not (added := users_lines(text)):
+        found = self.declared_line(parse_note(text).first(RECORD_ID_PROPERTY) or "")
+        if not found or not (added := found[0].users_part(found[1], text, comments=False)):
             return []
         own = found[1].documents(found[0].folder.log.path)
         return [replace(document, text=added, path=found[1].vault_path or path) for document in own]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from brain_graph.kinds import plugin
 from brain_graph.kinds.commitments.lines import remark_on
 from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.linked import LinkedRecords
@@ -11,19 +12,18 @@ from brain_graph.kinds.people.pages import PAGE_BLOCK
 from brain_graph.search.documents import Document, FileSource, LogSource, Source
 from brain_graph.search.note_source import NoteReader
 from brain_graph.vault import layout
-from brain_graph.vault.notes import markdown
-from brain_graph.vault.notes.edits import block, checkboxes, set_block
+from brain_graph.vault.notes import generated, markdown
+from brain_graph.vault.notes.edits import checkboxes
 from brain_graph.vault.notes.parsing import (
     RECORD_ID_PROPERTY,
     parse_note,
-    without_comments,
     without_links,
 )
 
-_OUR_PROPERTIES = re.compile(
-    rf"{RECORD_ID_PROPERTY}|type|title|date|participants|meeting|status|confidence|supersedes"
-    r"|superseded_by|name|aliases|role|company|relationship|merged_into|due_date|assigned_to"
-    r"|email|phone"
+_OUR_PROPERTIES = frozenset(
+    f"{RECORD_ID_PROPERTY} type title date participants meeting status confidence supersedes"
+    " superseded_by name aliases role company relationship merged_into due_date assigned_to"
+    " email phone".split()
 )
 _OUR_HEADINGS = (
     "Notes|Decisions?|Action Items|Participants|Context|Reasoning|Alternatives Considered"
@@ -33,9 +33,8 @@ _OUR_HEADINGS = (
 # Our headings, and the lines that show a commitment, an outcome or a link that we made.
 _OUR_LINE = re.compile(
     rf"## (?:{_OUR_HEADINGS})|- \[.\] .* \^com-\w+.*|- \d{{4}}-\d\d-\d\d \(\w+\): .*"
-    r"|- \[\[(?:_brain/|\d{4}-\d\d-\d\d-)[^\]]*\]\]|- None recorded|- \(forgotten\)"
+    r"|- \[\[(?:_brain/|\d{4}-\d\d-\d\d-)[^\]]*\]\]|- \(forgotten\)"
 )
-_PLUGIN_COMMITMENT = re.compile(r"- \[.\] .*? — ")
 
 
 def documents_of(log_path: str, record: NotedRecord) -> list[Document]:
@@ -61,36 +60,31 @@ def note_source(
         record = records.shown_in(path) if may_be_ours or "\ntype: " in text else None
         if record is None:
             return read_note(path, text)
-        added = users_additions(records, record, text)
+        added = users_additions(records, record, text, comments=False)
         return [replace(document, text=added) for document in record.documents(path) if added]
 
     return FileSource(owns, read)
 
 
-def users_additions(records: LinkedRecords, record: NotedRecord, note_text: str) -> str:
+def users_additions(
+    records: LinkedRecords, record: NotedRecord, note_text: str, *, comments: bool = True
+) -> str:
     """The properties and lines of a record's note that the record does not hold."""
     own = record.documents("")
     known = "\n".join(f"{doc.title}\n{doc.text}\n{' '.join(doc.people)}" for doc in own)
     known += "\n" + markdown.prose(known)
     known += "\n" + "\n".join(markdown.inline(line) for line in known.splitlines())
     whole_lines = set(map(_words, known.splitlines()))
-    if block(note_text, PAGE_BLOCK) is not None:
-        note_text = set_block(note_text, PAGE_BLOCK, "")
     note = parse_note(note_text)
-    is_plugins = RECORD_ID_PROPERTY not in note.properties
-    added = [
-        f"{key}: {', '.join(values)}"
-        for key, values in note.properties.items()
-        if values and not _OUR_PROPERTIES.fullmatch(key)
-    ]
-    added += (
-        line
-        for line in without_comments(note.body).splitlines()
-        if not (_OUR_LINE.fullmatch(line) or (is_plugins and _PLUGIN_COMMITMENT.match(line)))
-        and (words := _words(line)) not in whole_lines
-        and words not in known
+
+    def is_ours(line: str) -> bool:
+        is_known = (words := _words(line)) in whole_lines or words in known
+        return is_known or bool(_OUR_LINE.fullmatch(line)) or plugin.wrote_line(note, line)
+
+    added = generated.users_part(
+        note_text, _OUR_PROPERTIES, our_block=PAGE_BLOCK, is_our_line=is_ours, comments=comments
     )
-    return "\n".join([*added, *_remarks(records, note_text)])
+    return "\n".join(filter(None, [added, *_remarks(records, note_text)]))
 
 
 def _remarks(records: LinkedRecords, note_text: str) -> Iterator[str]:

@@ -58,14 +58,12 @@ class Timeline:
         self._promised = _ByDay(core.clock, records.commitments.folder)
         self._completed = _ByDay(core.clock, records.commitments.folder, "completed_at")
         self._questions = _ByDay(core.clock, records.questions)
-        self._entries = Lookup(working.log, lambda entry: [str(core.clock.day_of(entry.timestamp))])
 
     def between(self, first: date, last: date) -> Stretch:
         """What happened from the day `first` to the day `last`, both included."""
         clock = self._core.clock
         days = [str(first + timedelta(number)) for number in range((last - first).days + 1)]
         events = self._core.events.between(clock.start_of(first), clock.end_of(last))
-        older = (e for e in self.working.plugin_entries() if str(clock.day_of(e.timestamp)) in days)
         return Stretch(
             events,
             edits=list(filter(self._is_edit, events)),
@@ -74,7 +72,7 @@ class Timeline:
             promised=[owed for owed in self._promised.on(days) if not owed.is_history],
             completed=self._completed.on(days),
             questions=self._questions.on(days),
-            entries=sorted([*self._entries.find(*days), *older], key=lambda e: e.timestamp),
+            entries=sorted(self.working.on_days(days), key=lambda e: e.timestamp),
         )
 
     def possible_days(self) -> set[date]:
@@ -102,7 +100,7 @@ class Timeline:
         for folder in self.records.folders:
             if folder is not self.records.people.folder:
                 yield from (record.at for record in folder.log.all() if not record.is_history)
-        yield from (e.timestamp for e in (*self.working.log.all(), *self.working.plugin_entries()))
+        yield from (e.timestamp for e in self.working.all())
 
     def _is_edit(self, event: Event) -> bool:
         path = event.data.get("path") if event.type in _NOTE_EDITS else None

@@ -1,16 +1,14 @@
 """What an agent notes down while it works, kept for each thread."""
 
-import json
+from collections.abc import Sequence
 from datetime import UTC
 from functools import lru_cache
-from typing import Any, Literal
-
-from pydantic import ValidationError
+from typing import Literal
 
 from brain_graph.core import Core, Feature, Log
 from brain_graph.errors import BrainError, UnreadableFileError
+from brain_graph.kinds import plugin
 from brain_graph.kinds.decisions.decisions import Decisions, title_for
-from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.linked.models import Decision
 from brain_graph.language.dates.clock import Timestamp
 from brain_graph.language.fields import choose
@@ -26,7 +24,6 @@ from brain_graph.vault.transaction import Transaction
 
 DEFAULT_THREAD = "default"
 ENTRIES = f"{layout.WORKING}/entries.jsonl"
-PLUGIN_ENTRIES = f"{layout.WORKING}/session.json"
 
 EntryType = Literal["working", "scratch", "decision"]
 
@@ -55,15 +52,16 @@ class WorkingMemory:
         self._core = core
         self._decisions = decisions
         self._by_thread = Lookup(self.log, lambda entry: [entry.thread_id])
+        self._by_day = Lookup(self.log, lambda entry: [str(core.clock.day_of(entry.timestamp))])
         self._read_inherited = lru_cache(maxsize=1)(
-            lambda _: read_plugin_entries(core.vault.read_text(PLUGIN_ENTRIES))
+            lambda _: read_plugin_entries(core.vault.read_text(plugin.SESSION))
         )
         core.features.register(
             Feature(
                 logs=[Log(ENTRIES, Entry)],
                 sources=[
                     LogSource(ENTRIES.__eq__, Entry, _documents),
-                    FileSource(PLUGIN_ENTRIES.__eq__, _plugin_documents),
+                    FileSource(plugin.SESSION.__eq__, _plugin_documents),
                 ],
                 find=self.find,
                 erase=self._erase,
@@ -121,24 +119,38 @@ class WorkingMemory:
     def entries(self, thread_id: str | None) -> list[Entry]:
         """Oldest first. The plugin's entries belong to the default thread."""
         thread_id = thread_id or DEFAULT_THREAD
-        inherited = self.plugin_entries() if thread_id == DEFAULT_THREAD else []
+        inherited = self._inherited() if thread_id == DEFAULT_THREAD else []
         return inherited + self._by_thread.find(thread_id)
 
     def latest_context(self, thread_id: str | None) -> Entry | None:
         """The entry that set this thread's summary; for a thread without one, any thread's."""
-        own, everyones = self.entries(thread_id), self.plugin_entries() + self.log.all()
+        own, everyones = self.entries(thread_id), self.all()
         return next((entry for entry in reversed(everyones + own) if entry.context_summary), None)
 
     def find(self, entry_id: str) -> Entry | None:
-        inherited = (entry for entry in self.plugin_entries() if entry.id == entry_id)
+        inherited = (entry for entry in self._inherited() if entry.id == entry_id)
         return self.log.get(entry_id) or next(inherited, None)
 
-    def plugin_entries(self) -> list[Entry]:
+    def all(self) -> list[Entry]:
+        """List the entries of every thread, oldest first."""
+        return self._inherited() + self.log.all()
+
+    def on_days(self, days: Sequence[str]) -> list[Entry]:
+        """List the entries that were written on these ISO days."""
+        day_of = self._core.clock.day_of
+        inherited = [entry for entry in self._inherited() if str(day_of(entry.timestamp)) in days]
+        return self._by_day.find(*days) + inherited
+
+    def path_of(self, entry: Entry) -> str:
+        """Return the path of the file that holds an entry."""
+        return ENTRIES if self.log.get(entry.id) else plugin.SESSION
+
+    def _inherited(self) -> list[Entry]:
         """The entries that opencode-plugin-brain left, in our shape."""
         vault = self._core.vault
         try:
-            is_there = vault.exists(PLUGIN_ENTRIES)
-            return self._read_inherited(vault.version(PLUGIN_ENTRIES)) if is_there else []
+            is_there = vault.exists(plugin.SESSION)
+            return self._read_inherited(vault.version(plugin.SESSION)) if is_there else []
         except BrainError as error:
             vault.warn(str(error))
             return []
@@ -147,27 +159,21 @@ class WorkingMemory:
         """Our own entries go by their ids, and the plugin's are in a file of its own."""
         if erasure.is_whole_thread:
             erasure.ids |= {entry.id for entry in self.entries(erasure.thread_id)}
-        if found := [entry for entry in self.plugin_entries() if entry.id in erasure.ids]:
+        if found := [entry for entry in self._inherited() if entry.id in erasure.ids]:
             erasure.texts += filter(None, (t for e in found for t in (e.content, e.reasoning)))
             erasure.days |= {entry.timestamp.astimezone(UTC).date() for entry in found}
-            session = self._core.vault.read_json(PLUGIN_ENTRIES)
-            kept = [row for row in session["entries"] if plugin_entry(row).id not in erasure.ids]
-            transaction.write_json(PLUGIN_ENTRIES, {**session, "entries": kept})
+            session = self._core.vault.read_json(plugin.SESSION)
+            transaction.write_json(plugin.SESSION, plugin.session_without(session, erasure.ids))
             transaction.append(ENTRIES, [tombstone(ENTRIES, entry.id) for entry in found])
 
 
 def read_plugin_entries(text: str) -> list[Entry]:
     try:
-        return [plugin_entry(row) for row in json.loads(text)["entries"]]
-    except (ValueError, KeyError, TypeError, RecursionError, ValidationError) as error:
+        return [Entry.model_validate(row) for row in plugin.session_rows(text)]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise UnreadableFileError(
-            f"{PLUGIN_ENTRIES}: is not the plugin's list of entries"
+            f"{plugin.SESSION}: is not the plugin's list of entries"
         ) from error
-
-
-def plugin_entry(row: dict[str, Any]) -> Entry:
-    entry_id = content_id("mem", row["timestamp"], row["content"])
-    return Entry.model_validate({**row, "id": entry_id})
 
 
 def _with_speaker(content: str, speaker: str | None) -> str:

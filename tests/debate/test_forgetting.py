@@ -28,3 +28,13 @@ def test_a_memo_can_be_forgotten(brain, vault):
     call(brain, "brain_forget", id=brain.debate("Should we raise zeppelin prices?")["debate_id"])
     call(brain, "brain_forget", id=brain.review(decision)["review_id"])
     assert holding(vault, "zeppelin") == holding(vault, "review-raise") == memos(vault) == []
+
+
+def test_the_users_lines_outlive_a_forgotten_memo(brain, vault):
+    two_failures(brain)
+    debate = brain.debate("Should we raise zeppelin prices?")
+    memo = vault / debate["vault_path"]
+    memo.write_text(memo.read_text() + "\nMy own thought.\n")
+    (kept,) = brain.forget(debate["debate_id"]).kept_notes
+    assert (vault / kept).read_text() == "My own thought.\n"
+    assert holding(vault, "zeppelin") == []

@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from pydantic import BaseModel
 
 from tests.support.harness import call, edit_note, file_bytes, write_note
 
@@ -296,3 +297,61 @@ def test_a_property_that_the_user_adds_is_searchable(vault, brain, meeting):
     edit_note(vault, ana.vault_path, "role:", "city: Valparaiso\nrole:")
     brain.sync()
     assert [hit.id for hit in brain.search("Valparaiso")] == [ana.id]
+
+
+def test_an_edit_made_while_the_note_was_away_counts_beside_our_change(
+    vault, brain, meeting, tmp_path
+):
+    paths = {"ana.md": brain.people.find("Ana").vault_path, "kickoff.md": meeting.vault_path}
+    edit_note(vault, paths["ana.md"], "company:", "company: Larkspool")
+    edit_note(vault, paths["kickoff.md"], "[ ]", "[x]")
+    people, commitments = brain.people, brain.commitments
+    for name, path in paths.items():
+        (vault / path).rename(tmp_path / name)
+    people.update("Ana", role="CFO")
+    commitments.update(meeting.commitment_ids[0], due_date="2026-04-01")
+    for name in paths:
+        (tmp_path / name).rename(vault / name)
+    for _ in range(2):
+        assert (owed(brain)["status"], owed(brain)["due_date"]) == ("done", "2026-04-01")
+        assert (people.find("Ana").role, people.find("Ana").company) == ("CFO", "Larkspool")
+    assert "role: CFO\ncompany: Larkspool" in (vault / "ana.md").read_text()
+
+
+def test_a_note_that_comes_back_to_a_log_with_no_older_version_takes_its_values(
+    vault, brain, meeting, tmp_path
+):
+    (vault / meeting.vault_path).rename(tmp_path / "away.md")
+    brain.commitments.update(meeting.commitment_ids[0], status="done")
+    log = vault / "_brain/ceo/commitments/commitments.jsonl"
+    log.write_text(log.read_text().splitlines(keepends=True)[-1])
+    (tmp_path / "away.md").rename(vault / meeting.vault_path)
+    assert owed(brain)["status"] == "done"
+    assert "- [x] Send" in (vault / meeting.vault_path).read_text()
+
+
+def test_the_users_comments_are_not_searched_and_outlive_the_record(vault, brain):
+    decision = brain.decisions.log("Database", "Use MySQL").record
+    edit_note(vault, decision.vault_path, "Use MySQL", "Use MySQL %% a heron %%\n\n<!-- herons -->")
+    brain.sync()
+    assert brain.search("heron") == []
+    (kept,) = brain.forget(decision.id).kept_notes
+    assert (vault / kept).read_text() == "%% a heron %%\n\n<!-- herons -->\n"
+
+
+def test_a_declared_records_note_is_reconciled_like_a_built_in_ones(vault, open_brain):
+    class Order(BaseModel):
+        status: str
+
+    brain = open_brain(kinds=[Order])
+    order = brain.records("order").add({"status": "packed"})
+    (note,) = (vault / "_brain/records/order").glob("*.md")
+    moved = "_brain/records/order/Mine.md"
+    write_note(vault, moved, note.read_text().replace("status: packed", "status: lost\nvia: heron"))
+    brain.sync()
+    note.unlink()
+    brain.sync()
+    assert brain.records("order").get(order.id).value.status == "lost"
+    assert [hit.id for hit in brain.search("heron")] == [order.id]
+    (kept,) = brain.forget(order.id).kept_notes
+    assert (vault / kept).read_text() == "via: heron\n"

@@ -18,7 +18,6 @@ from brain_graph.kinds.folder import (
     RecordFolder,
     Saved,
     content_id,
-    differences,
     moment_of,
 )
 from brain_graph.kinds.linked.models import Commitment, CommitmentStatus
@@ -78,7 +77,9 @@ class Commitments:
     """
 
     def __init__(self, core: Core, people: People, on_change: Callable[[], None]) -> None:
-        self.folder = RecordFolder(core, layout.COMMITMENTS, Commitment)
+        self.folder = RecordFolder(
+            core, layout.COMMITMENTS, Commitment, self._properties, self._patch_line
+        )
         self._by_person = Lookup(self.folder.log, lambda owed: keys_in(owed.assigned_to))
         self._core = core
         self._people = people
@@ -132,7 +133,7 @@ class Commitments:
                     vault_path=self.folder.new_path(description, now.date()),
                 )
                 record = self.announce(draft, thread_id)
-                properties = {"title": description, "date": now.date(), **self.properties(record)}
+                properties = {"title": description, "date": now.date(), **self._properties(record)}
                 self.folder.add(
                     record, properties, markdown.body(description, {}, self.line(record))
                 )
@@ -177,7 +178,7 @@ class Commitments:
                 after = after.updated(changed_at=now)
                 self.log_change(before, after, now)
                 introduced.warnings += self._patch_own_note(before, after) if by_hand else []
-                after = self.show(before, after)
+                after = self.folder.change(before, after)
                 self._on_change()
         return Saved(after, introduced.warnings)
 
@@ -263,23 +264,22 @@ class Commitments:
             commitment, owner, language, self.folder.link(commitment, commitment.description)
         )
 
-    def properties(self, commitment: Commitment) -> dict[str, Any]:
-        """Of a commitment's own note. One from a meeting is only a line in the meeting's."""
+    def _properties(self, commitment: Commitment) -> dict[str, Any]:
+        """Return those of a commitment's own note. One from a meeting is only a line in its."""
+        if commitment.is_from_meeting:
+            return {}
         return {
             "status": commitment.status,
             "due_date": commitment.due,
             "assigned_to": self._people.link(commitment.assigned_to),
         }
 
-    def show(self, before: Commitment, after: Commitment) -> Commitment:
-        """Store `after`, and patch what its note shows of `before`."""
-        patch = differences(self.properties(before), self.properties(after))
-        link = self._people.link(after.assigned_to)
-        return self.folder.save(
-            after,
-            None if after.is_from_meeting else patch,
-            lambda text: patch_line(text, before, after, link),
-        )
+    def _patch_line(self, before: Commitment | None, after: Commitment, text: str) -> str:
+        if before is None:
+            # What the line shows is unknown, so every part of it counts as changed.
+            other = "done" if after.is_open else "pending"
+            before = after.updated(status=other, due_date="?", assigned_to="?")
+        return patch_line(text, before, after, self._people.link(after.assigned_to))
 
     def _patch_own_note(self, before: Commitment, after: Commitment) -> list[str]:
         """Return a warning if the user's own line still says something else."""

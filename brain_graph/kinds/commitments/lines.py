@@ -1,7 +1,6 @@
 """A commitment as one checkbox line: `- [ ] task — [[person]] (due: 2026-03-05) ^id`."""
 
 import re
-from dataclasses import dataclass
 from functools import partial
 
 from brain_graph.kinds.linked.models import Commitment, CommitmentStatus
@@ -25,15 +24,6 @@ _DUES = re.compile(
     re.IGNORECASE,
 )
 _ASSIGNEE = re.compile(r" — (\[\[[^\[\]]+\]\])")
-
-
-@dataclass(frozen=True)
-class ShownCommitment:
-    """What a line says now. The assignee is known only when it is a link."""
-
-    status: CommitmentStatus | None
-    due: str
-    assignee_link: str | None
 
 
 def render_line(
@@ -61,7 +51,8 @@ def find_line(boxes: list[Checkbox], commitment: Commitment) -> Checkbox | None:
     return next(by_id, None) or next(by_words, None)
 
 
-def read_line(box: Checkbox, commitment: Commitment) -> ShownCommitment:
+def read_line(box: Checkbox, commitment: Commitment) -> dict[str, list[str]]:
+    """Return what a line says now, as a note's properties. An assignee must be a link."""
     status = next((name for name, mark in MARKS.items() if mark == box.mark.lower()), None)
     # An empty box only says "not done": the plugin and Obsidian show other states with it too.
     if status == "pending" and commitment.status != "done" and not box.block_id:
@@ -69,8 +60,11 @@ def read_line(box: Checkbox, commitment: Commitment) -> ShownCommitment:
     dues = [(due["day"] or due["date"]).strip() for due in _DUES.finditer(box.text)] or [""]
     # Of two dates on one line, the user has edited the one that differs.
     due = next((due for due in reversed(dues) if due != shown_due(commitment)), dues[0])
-    assignee = _ASSIGNEE.search(box.text)
-    return ShownCommitment(status, due, assignee[1] if assignee else None)
+    return {
+        "status": [status] if status else [],
+        "due_date": [due],
+        "assigned_to": _ASSIGNEE.findall(box.text),
+    }
 
 
 def remark_on(box: Checkbox, commitment: Commitment) -> str:

@@ -116,7 +116,9 @@ class Decisions:
     """
 
     def __init__(self, core: Core, people: People, on_change: Callable[[], None]) -> None:
-        self.folder = RecordFolder(core, layout.DECISIONS, Decision)
+        self.folder: RecordFolder[Decision] = RecordFolder(
+            core, layout.DECISIONS, Decision, lambda d: self.notes.changing_properties(d)
+        )
         self.history = DecisionHistory(core.clock, self.folder.log, people)
         self.notes = DecisionNotes(core, self.folder, people)
         self._core = core

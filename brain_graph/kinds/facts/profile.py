@@ -34,7 +34,7 @@ from brain_graph.search.note_source import NoteReader
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import thread_path
 from brain_graph.vault.erasure import Erasure
-from brain_graph.vault.notes.edits import edit_note
+from brain_graph.vault.notes import generated
 from brain_graph.vault.record_log import LogLine, RecordLog
 from brain_graph.vault.transaction import Transaction
 
@@ -337,12 +337,11 @@ class Profile:
         history = [fact for fact in view.history[::-1] if not fact.withdrawn]
         language, day_of = self._language(current), self._core.clock.day_of
         with self._core.vault.transaction() as transaction:
-            if not transaction.exists(FACTS_NOTE):
-                transaction.write(FACTS_NOTE, note.empty_note(language))
-            edit_note(
-                transaction,
+            generated.rewrite(
+                self._core.vault,
                 FACTS_NOTE,
                 lambda text: note.with_list(text, [*listed, *history], language, day_of),
+                new=note.empty_note(language),
             )
             return decode(transaction.read(FACTS_NOTE) or b"")
 

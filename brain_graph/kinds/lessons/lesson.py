@@ -133,7 +133,7 @@ class Lessons(DeclaredRecords[Lesson]):
             if not (said.sources and is_counted) and not is_late:
                 after = line.updated(**self._content(line.value | fields))
                 with amending(self.folder.log, line.id, said, self._core.clock.now()):
-                    self.folder.save(after, self._differences(line, after))
+                    self.folder.change(line, after)
         return line.id
 
     def learn_from_review(

@@ -6,19 +6,20 @@ from functools import partial
 from typing import Any
 
 from brain_graph.core import Core, Feature, Log
+from brain_graph.kinds import plugin
 from brain_graph.kinds.commitments.lines import find_line
 from brain_graph.kinds.folder import NotedRecord, RecordFolder
 from brain_graph.kinds.linked.linked import LinkedRecords
-from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Person
+from brain_graph.kinds.linked.models import Commitment, Meeting, Person
 from brain_graph.kinds.people.names import keys_in, name_key, replacing_names
 from brain_graph.kinds.searching import record_sources, users_additions
 from brain_graph.vault import layout
-from brain_graph.vault.erasure import Erasure, data_of
+from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.names import digest
 from brain_graph.vault.notes.edits import checkboxes, edit_note, without_line
 from brain_graph.vault.notes.parsing import note_name
 from brain_graph.vault.record_log import tombstone
-from brain_graph.vault.rewriting import Needles, needles, stored_rows
+from brain_graph.vault.rewriting import needles, stored_rows
 from brain_graph.vault.storage.protocol import Row
 from brain_graph.vault.transaction import Transaction
 
@@ -125,23 +126,11 @@ class _Eraser:
         if self._names:
             erasure.name_digests |= set(map(digest, self._name_keys))
             erasure.listed_in |= erasure.altered
-        told = mentions | self._plugin_marks()
+        told = mentions | plugin.event_marks(self._gone)
+        is_event_of = partial(plugin.is_event_of, self._gone)
         for path in vault.holding(layout.EVENTS, told):
-            erasure.ids |= erasure.erase_rows(transaction, path, self._is_plugin_event_of, told)
+            erasure.ids |= erasure.erase_rows(transaction, path, is_event_of, told)
             erasure.alter_rows(transaction, path, self._without_mentions, mentions)
-
-    def _plugin_marks(self) -> Needles:
-        names = ("event_id", "vault_path", "description", "decision")
-        return needles(filter(None, (getattr(r, name, None) for r in self._gone for name in names)))
-
-    def _is_plugin_event_of(self, row: Row) -> bool:
-        """The plugin's events name no record id, only its note or its words."""
-        if "record_id" in (data := data_of(row)):
-            return False
-        return any(
-            _tells_of(record, data) or (record.event_id and record.event_id == row.get("id"))
-            for record in self._gone
-        )
 
     def _without_mentions(self, fields: Row) -> Row:
         """A record's or an event's fields without the forgotten ids and names."""
@@ -229,19 +218,3 @@ class _Eraser:
                 flags=re.M,
             )
         return text
-
-
-def _tells_of(record: NotedRecord, data: Row) -> bool:
-    if isinstance(record, Commitment):
-        shown = (data.get("description"), data.get("assigned_to"))
-        return shown == (record.description, record.assigned_to)
-    if isinstance(record, Decision):
-        # Its note may have moved since, so the path is not enough.
-        shown = (data.get("title"), data.get("decision"))
-        if shown == (record.title, record.decision) or shown[1] == record.id:
-            return True
-    return (
-        isinstance(record, Decision | Meeting)
-        and not record.from_note
-        and data.get("vault_path", "") == record.vault_path
-    )

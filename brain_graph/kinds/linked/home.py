@@ -15,8 +15,8 @@ from brain_graph.language.languages import Language, language_of, say
 from brain_graph.language.sentences import clip
 from brain_graph.vault import layout
 from brain_graph.vault.lookup import Lookup
-from brain_graph.vault.notes import markdown
-from brain_graph.vault.notes.edits import block, checkboxes, edit_note, set_block
+from brain_graph.vault.notes import generated, markdown
+from brain_graph.vault.notes.edits import block, checkboxes, set_block
 from brain_graph.vault.projection import Projection
 from brain_graph.vault.record_log import R, RecordLog
 
@@ -137,7 +137,7 @@ class Home:
                 text = set_block(text, _ALERTS, "\n".join(kept))
             return set_block(text, _BLOCK, self._overview(closed_on_home(text)))
 
-        self._edit(rewrite)
+        generated.rewrite(self._core.vault, layout.HOME, rewrite, new="# Home\n")
 
     def show_alerts(self, shown: str) -> None:
         """Put Markdown above the lists. A line may end in `^[id]` to name its commitment."""
@@ -150,16 +150,7 @@ class Home:
 
         with self._core.vault.transaction():
             self.refresh()
-            self._edit(rewrite)
-
-    def _edit(self, rewrite: Callable[[str], str]) -> None:
-        with self._core.vault.transaction() as transaction:
-            if not transaction.exists(layout.HOME):
-                transaction.write(layout.HOME, "# Home\n")
-            try:
-                edit_note(transaction, layout.HOME, rewrite)
-            except UnreadableFileError as error:
-                self._core.vault.warn(f"{layout.HOME}: not updated, because {error}")
+            generated.rewrite(self._core.vault, layout.HOME, rewrite, new="# Home\n")
 
     def _overview(self, closed: dict[str, str]) -> str:
         owed, still_open, stale = self._owed()

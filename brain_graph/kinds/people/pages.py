@@ -1,21 +1,18 @@
 """Keeps what is on record about a person, a company or a project in their note."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
 from brain_graph.core import Core
-from brain_graph.errors import UnreadableFileError
 from brain_graph.kinds.linked.models import Person
 from brain_graph.kinds.people.about import Dossiers, Entry
 from brain_graph.kinds.people.people import People
 from brain_graph.vault import layout
 from brain_graph.vault.names import slug
-from brain_graph.vault.notes import markdown
-from brain_graph.vault.notes.edits import block, edit_note, set_block
+from brain_graph.vault.notes import generated, markdown
+from brain_graph.vault.notes.edits import block, set_block
 from brain_graph.vault.notes.parsing import parse_note, render_properties
-from brain_graph.vault.transaction import Transaction
 
 PAGE_BLOCK = "person"
 _SHOWN = 10
@@ -40,11 +37,13 @@ class PersonPages:
 
     def refresh(self, people: Iterable[Person]) -> None:
         """Only a note that we made shows a page. The user's own are never changed."""
-        with self.core.vault.transaction() as transaction:
+        with self.core.vault.transaction():
             for person in people:
                 if person.has_own_note and self.people.folder.owns_note(person):
                     page = self._page(person.name, person)
-                    self._edit(transaction, person.vault_path or "", partial(_with_page, page))
+                    generated.rewrite(
+                        self.core.vault, person.vault_path or "", partial(_with_page, page)
+                    )
 
     def start(self, name: str, least: int = 1) -> None:
         """Give a company or project a note, if it has none and `least` records name it."""
@@ -64,7 +63,7 @@ class PersonPages:
         """
         with self.core.vault.transaction() as transaction:
             for path in self.core.vault.files(layout.ABOUT, ".md"):
-                self._edit(transaction, path, partial(self._with_subject, words))
+                generated.rewrite(self.core.vault, path, partial(self._with_subject, words))
                 if transaction.read(path) == b"":
                     transaction.delete(path)
 
@@ -73,16 +72,8 @@ class PersonPages:
         if not name or not (words is None or self.dossiers.names_of(name, None).are_in(words)):
             return text
         page = self._page(name, None)
-        is_bare = (
-            not page and not re.sub("<!--.*?-->", "", parse_note(_with_page("", text)).body).strip()
-        )
+        is_bare = not page and not generated.users_part(text, ("name",), our_block=PAGE_BLOCK)
         return "" if is_bare else _with_page(page, text)
-
-    def _edit(self, transaction: Transaction, path: str, edit: Callable[[str], str]) -> None:
-        try:
-            edit_note(transaction, path, edit)
-        except UnreadableFileError as error:
-            self.core.vault.warn(f"{path}: not updated, because {error}")
 
     def _page(self, name: str, person: Person | None) -> str:
         """The most urgent open items, and the latest of the rest."""

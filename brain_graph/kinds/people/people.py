@@ -42,7 +42,7 @@ class People(Directory):
     """
 
     def __init__(self, core: Core, on_change: Callable[[], None]) -> None:
-        super().__init__(RecordFolder(core, layout.PEOPLE, Person), core.settings.me)
+        super().__init__(RecordFolder(core, layout.PEOPLE, Person, _properties), core.settings.me)
         self._core = core
         self._on_change = on_change
 
@@ -143,7 +143,7 @@ class People(Directory):
             data = {"record_id": after.id, "title": after.name, "changed": fields}
             self._core.events.record("person.updated", data, source="ceo", priority=35)
             self._on_change()
-            patch = differences(properties(person), properties(after))
+            patch = differences(_properties(person), _properties(after))
             return self.folder.save(after, patch, add_notes if added else None)
 
     def _each_in_full(self, names: str, result: Introductions) -> str:
@@ -193,7 +193,7 @@ class People(Directory):
         body = markdown.body(person.name, {heading: markdown.prose(person.notes)})
         path = self.folder.new_path(person.name)
         person = person.updated(vault_path=path, has_own_note=True, from_note=None)
-        return self.folder.add(person, properties(person), body)
+        return self.folder.add(person, _properties(person), body)
 
     def _with_aliases(self, person: Person, aliases: Iterable[str]) -> tuple[str, ...]:
         names = {name_key(name): name for name in person.names}
@@ -239,7 +239,7 @@ class People(Directory):
         return self.find(name) or self._create(name, self._core.clock.now()), other
 
 
-def properties(person: Person) -> dict[str, Any]:
+def _properties(person: Person) -> dict[str, Any]:
     return {
         "name": person.name,
         "aliases": list(person.aliases),

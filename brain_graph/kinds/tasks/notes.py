@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from brain_graph.core import Core
-from brain_graph.errors import UnreadableFileError
 from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.tasks.models import Handoff, Step
 from brain_graph.kinds.tasks.task import Task
@@ -12,8 +11,8 @@ from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.vault import layout
 from brain_graph.vault.names import keyed_name
-from brain_graph.vault.notes import markdown
-from brain_graph.vault.notes.edits import edit_note, set_block, set_property
+from brain_graph.vault.notes import generated, markdown
+from brain_graph.vault.notes.edits import set_block, set_property
 from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, parse_note, render_note
 
 _KOREAN = {
@@ -103,9 +102,13 @@ def without_our_part(text: str) -> str:
 
 def users_part(text: str) -> str:
     """What the user wrote into a task's note."""
-    lines = parse_note(without_our_part(text)).body.strip().splitlines()
-    lines = lines[1:] if lines and lines[0].startswith("# ") else lines
-    return "\n".join(line for line in lines if f"brain:{_BLOCK} -->" not in line).strip()
+    title = parse_note(text).body.strip().partition("\n")[0]
+    return generated.users_part(
+        text,
+        ("type", "title", "status", RECORD_ID_PROPERTY),
+        our_block=_BLOCK,
+        is_our_line=lambda line: line == title and line.startswith("# "),
+    )
 
 
 def write_note(core: Core, decisions: Decisions, task: Task) -> None:
@@ -113,16 +116,11 @@ def write_note(core: Core, decisions: Decisions, task: Task) -> None:
         text = set_property(text, "status", task.status)
         return set_block(text, _BLOCK, _overview(core, decisions, task))
 
-    path = note_path(task.task_id)
-    with core.vault.transaction() as transaction:
-        if not transaction.exists(path):
-            title = short(task.task_id)
-            properties = {"type": "task", "title": title, RECORD_ID_PROPERTY: task.head.id}
-            transaction.write(path, render_note(properties, markdown.body(title, {})))
-        try:
-            edit_note(transaction, path, rewrite)
-        except UnreadableFileError as error:
-            core.vault.warn(f"{path}: not updated, because {error}")
+    path, title, new = note_path(task.task_id), short(task.task_id), None
+    if not core.vault.exists(path):
+        properties = {"type": "task", "title": title, RECORD_ID_PROPERTY: task.head.id}
+        new = render_note(properties, markdown.body(title, {}))
+    generated.rewrite(core.vault, path, rewrite, new=new)
 
 
 def _overview(core: Core, decisions: Decisions, task: Task) -> str:

@@ -171,6 +171,13 @@ def set_block(text: str, name: str, content: str) -> str:
     return text[: region.start] + inner.replace("\n", _line_end(text)) + text[region.stop :]
 
 
+def without_block(text: str, name: str) -> str:
+    """Take a region that we own out of a note, markers and all."""
+    region = _region(text, name)
+    rest = text[: region.start] + "\n" + text[region.stop :] if region else text
+    return _MARKER.sub(lambda marker: "" if marker["name"] == name else marker[0], rest)
+
+
 def frontmatter_of(lines: list[str]) -> range | None:
     """The numbers of the lines between the two rules, unless those lines are only prose."""
     opening = next((number for number, line in enumerate(lines) if line.strip()), None)

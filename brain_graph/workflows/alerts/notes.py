@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from brain_graph.core import Core
-from brain_graph.errors import UnreadableFileError
 from brain_graph.kinds.linked.home import vault_language
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.language.languages import say
 from brain_graph.vault import layout
-from brain_graph.vault.notes.edits import edit_note, set_block
+from brain_graph.vault.notes import generated
+from brain_graph.vault.notes.edits import set_block
 from brain_graph.vault.notes.markdown import inline
 from brain_graph.vault.notes.parsing import wikilink
 from brain_graph.workflows.alerts.alert import Alert
@@ -31,10 +31,8 @@ class BriefNotes:
 
     def save(self, brief: Brief, alerts: Sequence[Alert]) -> None:
         if self._core.vault.is_writable:
-            with self._core.vault.transaction() as transaction:
-                if not transaction.exists(layout.BRIEF):
-                    transaction.write(layout.BRIEF, "")
-                self._write(format_brief(self._core, brief, _ITEMS_SHOWN))
+            with self._core.vault.transaction():
+                self._write(format_brief(self._core, brief, _ITEMS_SHOWN), new="")
                 self.show_alerts(alerts)
 
     def show_alerts(self, alerts: Sequence[Alert]) -> None:
@@ -72,9 +70,6 @@ class BriefNotes:
             self._write("")
             self.show_alerts([])
 
-    def _write(self, shown: str) -> None:
-        with self._core.vault.transaction() as transaction:
-            try:
-                edit_note(transaction, layout.BRIEF, lambda text: set_block(text, _BLOCK, shown))
-            except UnreadableFileError as error:
-                self._core.vault.warn(f"{layout.BRIEF}: not updated, because {error}")
+    def _write(self, shown: str, new: str | None = None) -> None:
+        vault = self._core.vault
+        generated.rewrite(vault, layout.BRIEF, lambda text: set_block(text, _BLOCK, shown), new=new)

@@ -9,7 +9,7 @@ from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.models import Question
 from brain_graph.kinds.meetings import is_transcript
 from brain_graph.kinds.timeline import Stretch, Timeline
-from brain_graph.kinds.working import ENTRIES, PLUGIN_ENTRIES, Entry
+from brain_graph.kinds.working import Entry
 from brain_graph.vault.akashic.conversations import CONVERSATION_LOGGED, thread_path
 from brain_graph.vault.akashic.events import Event, day_path
 from brain_graph.workflows.consolidation.items import (
@@ -154,7 +154,7 @@ class ActivityReader:
             context or entry.content,
             (entry.id,),
             self._core.clock.local(entry.timestamp),
-            ENTRIES if self._timeline.working.log.get(entry.id) else PLUGIN_ENTRIES,
+            self._timeline.working.path_of(entry),
             detail=entry.reasoning or "",
             thread=entry.thread_id,
         )

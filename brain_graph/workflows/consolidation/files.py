@@ -16,6 +16,7 @@ from brain_graph.language.languages import Language, say
 from brain_graph.language.sentences import one_line
 from brain_graph.vault import layout
 from brain_graph.vault.names import digest
+from brain_graph.vault.notes.generated import users_lines
 from brain_graph.vault.notes.parsing import FRONTMATTER, parse_note
 from brain_graph.vault.transaction import Transaction
 from brain_graph.vault.vault import Vault
@@ -152,26 +153,16 @@ def with_own_text(generated: str, existing: str, digests: str, language: Languag
     """`generated`, with the properties of `existing` and every line added or changed in it."""
     match = FRONTMATTER.match(existing) if parse_note(existing).properties else None
     properties = match[0].rstrip() if match else ""
-    own = _own_lines(existing[match.end() :] if match else existing, digests)
+    unseen = Counter(digests.split())
+
+    def is_ours(line: str) -> bool:
+        unseen[key := _digest(line)] -= 1
+        return unseen[key] >= 0 or line.strip() in _HEADINGS
+
+    own = users_lines(existing[match.end() :] if match else existing, is_ours)
     notes = [say(language, *_HEADINGS), own] if own else []
     text = "\n\n".join(part for part in (properties, generated.strip(), *notes) if part)
     return text + "\n" if text else ""
-
-
-def _own_lines(body: str, digests: str) -> str:
-    ours = Counter(digests.split())
-    kept: list[str] = []
-    is_after_ours = True
-    for line in body.splitlines():
-        if ours[key := _digest(line)] > 0 or line.strip() in _HEADINGS:
-            ours[key] -= 1
-            is_after_ours = True
-        elif line.strip():
-            kept.append(line)
-            is_after_ours = False
-        elif not is_after_ours:
-            kept.append(line)
-    return "\n".join(kept).rstrip()
 
 
 def _digest(line: str) -> str:
