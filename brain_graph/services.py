@@ -11,10 +11,9 @@ from brain_graph.context.alerts import UnaskedAlerts
 from brain_graph.context.answers.about import Abouts
 from brain_graph.context.answers.agenda import Agenda
 from brain_graph.context.answers.provider import Answers
-from brain_graph.context.expired import unexpired, without_expired
-from brain_graph.context.follow_ups import FollowUps
+from brain_graph.context.forgetting import unexpired, without_expired
 from brain_graph.context.heartbeat import Heartbeat, Providers
-from brain_graph.context.lessons import LessonLines
+from brain_graph.context.lessons import FollowUps, LessonLines
 from brain_graph.context.memories import Memories
 from brain_graph.context.opening import where_things_were_left
 from brain_graph.context.profile import latest_facts, whole_profile

@@ -1,16 +1,16 @@
-"""Finds what puts a recalled message in doubt: a later statement, a dispute, a borrowed voice."""
+"""Judges a recalled message by its conversation: is it in doubt, or only a passing remark?"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import takewhile
 
-from brain_graph.context.noise import Frame
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.fallback.voice import is_borrowed
 from brain_graph.kinds.facts.view import View
-from brain_graph.language.headers import without_headers
-from brain_graph.language.topics import share_held
+from brain_graph.language.headers import Boilerplate, without_headers
+from brain_graph.language.topics import content_words, keys_of, share_held, subject_keys
 from brain_graph.vault.akashic.messages import Message
 
 _SITTING = timedelta(hours=12)
@@ -19,6 +19,10 @@ _DISPUTES = re.compile(
     r"|\b(?:that|this|you)(?:['’]?s| is|['’]re| are) (?:wrong|incorrect|false|not (?:right|true))"
     r"|\bi never said\b|^\W*(?:아니야|아닌데|아니라고)|틀렸|그런 (?:말 한 )?적 없"
 )
+
+_BRIEF_WORDS, _BRIEF_SUBJECTS = 6, 3
+_NUMBER_OR_NAME = re.compile(r"\d|[a-z] [A-Z][a-z]")
+_LOOK_BACK, _READ_CHARS = 4, 4000
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ def caveat_for(
     message: Message,
     thread: Sequence[Message],
     view: View,
-    frame: Frame,
+    boilerplate: Boilerplate,
     *,
     is_central: bool,
 ) -> Caveat:
@@ -59,8 +63,8 @@ def caveat_for(
         is_disputed = any(map(_DISPUTES.search, answers))
         return Caveat(doubt="the user said that this was wrong" * is_disputed)
     # A gateway's header makes a message look like a pasted chat.
-    is_framed = frame.strip(message.content) != message.content
-    texts = [frame.strip(m.content) if is_framed else m.content for m in told]
+    is_framed = boilerplate.strip(message.content) != message.content
+    texts = [boilerplate.strip(m.content) if is_framed else m.content for m in told]
     bare = without_headers(texts)
     # An excerpt may run a header into the first sentence, so then the whole message is judged.
     if is_borrowed(excerpt if bare[-1] == texts[-1] else bare[-1], bare):
@@ -76,3 +80,21 @@ def _later(excerpt: str, message: Message, view: View, is_central: bool) -> list
         newer = sum(entry.fact.at > message.at for entry in view.entries)
         later = view.updates(excerpt, None, newer) if newer else []
     return [entry.fact for entry in later if entry not in own]
+
+
+def is_passing_remark(message: Message, thread: Sequence[Message]) -> bool:
+    """Whether a message is a few words that stand apart from their conversation."""
+    text = message.content
+    is_brief = len(text.split()) <= _BRIEF_WORDS and len(content_words(text)) <= _BRIEF_SUBJECTS
+    return is_brief and stands_apart(message, thread)
+
+
+def stands_apart(message: Message, thread: Sequence[Message]) -> bool:
+    """Whether a message has no number, no name and no tie to the messages just before it."""
+    text, before = message.content[:_READ_CHARS], said_before(message, thread)[-_LOOK_BACK:]
+    is_tied = any(subject_keys(text) & keys_of(other.content[:_READ_CHARS]) for other in before)
+    return bool(before) and not (is_tied or _NUMBER_OR_NAME.search(text))
+
+
+def said_before(message: Message, thread: Sequence[Message]) -> list[Message]:
+    return list(takewhile(lambda other: other.id != message.id, thread))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from brain_graph.context.noise import Frame
 from brain_graph.context.sections import (
     Line,
     Provider,
@@ -28,8 +27,7 @@ from brain_graph.core import Core
 from brain_graph.language.blocks import data_block
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import thread_path
-from brain_graph.vault.akashic.identity import is_unique
-from brain_graph.vault.akashic.messages import HEARTBEAT_TAG
+from brain_graph.vault.akashic.messages import HEARTBEAT_TAG, is_unique
 from brain_graph.vault.projection import Projection
 
 log = logging.getLogger(__name__)
@@ -99,7 +97,9 @@ class Heartbeat:
             return Addition(opens=history.is_new or bool(history.lines))
         providers, turn = self._providers, replace(turn, shown=tuple(history.lines))
         with _logging_faults():
-            turn = replace(turn, query=turn.query and Frame(self._core).strip(turn.query))
+            turn = replace(
+                turn, query=turn.query and self._core.conversations.boilerplate().strip(turn.query)
+            )
         standing = self._cached(providers.standing, turn)
         facts = _collect([providers.latest_facts], turn)
         found = screened(self._with_threads(_collect(providers.per_turn, turn), turn), turn.screen)

@@ -1,10 +1,11 @@
 """Shows lessons when they are needed: on a request for such a job, and beside a known failure."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from brain_graph.context.cues import cues
-from brain_graph.context.follow_ups import FollowUps
+from brain_graph.context.asking import cues
+from brain_graph.context.caveats import is_passing_remark
 from brain_graph.context.screening import Screen
 from brain_graph.context.sections import (
     Line,
@@ -17,12 +18,20 @@ from brain_graph.context.sections import (
 )
 from brain_graph.context.shown import FRAME_TOKENS, Addition, History
 from brain_graph.core import Core
+from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.kind import Record
+from brain_graph.kinds.lessons.corrections import Remark, remark_after_job
 from brain_graph.kinds.lessons.lesson import Lesson, Lessons
-from brain_graph.kinds.lessons.matching import Matcher
+from brain_graph.kinds.lessons.matching import Matcher, asks_for_work
 from brain_graph.kinds.tasks.models import same_agent
 from brain_graph.kinds.tasks.task import Task
+from brain_graph.language.sentences import clip, one_line
 from brain_graph.language.topics import says_something, share_held
+from brain_graph.search.scope import Scope
+from brain_graph.vault.akashic.conversations import thread_path
+
+_HITS, _COMPARED = 40, 8
+_JOB_TOKENS = 30
 
 _FROM_THE_USER = "Lessons from the user, for jobs of their kind"
 _FROM_WORK = "What earlier work showed"
@@ -32,7 +41,65 @@ _COMMANDS, _BESIDE_A_FAILURE, _FAILURE_TOKENS = 2, 2, 250
 _IN_A_HANDOFF, _FOLLOW_UPS = 8, 2
 
 
+class FollowUps:
+    """With no memory model: what the user said just after a job like the one asked for now.
+
+    The fallback knows only some corrections by their wording. These are found by their place.
+    """
+
+    def __init__(self, core: Core, profile: Profile) -> None:
+        self._core = core
+        self._profile = profile
+        self._matcher = Matcher(core)
+
+    def __call__(self, request: str, turn: Turn) -> list[Line]:
+        """The closest first. None of them is a lesson, or ever was."""
+        if not asks_for_work(request):
+            return []
+        found: dict[Line, Lesson] = {}
+        for words, job, did, said in self._near(request, turn):
+            asked, done = (
+                clip(one_line(turn.screen.redacted(text)), _JOB_TOKENS)
+                for text in (job.content, did.content)
+            )
+            day = self._core.clock.day_of(said.at)
+            text = f"[{said.id}] {day} {said.named_speaker or 'user'}: after “{asked}”: {words}"
+            line = Line(text, (said.id, job.id), said.thread_id)
+            found[line] = Lesson(do=words, asked=asked, cues=done)
+            if len(found) == _COMPARED:
+                break
+        lines = list(found)
+        fitting = (lines[place] for place in self._matcher.fitting(request, list(found.values())))
+        shown = {(line.sources, line.thread_id) for line in turn.shown}
+        return [line for line in fitting if (line.sources, line.thread_id) not in shown]
+
+    def _near(self, request: str, turn: Turn) -> Iterator[Remark]:
+        """Those of the exchanges in which search finds the request, the reply or the remark."""
+        conversations, view = self._core.conversations, self._profile.view()
+        threads, scope = cache(conversations.thread), Scope(kinds=("message",))
+        deferring = thread_path(turn.thread_id) if turn.thread_id else None
+        seen = set()
+        for hit in self._core.search.search(request, limit=_HITS, scope=scope, deferring=deferring):
+            message = conversations.log_at(hit.path).get(hit.id)
+            if not message or message.thread_id == turn.thread_id:
+                continue
+            thread = [m for m in threads(message.thread_id) if m.role in ("user", "assistant")]
+            place = next((n for n, m in enumerate(thread) if m.id == message.id), len(thread))
+            for at in [n for n in range(place, len(thread)) if thread[n].role == "user"][:2]:
+                if (hit.path, at) in seen:
+                    continue
+                seen.add((hit.path, at))
+                remark = remark_after_job(thread, at)
+                if not remark or is_passing_remark(remark.said, thread):
+                    continue
+                quoted = (remark.job, remark.said)
+                if not any(view.ended(m.content, m.id, m.thread_id) for m in quoted):
+                    yield remark
+
+
 class LessonLines:
+    """Chooses and words the lessons for a turn, a failed tool call or a handoff."""
+
     def __init__(
         self, core: Core, lessons: Lessons, memories: Provider, follow_ups: FollowUps | None
     ) -> None:

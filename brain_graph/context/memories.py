@@ -8,17 +8,16 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple
 
-from brain_graph.context.caveats import Caveat, caveat_for
-from brain_graph.context.cues import cues
+from brain_graph.context.asking import Need, asks, cues, need_of_turn, timeline_subject
+from brain_graph.context.caveats import Caveat, caveat_for, is_passing_remark, said_before
 from brain_graph.context.excerpts import Excerpts, Passage
-from brain_graph.context.needs import Need, asks, need_of_turn, timeline_subject
-from brain_graph.context.noise import Frame, is_passing_remark, said_before, template_of
 from brain_graph.context.profile import CENTRAL, bearing_on, fact_line, is_in_sight, with_updates
 from brain_graph.context.recall import Threads, answered_by, relevant_hits, taking_up
 from brain_graph.context.sections import Line, Section, Turn, as_bullet, said_once
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.facts.view import Entry, View
+from brain_graph.language.headers import Boilerplate, template_of
 from brain_graph.language.sentences import estimate_tokens, sentences
 from brain_graph.language.topics import content_words, keys_of, says_something, subject_keys
 from brain_graph.search.documents import Hit
@@ -78,7 +77,7 @@ class _Asking:
     wants_replies: bool
     view: View
     threads: Threads
-    frame: Frame
+    boilerplate: Boilerplate
 
 
 class Memories:
@@ -106,7 +105,7 @@ class Memories:
             asks_what_the_assistant_said(asked[0]),
             cache(core.conversations.thread),
         )
-        asking = _Asking(turn, need, wants_replies, view, threads, Frame(core))
+        asking = _Asking(turn, need, wants_replies, view, threads, core.conversations.boilerplate())
         memories, is_whole = self._find(asked, asking)
         tokens = max(_REACHES[need].spent * core.settings.heartbeat.max_tokens, _LEAST_TOKENS)
         lines: list[Line] = []
@@ -186,8 +185,10 @@ class Memories:
         if hit.kind == "fact" and (fact := view.by_id.get(hit.id)) and fact.has_lapsed:
             caveat = Caveat(doubt=f"ended {fact.until}")
         if message:
-            thread, frame = asking.threads(message.thread_id), asking.frame
-            caveat = caveat_for(text, message, thread, view, frame, is_central=place < CENTRAL)
+            thread, boilerplate = asking.threads(message.thread_id), asking.boilerplate
+            caveat = caveat_for(
+                text, message, thread, view, boilerplate, is_central=place < CENTRAL
+            )
         if caveat.is_withdrawn or (is_aside and caveat.mark):
             return []
         if not caveat.successor_id and place >= _FOLLOWED_UP:
@@ -210,7 +211,7 @@ def _recallable(hit: Hit, message: Message | None, asking: _Asking) -> str:
     text = hit.text
     if message:
         text = asking.view.without_forgotten(text, message.id, message.thread_id)
-        text = asking.frame.strip(text, "…") if message.role == "user" else text
+        text = asking.boilerplate.strip(text, "…") if message.role == "user" else text
     # Before an excerpt can cut in two what is to be redacted.
     return asking.turn.screen.redacted(text)
 

@@ -6,12 +6,13 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import takewhile, zip_longest
 
+from brain_graph.context.caveats import is_passing_remark, stands_apart
 from brain_graph.context.excerpts import is_short
-from brain_graph.context.noise import Frame, is_passing_remark, stands_apart
 from brain_graph.context.sections import Line, Section, Turn, keeping
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.facts.view import View
+from brain_graph.language.headers import Boilerplate
 from brain_graph.language.sentences import clip, one_line, prose_lines, sentences
 from brain_graph.language.small_talk import is_small_talk
 from brain_graph.language.topics import content_words, says_something
@@ -147,7 +148,9 @@ def where_things_were_left(
 ) -> list[Section]:
     """The latest work on files, then what else the last active day held."""
     day = _last_active_day(
-        core, consolidator, partial(_as_shown, core, profile.view(), Frame(core))
+        core,
+        consolidator,
+        partial(_as_shown, core, profile.view(), core.conversations.boilerplate()),
     )
     if not (work := last_work(core)):
         return day
@@ -159,7 +162,9 @@ def where_things_were_left(
     return [work, *keeping(day, is_untold)]
 
 
-def _as_shown(core: Core, view: View, frame: Frame, line: SummaryLine) -> SummaryLine | None:
+def _as_shown(
+    core: Core, view: View, boilerplate: Boilerplate, line: SummaryLine
+) -> SummaryLine | None:
     """A summary made without a model may quote code, a goodbye, or what was later corrected.
 
     Those are left out. A short message is given whole, and the cuts in a longer one are marked.
@@ -183,7 +188,7 @@ def _as_shown(core: Core, view: View, frame: Frame, line: SummaryLine) -> Summar
     is_aside = stands_apart if is_guess else is_passing_remark
     if (is_guess or not is_fact) and is_aside(said, core.conversations.thread(said.thread_id)):
         return None
-    text = frame.strip(said.content, "…") if said.role == "user" else said.content
+    text = boilerplate.strip(said.content, "…") if said.role == "user" else said.content
     if quoted not in (whole := one_line(text)):
         # It quotes a gateway's header, perhaps with the words after it.
         quoted = next((part for part in sentences(whole.strip("… ")) if part in quoted), "")

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from brain_graph.context.cues import cues
+from brain_graph.context.asking import Need, asks_for_advice, cues, need_of_turn
 from brain_graph.context.excerpts import is_short
-from brain_graph.context.needs import Need, asks_for_advice, need_of_turn
 from brain_graph.context.sections import Line, Section, Turn, as_bullet
 from brain_graph.core import Core
 from brain_graph.kinds.facts.facts import Fact, Place

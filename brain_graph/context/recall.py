@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from brain_graph.context.cues import cues
+from brain_graph.context.asking import cues
+from brain_graph.context.caveats import said_before
 from brain_graph.context.excerpts import is_short
-from brain_graph.context.noise import said_before
 from brain_graph.context.sections import Turn
 from brain_graph.core import Core
 from brain_graph.search.documents import Hit

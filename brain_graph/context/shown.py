@@ -15,8 +15,8 @@ from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import estimate_tokens
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.messages import HEARTBEAT_TAG
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.names import digest, keyed_name
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import LogLine, RecordLog
 from brain_graph.vault.vault import Vault
 

@@ -15,9 +15,9 @@ from brain_graph.language.secrets import MASK, masked
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.notes import generated
 from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, without_links
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import new_id
 from brain_graph.vault.transaction import Transaction
 

@@ -21,12 +21,12 @@ from brain_graph.language.secrets import mask_secrets
 from brain_graph.search.documents import Document
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.names import digest, free_path, slug
 from brain_graph.vault.notes import generated
 from brain_graph.vault.notes.edits import edit_note, set_property
 from brain_graph.vault.notes.markdown import inline
 from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, render_note, wikilink
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import AS_IT_IS, LogLine, RecordLog, is_tombstone, tombstone
 from brain_graph.vault.rewriting import needles, stored_rows
 from brain_graph.vault.storage.protocol import Changes

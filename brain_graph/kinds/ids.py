@@ -13,8 +13,7 @@ from brain_graph.language.ids import may_be_short, whole_id
 from brain_graph.search.indexing.catalog import StoredChunk
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import thread_path
-from brain_graph.vault.akashic.identity import split_thread, with_thread
-from brain_graph.vault.akashic.messages import Message
+from brain_graph.vault.akashic.messages import Message, split_thread, with_thread
 from brain_graph.vault.rewriting import needles
 
 

@@ -22,10 +22,10 @@ from brain_graph.language.languages import say
 from brain_graph.language.sentences import one_line
 from brain_graph.limits import check_limits, require_text
 from brain_graph.vault import layout
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.notes import markdown
 from brain_graph.vault.notes.edits import append_to_section
 from brain_graph.vault.notes.parsing import wikilink
+from brain_graph.vault.projection import Lookup
 
 
 class ActionItem(BaseModel):

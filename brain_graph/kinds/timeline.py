@@ -15,7 +15,7 @@ from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import CONVERSATION_LOGGED
 from brain_graph.vault.akashic.events import Event
 from brain_graph.vault.akashic.messages import Message
-from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.projection import Lookup
 
 # Looking at memory, or being told about it, is not something that happened to the user.
 BOOKKEEPING = ("search.", "memory.consolidated", "session.", "alert.", "proactive.", "heartbeat.")

@@ -17,7 +17,7 @@ from brain_graph.limits import require_text
 from brain_graph.search.documents import Document, FileSource, LogSource
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
-from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import LogLine, RecordLog, new_id, tombstone
 from brain_graph.vault.speakers import attributed
 from brain_graph.vault.transaction import Transaction

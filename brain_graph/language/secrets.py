@@ -1,7 +1,7 @@
 """Masks credentials and private numbers in text: by their shape, or by the label before them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any
 
@@ -177,6 +177,7 @@ def mask_secrets(text: str, label: str = "") -> str:
     `label` is the name of the field that holds the text.
     """
     text = _KNOWN_SHAPE.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
+    finders: list[Callable[[str], Iterator[tuple[int, int]]]]
     finders = [_placed, partial(private_numbers, label=label)]
     # Most texts have no label, and looking for one in full is most of the cost.
     if any(map(text.lower().__contains__, _IN_A_LABEL)):

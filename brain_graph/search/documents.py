@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Generic, TypeAlias
 
-from brain_graph.vault.akashic.identity import with_thread
+from brain_graph.vault.akashic.messages import with_thread
 from brain_graph.vault.record_log import R
 
 TASK_KINDS = ("finding", "task_note", "dialogue", "handoff")

@@ -34,7 +34,7 @@ from brain_graph.search.ranking.relevance import clearly_relevant
 from brain_graph.search.scope import Scope
 from brain_graph.settings import Settings
 from brain_graph.vault import layout
-from brain_graph.vault.akashic.identity import is_unique, with_thread
+from brain_graph.vault.akashic.messages import is_unique, with_thread
 from brain_graph.vault.cache.shortage import is_out_of_room
 from brain_graph.vault.paths import file_and_page, is_paged
 from brain_graph.vault.vault import Vault

@@ -20,10 +20,10 @@ from brain_graph.errors import RefusedError
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.vault.akashic.branches import Run
 from brain_graph.vault.akashic.conversations import thread_path
-from brain_graph.vault.akashic.identity import is_unique
 from brain_graph.vault.akashic.messages import (
     ends_in_private,
     is_from_user,
+    is_unique,
     typed_by_user,
     without_memory,
 )

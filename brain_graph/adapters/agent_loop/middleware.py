@@ -11,9 +11,8 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from brain_graph.adapters.agent_loop.arrivals import Arrivals
 from brain_graph.adapters.agent_loop.model_call import Memory, with_opening
-from brain_graph.adapters.agent_loop.model_input import ModelInput, watching_the_model
+from brain_graph.adapters.agent_loop.model_input import Arrivals, ModelInput, watching_the_model
 from brain_graph.adapters.agent_loop.pii import screened_result
 from brain_graph.adapters.agent_loop.prompting import Prompt
 from brain_graph.adapters.agent_loop.runs import inside_a_tool

@@ -31,10 +31,10 @@ from brain_graph.adapters.agent_loop.capture import (
 from brain_graph.adapters.agent_loop.pii import input_screen
 from brain_graph.adapters.agent_loop.prompting import Blocks, Prompt, with_text, without_thinking
 from brain_graph.adapters.agent_loop.runs import current_agent, current_thread, is_delegated
-from brain_graph.context.expired import holding_expired
-from brain_graph.context.lookups import lookup_row
+from brain_graph.context.forgetting import holding_expired
 from brain_graph.context.sections import Turn
 from brain_graph.context.shown import Addition, History
+from brain_graph.context.turns import lookup_row
 from brain_graph.errors import InvalidInputError, NoUserError
 from brain_graph.llm.runs import recalling
 from brain_graph.services import Services

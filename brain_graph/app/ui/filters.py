@@ -9,7 +9,7 @@ from brain_graph.kinds.declared import in_words
 from brain_graph.language.ids import short_id
 from brain_graph.language.languages import HANGUL
 from brain_graph.language.sentences import one_line
-from brain_graph.vault.akashic.identity import split_thread
+from brain_graph.vault.akashic.messages import split_thread
 from brain_graph.vault.notes.parsing import WIKILINK, note_name
 from brain_graph.workflows.debate.memos import verdict_word
 

@@ -14,11 +14,10 @@ from brain_graph.kinds.kind import Record
 from brain_graph.services import Services
 from brain_graph.vault.akashic.conversations import thread_path
 from brain_graph.vault.akashic.events import Event
-from brain_graph.vault.akashic.identity import is_unique, with_thread
-from brain_graph.vault.akashic.messages import Message
-from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.akashic.messages import Message, is_unique, with_thread
 from brain_graph.vault.notes.parsing import note_name
 from brain_graph.vault.paths import file_and_page
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import RecordLog
 from brain_graph.workflows.debate.memos import Memo
 

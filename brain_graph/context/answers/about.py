@@ -5,7 +5,6 @@ from datetime import datetime
 
 from brain_graph.context.answers.agenda import Agenda
 from brain_graph.context.caveats import caveat_for
-from brain_graph.context.noise import Frame
 from brain_graph.context.sections import Line, Section, Turn
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import Profile
@@ -129,7 +128,7 @@ class Abouts:
     def _mentions(self, names: Names, turn: Turn, most: int) -> tuple[list[Entry], bool]:
         """The sentences of notes and of people's messages that hold a name; and if more may."""
         core, view, found = self._core, self._profile.view(), []
-        scope, frame = Scope(kinds=("message", "note")), Frame(core)
+        scope, boilerplate = Scope(kinds=("message", "note")), core.conversations.boilerplate()
         hits = core.search.search(" ".join(names.ways) or "?", limit=most, scope=scope)
         hits = [h for h in hits if names.are_in(f"{h.title} ; {h.speaker} ; {h.text}")]
         for hit in sorted(hits, key=lambda hit: hit.at):
@@ -146,7 +145,7 @@ class Abouts:
                 continue
             if said:
                 thread = core.conversations.thread(said.thread_id)
-                caveat = caveat_for(text, said, thread, view, frame, is_central=False)
+                caveat = caveat_for(text, said, thread, view, boilerplate, is_central=False)
                 if caveat.is_withdrawn or caveat.successor_id:
                     continue
                 text = f"{said.named_speaker}: " * bool(said.named_speaker) + text + caveat.mark

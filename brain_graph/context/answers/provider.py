@@ -6,7 +6,7 @@ from brain_graph.context.answers.about import Abouts
 from brain_graph.context.answers.agenda import Agenda
 from brain_graph.context.answers.tastes import tastes
 from brain_graph.context.answers.totals import totals
-from brain_graph.context.cues import cues
+from brain_graph.context.asking import cues
 from brain_graph.context.sections import Line, Provider, Section, Turn, keeping
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import Profile

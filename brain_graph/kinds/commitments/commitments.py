@@ -30,9 +30,9 @@ from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import one_line
 from brain_graph.limits import require_text
 from brain_graph.vault import layout
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.notes import markdown
 from brain_graph.vault.notes.edits import edit_note
+from brain_graph.vault.projection import Lookup
 
 StatusFilter = Literal["pending", "in_progress", "done", "cancelled", "overdue", "open"]
 

@@ -16,7 +16,7 @@ from brain_graph.language.dates.parse import parse_moment, parse_range
 from brain_graph.language.terms import bm25_scores, terms
 from brain_graph.language.topics import content_words
 from brain_graph.limits import check_query
-from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import RecordLog
 
 # BM25 is built for each call, so it ranks only this many: those that share the rarest words.

@@ -15,7 +15,7 @@ from brain_graph.language.dates.clock import Clock, Timestamp
 from brain_graph.language.ids import short_id
 from brain_graph.search.documents import Document, LogSource
 from brain_graph.vault import layout
-from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import LogLine, RecordLog
 from brain_graph.vault.speakers import may_be_one
 from brain_graph.vault.vault import Vault

@@ -24,8 +24,7 @@ from brain_graph.language.topics import keys_of, share_held, subject_keys
 from brain_graph.limits import MAX_QUERY_CHARS, require_text
 from brain_graph.search.scope import Scope
 from brain_graph.vault.akashic.conversations import thread_path
-from brain_graph.vault.akashic.identity import with_thread
-from brain_graph.vault.akashic.messages import Message
+from brain_graph.vault.akashic.messages import Message, with_thread
 from brain_graph.vault.record_log import new_id
 from brain_graph.vault.speakers import may_be_one
 

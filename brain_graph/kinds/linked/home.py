@@ -14,10 +14,9 @@ from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
 from brain_graph.language.languages import Language, language_of, say
 from brain_graph.language.sentences import clip
 from brain_graph.vault import layout
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.notes import generated, markdown
 from brain_graph.vault.notes.edits import block, checkboxes, set_block
-from brain_graph.vault.projection import Projection
+from brain_graph.vault.projection import Lookup, Projection
 from brain_graph.vault.record_log import R, RecordLog
 
 Rank = tuple[float, float]

@@ -12,7 +12,7 @@ from brain_graph.kinds.linked.models import Decision, Meeting, Question
 from brain_graph.language.sentences import sentences
 from brain_graph.language.topics import content_words
 from brain_graph.vault.akashic.events import Event, day_path
-from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.projection import Lookup
 
 # One that nobody has answered in this long is no longer on anyone's mind.
 _CARRIED = timedelta(days=90)

@@ -18,7 +18,7 @@ from brain_graph.language.languages import Language, language_of, say
 from brain_graph.language.sentences import one_line
 from brain_graph.language.terms import STOP_WORDS, fold
 from brain_graph.vault.erasure import Erasure
-from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import RecordLog
 
 _NAMESAKES = 20

@@ -11,9 +11,9 @@ from brain_graph.kinds.linked.models import Person, Relationship
 from brain_graph.kinds.people.names import ME, name_key, short_keys, without_remark
 from brain_graph.language.fields import choose
 from brain_graph.language.terms import fold
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.notes import markdown
 from brain_graph.vault.notes.parsing import note_name, without_links
+from brain_graph.vault.projection import Lookup
 
 
 class Directory:

@@ -26,7 +26,7 @@ from brain_graph.language.sentences import one_line
 from brain_graph.vault.akashic.conversations import thread_path
 from brain_graph.vault.akashic.messages import Message, read_said
 from brain_graph.vault.akashic.off_record import on_the_record
-from brain_graph.vault.akashic.repeats import without_repeats
+from brain_graph.vault.akashic.withheld import without_repeats
 from brain_graph.vault.names import digest
 
 

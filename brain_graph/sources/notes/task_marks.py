@@ -11,8 +11,8 @@ from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.linked.models import Commitment
 from brain_graph.language.terms import fold
 from brain_graph.sources.notes.matching import is_as_written
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.notes.parsing import as_markdown, plain, without_comments
+from brain_graph.vault.projection import Lookup
 
 _START = re.compile(
     r"(?P<bullet>[\s>]*(?:(?:[-*+]|\d+[.)])\s+|\|\s*)?)(?P<box>\[.\]\s+(?:[-*+] \[.\]\s+)?)?"

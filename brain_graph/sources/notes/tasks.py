@@ -28,9 +28,9 @@ from brain_graph.sources.notes.matching import (
 from brain_graph.sources.notes.note import OwnNote
 from brain_graph.sources.notes.outline import DONE, Line
 from brain_graph.sources.notes.people import NotedPeople
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.notes.dates import daily_note_day
 from brain_graph.vault.notes.parsing import plain
+from brain_graph.vault.projection import Lookup
 
 _STATUSES: dict[str, CommitmentStatus] = {
     "DONE": "done",

@@ -4,21 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from brain_graph.language.dates.clock import Clock
+from brain_graph.language.headers import Boilerplate
 from brain_graph.limits import require_text
 from brain_graph.vault import layout
-from brain_graph.vault.akashic.branches import Branches, Run
+from brain_graph.vault.akashic.branches import Branches, Run, ThreadIndex
 from brain_graph.vault.akashic.events import Event, EventLog
-from brain_graph.vault.akashic.identity import renamed
-from brain_graph.vault.akashic.messages import Message, MessageLike, Said, read_said
+from brain_graph.vault.akashic.messages import Message, MessageLike, Said, read_said, renamed
 from brain_graph.vault.akashic.off_record import Unsaid, in_private_turn
-from brain_graph.vault.akashic.repeats import without_repeats
-from brain_graph.vault.akashic.replays import Replays
-from brain_graph.vault.akashic.thread_index import ThreadIndex
 from brain_graph.vault.akashic.threads import ThreadList
 from brain_graph.vault.akashic.tool_calls import record_calls
+from brain_graph.vault.akashic.withheld import Replays, without_repeats
 from brain_graph.vault.names import keyed_name
 from brain_graph.vault.record_log import RecordLog
 from brain_graph.vault.speakers import Speakers
@@ -26,6 +25,7 @@ from brain_graph.vault.storage.protocol import Row
 from brain_graph.vault.vault import Vault
 
 CONVERSATION_LOGGED = "conversation.logged"
+_LATEST_EVENTS = 30
 
 # Why a history's last exchange is not stored.
 Withheld = Literal["private", "forgotten"] | None
@@ -146,6 +146,15 @@ class Conversations:
             return []
         messages = self._log(event.session_id).many(event.data.get("message_ids", ()))
         return [message for message in messages if with_discarded or not message.discarded]
+
+    def boilerplate(self) -> Boilerplate:
+        """What a gateway has put around the user's latest messages, in any thread."""
+
+        def latest() -> Iterator[str]:
+            for event in islice(self._events.newest_first(), _LATEST_EVENTS):
+                yield from (m.content for m in self.of_event(event)[::-1] if m.role == "user")
+
+        return Boilerplate(latest)
 
     def put(self, messages: list[Message], thread_id: str, at: datetime) -> None:
         """Store messages with their speakers, and one event dated `at`. Needs a transaction."""

@@ -13,9 +13,8 @@ from brain_graph.language.dates.clock import Clock, Timestamp
 from brain_graph.language.dates.parse import parse_date, parse_moment
 from brain_graph.language.fields import IgnoreCase
 from brain_graph.vault import layout
-from brain_graph.vault.lookup import Lookup
 from brain_graph.vault.names import digest
-from brain_graph.vault.projection import Projection
+from brain_graph.vault.projection import Lookup, Projection
 from brain_graph.vault.record_log import LogLine, RecordLog, new_id
 from brain_graph.workflows.alerts.alert import Alert, facets_of
 

@@ -10,7 +10,7 @@ from brain_graph.language.languages import say
 from brain_graph.language.terms import fold
 from brain_graph.language.topics import content_words
 from brain_graph.vault.akashic.conversations import thread_path
-from brain_graph.vault.akashic.identity import is_unique, with_thread
+from brain_graph.vault.akashic.messages import is_unique, with_thread
 from brain_graph.workflows.alerts.alert import Alert, alert_id
 from brain_graph.workflows.alerts.repeated_topics import MIN_DAYS, WINDOW_DAYS
 

@@ -25,7 +25,7 @@ from brain_graph.language.sentences import sentences
 from brain_graph.language.terms import STOP_WORDS, fold, stem
 from brain_graph.language.topics import Word, content_words, usual_form
 from brain_graph.vault.akashic.events import Event
-from brain_graph.vault.akashic.identity import is_unique
+from brain_graph.vault.akashic.messages import is_unique
 from brain_graph.vault.notes.parsing import without_code
 from brain_graph.workflows.alerts.alert import Alert, alert_id
 

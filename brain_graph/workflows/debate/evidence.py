@@ -22,10 +22,10 @@ from brain_graph.search.documents import DERIVED_KINDS, Hit
 from brain_graph.search.embedding.embedder import Vector
 from brain_graph.search.scope import Scope
 from brain_graph.vault.akashic.conversations import thread_path
-from brain_graph.vault.akashic.identity import with_thread
-from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.akashic.messages import with_thread
 from brain_graph.vault.names import digest
 from brain_graph.vault.paths import is_paged
+from brain_graph.vault.projection import Lookup
 from brain_graph.workflows.debate.memos import MEMO_MARK, Memos
 from brain_graph.workflows.debate.passages import LABEL, Passages, quotable
 from brain_graph.workflows.debate.shapes import Evidence

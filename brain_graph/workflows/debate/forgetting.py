@@ -10,7 +10,7 @@ from brain_graph.core import Core, Feature, Log
 from brain_graph.errors import UnreadableFileError
 from brain_graph.language.languages import Language, say
 from brain_graph.vault import layout
-from brain_graph.vault.akashic.identity import split_thread
+from brain_graph.vault.akashic.messages import split_thread
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.notes import generated
 from brain_graph.vault.notes.edits import block, edit_note, set_block

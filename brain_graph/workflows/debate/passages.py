@@ -11,7 +11,7 @@ from brain_graph.kinds.linked.models import Commitment, Decision, Outcome, Perso
 from brain_graph.language.encodings import normalize
 from brain_graph.language.sentences import clip, estimate_tokens, fitting_length, one_line
 from brain_graph.search.documents import Hit
-from brain_graph.vault.akashic.identity import is_unique
+from brain_graph.vault.akashic.messages import is_unique
 from brain_graph.workflows.debate.shapes import Argument, Evidence
 
 OVERDUE = "overdue"

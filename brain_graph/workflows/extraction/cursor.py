@@ -15,7 +15,7 @@ from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import CONVERSATION_LOGGED
 from brain_graph.vault.akashic.events import Event
 from brain_graph.vault.akashic.messages import Message
-from brain_graph.vault.lookup import Lookup
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import RecordLog
 
 # `doubted`: something drawn from it failed a check. `unusable`: the whole reply did.

@@ -1,21 +1,34 @@
-"""Keeps what was forgotten, or never stored, from coming back when a history is sent again."""
+"""Keeps what was forgotten, or said off the record, from being stored after all.
 
-from collections.abc import Callable, Sequence
+It may come back as a replay, when a history is sent again, or as a repeat in a later reply. Repeats
+are found by their words, and only while the withheld message is in the history. So a retelling in
+other words is missed, and so is a repeat from a summary that has replaced the message.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from brain_graph.vault.akashic.identity import is_unique
-from brain_graph.vault.akashic.messages import Said
-from brain_graph.vault.akashic.thread_index import Place, ThreadIndex
+from brain_graph.language.sentences import sentences
+from brain_graph.vault.akashic.branches import Place, ThreadIndex
+from brain_graph.vault.akashic.messages import Said, is_unique
+from brain_graph.vault.akashic.off_record import Unsaid
 from brain_graph.vault.record_log import words_digest
 
 # How many messages before one are compared, to tell where in the thread it stands.
 _CONTEXT = 6
 
+LEFT_OUT = "[left out]"
+_ONLY_MARKS = re.compile(rf"{re.escape(LEFT_OUT)}(?:\s+{re.escape(LEFT_OUT)})+")
+
 
 @dataclass(frozen=True)
 class Replays:
-    """`trusts_ids` says that even an id such as "1" names one message in this history."""
+    """Finds the messages of a history that were forgotten, or were never stored.
+
+    `trusts_ids` says that even an id such as "1" names one message in this history.
+    """
 
     index: ThreadIndex
     history: list[Said]
@@ -125,3 +138,42 @@ class Replays:
             said = self.history[place]
             self._digests[place] = words_digest(self.thread_id, said.role, said.content)
         return self._digests[place]
+
+
+def without_repeats(
+    history: Sequence[Said], index: ThreadIndex | None = None
+) -> tuple[list[Said], Unsaid]:
+    """The history without the sentences of new replies that hold a withheld word."""
+    unsaid, kept = Unsaid(), list[Said]()
+    for place, said in enumerate(history):
+        if said.follows_withheld:
+            unsaid.withhold(said.follows_withheld)
+        if said.role != "assistant":
+            unsaid.hear(said.content)
+        elif not (index and index.by_words.get((said.role, said.content))):
+            content = _cut(said.content, unsaid)
+            if index and content == said.content and kept and place < len(history) - 1:
+                # The withheld message may have been trimmed away since this reply was stored.
+                content = next(_stored_cuts(said, kept[-1], index), content)
+            said = said._replace(content=content)
+        kept.append(said)
+    return kept, unsaid
+
+
+def _cut(text: str, unsaid: Unsaid) -> str:
+    if not unsaid.words_in(text):
+        return text
+    for sentence in sorted(filter(unsaid.words_in, sentences(text)), key=len, reverse=True):
+        text = text.replace(sentence, LEFT_OUT)
+    text = _ONLY_MARKS.sub(LEFT_OUT, text)
+    return LEFT_OUT if unsaid.words_in(text.replace(LEFT_OUT, " ")) else text
+
+
+def _stored_cuts(reply: Said, before: Said, index: ThreadIndex) -> Iterator[str]:
+    """The stored replies to the same words that are `reply` with sentences left out."""
+    for parent in index.by_words.get((before.role, before.content), ()):
+        following = index.order[index.places[parent].number + 1 :][:1]
+        for key in (*index.children.get(parent, ()), *(place.id for place in following)):
+            stored = index.messages[key].content if key in index.messages else ""
+            if LEFT_OUT in stored and all(p in reply.content for p in stored.split(LEFT_OUT)):
+                yield stored
