@@ -73,6 +73,8 @@ class Feature:
 
 
 class Features:
+    """The features of one vault, in the order in which they registered."""
+
     def __init__(self, search: SearchEngine) -> None:
         self._search = search
         self._features: list[Feature] = []
@@ -103,6 +105,8 @@ class Features:
 
 @dataclass(frozen=True)
 class Core:
+    """The parts of one open vault that every feature uses."""
+
     settings: Settings
     clock: Clock
     vault: Vault

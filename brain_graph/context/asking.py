@@ -89,6 +89,8 @@ def _leans_back(ask: str) -> bool:
 
 
 class Need(Enum):
+    """How much of the past a turn needs."""
+
     LITTLE = auto()
     # A question about the user's own affairs, or a request for what suits them.
     MUCH = auto()

@@ -27,6 +27,8 @@ _LOOK_BACK, _READ_CHARS = 4, 4000
 
 @dataclass(frozen=True)
 class Caveat:
+    """What a prompt must add to a recalled message, so that it does not mislead."""
+
     # The later statements on its subject.
     later: Sequence[Fact] = ()
     successor_id: str | None = None
@@ -49,7 +51,7 @@ def caveat_for(
     *,
     is_central: bool,
 ) -> Caveat:
-    """For an excerpt of one of the messages of `thread`."""
+    """Find what puts an excerpt of `message` in doubt: a later statement, a dispute, a role."""
     place = next((n for n, other in enumerate(thread) if other.id == message.id), len(thread))
     told = [m for m in thread[: place + 1] if m.role == "user" and message.at - m.at < _SITTING]
     # A reply echoes the message that it answers.

@@ -52,6 +52,8 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Passage:
+    """A memory's text as sentences, each scored against the cue."""
+
     sentences: list[Sentence]
     # The share of the cue's words that its best sentence holds.
     share: float
@@ -113,6 +115,8 @@ class Passage:
 
 
 class Excerpts:
+    """Scores the sentences of memories, by words and where needed by meaning."""
+
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
 

@@ -48,6 +48,8 @@ _NEVER_SHOWN = (layout.CONVERSATIONS, layout.EVENTS, layout.STORE, layout.SHOWN)
 
 @dataclass(frozen=True)
 class Providers:
+    """The functions that give a prompt its sections, by when each is asked."""
+
     # What holds now. It opens a thread, and later turns add the lines that are new.
     standing: Sequence[Provider]
     # Where things were left. It only opens a thread.
@@ -67,6 +69,8 @@ class Providers:
 
 
 class Heartbeat:
+    """Gathers the providers' sections for a turn, and fits them into its budget."""
+
     def __init__(self, core: Core, providers: Providers, on_beat: Callable[[], object]) -> None:
         """`on_beat` starts whatever background work is due."""
         self._core = core
@@ -179,7 +183,7 @@ class Heartbeat:
         return [replace(part, lines=list(map(named, part.lines))) for part in sections]
 
     def _with_earlier(self, turn: Turn) -> Turn:
-        """A caller that passes only the question still has a thread in which it was asked."""
+        """Fill in the thread's earlier messages, for a caller that passes only the question."""
         if turn.earlier or turn.visible_ids or not turn.thread_id:
             return turn
         said = [(m.role, m.content) for m in self._core.conversations.thread(turn.thread_id)[-7:]]
@@ -196,7 +200,7 @@ class Heartbeat:
         return lead + who_is_speaking(self._core, history.lines)
 
     def _cached(self, providers: Sequence[Provider], turn: Turn, *by: object) -> list[Section]:
-        """They do not depend on the turn's words, so they last until a write or a new `by`."""
+        """Collect sections that do not depend on the turn's words, until a write or a new `by`."""
         now = self._core.clock.now()
         soul = self._core.vault.version(layout.SOUL)
         key = (id(providers), turn.thread_id, turn.agent, now.date(), soul, *by)
@@ -216,7 +220,9 @@ class Heartbeat:
 def _shared(
     news: Sequence[Section], found: Sequence[Section], resting: int, room: int, limit: int
 ) -> tuple[list[Line], list[Line]]:
-    """Each of the two gets what the other does not need, and `found` repeats nothing of `news`.
+    """Divide the room between standing sections and those found for the turn.
+
+    Each of the two gets what the other does not need, and `found` repeats nothing of `news`.
 
     `news` keeps to `resting` unless the turn needs more of it. Only vital lines take the two past
     `room`, and never past `limit`.

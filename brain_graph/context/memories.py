@@ -81,6 +81,8 @@ class _Asking:
 
 
 class Memories:
+    """Provides the section of a prompt with the memories that bear on a turn."""
+
     def __init__(self, core: Core, profile: Profile) -> None:
         self._core = core
         self._profile = profile
@@ -156,7 +158,10 @@ class Memories:
         return sorted(memories, key=lambda memory: -memory.worth)
 
     def _tells(self, memory: _Memory, asking: _Asking) -> bool:
-        """A passing remark must add to the turn, or answer a question on its subject."""
+        """Tell whether a memory is worth showing.
+
+        A passing remark must add to the turn, or answer a question on its subject.
+        """
         message, cue, threads = memory.message, memory.passage.cue, asking.threads
         if not message or not is_passing_remark(message, thread := threads(message.thread_id)):
             return True

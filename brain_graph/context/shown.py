@@ -160,6 +160,8 @@ class ShownLog:
 
 
 class ShownLogs:
+    """The `ShownLog` of each thread, as `of(thread_id)`."""
+
     def __init__(self, vault: Vault) -> None:
         self.held = held = _Held()
         self.of = lru_cache(maxsize=256)(lambda thread_id: ShownLog(vault, thread_id, held))

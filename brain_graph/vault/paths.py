@@ -82,6 +82,8 @@ def watched_files(patterns: Sequence[str]) -> Callable[[str], bool]:
 
 
 class Visibility:
+    """Applies the exclusions to paths: those of the settings, of Obsidian, and our own."""
+
     def __init__(
         self,
         storage: Storage,

@@ -157,7 +157,10 @@ def parse_records(
 
 
 class RecordLog(Generic[R]):
-    """Always current: a read checks the version, and takes in what any process has added."""
+    """Reads and appends the records of one log.
+
+    Always current: a read checks the version, and takes in what any process has added.
+    """
 
     # Called in the transaction of each `put`.
     on_put: Callable[[], None] | None = None

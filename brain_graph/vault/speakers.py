@@ -69,6 +69,8 @@ def _field(source: object, name: str) -> object:
 
 
 class Speakers:
+    """Names the user of a run, and refuses a second one where the vault is not shared."""
+
     def __init__(self, vault: Vault, is_shared: bool) -> None:
         self._vault = vault
         self._is_shared = is_shared

@@ -11,7 +11,10 @@ from brain_graph.vault.storage.protocol import Change, Storage
 
 
 class Transaction:
-    """Made by `Vault.transaction()`. Nothing is stored before that block ends."""
+    """Gathers writes, appends and deletions.
+
+    Made by `Vault.transaction()`. Nothing is stored before that block ends.
+    """
 
     def __init__(self, storage: Storage, visibility: Visibility) -> None:
         self._storage = storage

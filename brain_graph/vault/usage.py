@@ -44,6 +44,8 @@ class Costs(Cost):
 
 
 class UsageLog:
+    """Stores each step of the memory model, and refuses more past the daily cap."""
+
     def __init__(self, vault: Vault, clock: Clock, daily_tokens: int | None) -> None:
         self._vault = vault
         self._clock = clock

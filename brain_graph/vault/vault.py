@@ -47,6 +47,8 @@ _MERGE_RULES = b"""\
 
 
 class Vault:
+    """Reads and writes a vault's visible files, on either back end."""
+
     def __init__(
         self,
         storage: Storage,

@@ -80,7 +80,7 @@ class Heard:
         )
 
     def store_or_hold(self, open_core: Callable[[], Core], outbox: Outbox) -> bool:
-        """False if the vault is away, and this waits in the outbox."""
+        """Store this and return True. If the vault is away, leave it in the outbox."""
         reason: object = "earlier turns are still waiting"
         owner, at = outbox.owner(), outbox.now()
         try:
@@ -113,6 +113,8 @@ class Heard:
 
 @dataclass(frozen=True)
 class Capture:
+    """Relates a run's messages and failed tool calls to what one open vault has stored."""
+
     core: Core
     keep: MessageFilter | None = None
     tools: Collection[str] = ()
@@ -136,7 +138,10 @@ class Capture:
 def _said(
     messages: Sequence[BaseMessage], keep: MessageFilter | None, tools: Collection[str]
 ) -> list[BaseMessage]:
-    """Tool results are bulky and can be had again, so only those of `tools` are among it."""
+    """Pick and filter the messages that are to be stored.
+
+    Tool results are bulky and can be had again, so only those of `tools` are among it.
+    """
     said = _filtered(list(_spoken(messages, tools)), keep)
     if tools:
         said = [_as_data(m) if isinstance(m, ToolMessage) else m for m in said]
@@ -162,14 +167,20 @@ def _spoken(messages: Sequence[BaseMessage], tools: Collection[str]) -> Iterator
 
 
 def _as_data(result: ToolMessage) -> ToolMessage:
-    """Masked before it is cut, since half of a secret is not recognised."""
+    """Mask and clip a tool's result.
+
+    Masked before it is cut, since half of a secret is not recognised.
+    """
     text = mask_secrets(without_private(result.text[: 4 * _RESULT_CHARS])[0])
     cut = text if len(text) <= _RESULT_CHARS else text[: _RESULT_CHARS - 1] + "…"
     return result.model_copy(update={"content": cut})
 
 
 def _as_first_stored(said: list[BaseMessage], core: Core, thread_id: str) -> list[BaseMessage]:
-    """A result that a middleware has since cleared or shortened is no edit."""
+    """Give stored tool results their stored text again.
+
+    A result that a middleware has since cleared or shortened is no edit.
+    """
     ids = [message.id or "" for message in said if isinstance(message, ToolMessage)]
     log = core.conversations.log_at(thread_path(thread_id))
     # An id such as "1" may come again with another result.

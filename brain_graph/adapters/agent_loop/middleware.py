@@ -23,7 +23,10 @@ ToolResult: TypeAlias = ToolMessage | Command[Any]
 
 
 class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any]):
-    """The user's words are stored as the model got them, and a reply once no hook can change it."""
+    """Stores an agent's conversation, and adds memory to each of its model calls.
+
+    The user's words are stored as the model got them, and a reply once no hook can change it.
+    """
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory

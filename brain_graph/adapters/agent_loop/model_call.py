@@ -58,7 +58,10 @@ _NOT_SAVED = "The conversation could not be saved"
 
 @dataclass(frozen=True)
 class Memory:
-    """A fault is logged, and the call goes on without memory. Only a missing user stops it."""
+    """Adds memory to a model call, and stores what was said in it.
+
+    A fault is logged, and the call goes on without memory. Only a missing user stops it.
+    """
 
     services: Callable[[], Services]
     capture: bool | MessageFilter = True
@@ -124,6 +127,7 @@ class Memory:
         return Prompt("", list(map(without_thinking, messages)))
 
     def turn(self, messages: Sequence[BaseMessage], tools: Sequence[str] | None = None) -> Turn:
+        """Describe the model call for the heartbeat: its question, thread and earlier words."""
         backwards = range(len(messages) - 1, -1, -1)
         last = next((n for n in backwards if is_from_user(messages[n])), None)
         if last is None:
@@ -174,7 +178,10 @@ class Memory:
 
     @contextmanager
     def capturing(self) -> Iterator[Capture | None]:
-        """None when nothing is to be captured, or the vault cannot be opened."""
+        """Open the vault for storing, and log what fails in the block.
+
+        None when nothing is to be captured, or the vault cannot be opened.
+        """
         capture = None
         with logging_faults("The vault could not be opened"):
             capture = self._capture() if self.capture else None
@@ -269,6 +276,7 @@ def with_opening(system: SystemMessage | None, opening: str) -> SystemMessage | 
 
 @contextmanager
 def logging_faults(consequence: str) -> Iterator[None]:
+    """Log what the block raises, with its `consequence`, and wait only briefly for locks."""
     try:
         with in_a_hurry():
             yield

@@ -31,7 +31,10 @@ _START = -1
 
 @dataclass(frozen=True)
 class Prompt:
-    """`opening` goes after the system prompt. `prefix` is a digest of all that was added."""
+    """The messages of a request with memory added.
+
+    `opening` goes after the system prompt. `prefix` is a digest of all that was added.
+    """
 
     opening: str
     messages: list[AnyMessage]
@@ -58,7 +61,9 @@ class Blocks:
         add: Callable[[History], Addition],
         beside_result: Callable[[History], Addition] | None = None,
     ) -> Prompt:
-        """`add` is called only when the newest turn has no block yet.
+        """Add each turn's stored block to the messages, and make the newest turn's.
+
+        `add` is called only when the newest turn has no block yet.
 
         `beside_result` is called likewise when the messages end with a tool's result. Its lines
         follow that result, and never open the thread afresh.
@@ -129,7 +134,10 @@ class Blocks:
         return asked[-window] if len(asked) > window else 0
 
     def _anchors(self, messages: Sequence[AnyMessage]) -> dict[int, str]:
-        """By words, not ids: without a checkpointer, each run gives the messages new ids."""
+        """Make a key for each message that can carry a block.
+
+        By words, not ids: without a checkpointer, each run gives the messages new ids.
+        """
         anchors, said = {}, digest(self.tag, self.owner)
         for place, message in enumerate(messages):
             if isinstance(message, HumanMessage):

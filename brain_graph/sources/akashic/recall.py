@@ -27,6 +27,8 @@ class Recollection:
 
 
 class Recall:
+    """Finds the events between two dates, ranked by a query's words."""
+
     def __init__(
         self, vault: Vault, clock: Clock, events: EventLog, conversations: Conversations
     ) -> None:

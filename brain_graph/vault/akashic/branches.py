@@ -142,6 +142,8 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Branches:
+    """Matches one run's history to its thread's stored messages."""
+
     index: ThreadIndex
     run: Run
     trusts_ids: bool

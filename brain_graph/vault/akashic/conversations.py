@@ -51,6 +51,8 @@ class _Changes(NamedTuple):
 
 
 class Conversations:
+    """Stores and reads the messages of every thread."""
+
     def __init__(self, vault: Vault, clock: Clock, events: EventLog, speakers: Speakers) -> None:
         self._speakers = speakers
         self._vault = vault
@@ -134,7 +136,7 @@ class Conversations:
             return history.said
 
     def thread(self, thread_id: str) -> list[Message]:
-        """Without the branches that were left."""
+        """Read a thread's messages, without the branches that were left."""
         return [message for message in self._log(thread_id).all() if not message.discarded]
 
     def with_branches(self, thread_id: str) -> list[Message]:

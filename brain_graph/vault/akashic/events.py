@@ -20,7 +20,10 @@ _DAY_FILE = re.compile(rf"{layout.EVENTS}/(\d{{4}}-\d\d-\d\d)\.jsonl")
 
 
 class Event(LogLine):
-    """`data["record_id"]` names the record that the event is about, when there is one."""
+    """One thing that happened.
+
+    `data["record_id"]` names the record that the event is about, when there is one.
+    """
 
     timestamp: Timestamp
     type: str
@@ -48,6 +51,8 @@ def day_path(moment: datetime) -> str:
 
 
 class EventLog:
+    """Records events, and reads them by time or by id."""
+
     def __init__(self, vault: Vault, clock: Clock) -> None:
         self._vault = vault
         self._clock = clock

@@ -57,6 +57,8 @@ _FULL = re.compile(r"(.+)@([0-9a-f]{8})", re.DOTALL)
 
 
 class Message(LogLine):
+    """One stored message of a conversation."""
+
     thread_id: str
     role: str
     content: str

@@ -27,7 +27,7 @@ class Thread:
 
 
 class ThreadList:
-    """Reads a thread again only when it has changed."""
+    """Lists a vault's conversations, and reads a thread again only when it has changed."""
 
     def __init__(self, vault: Vault, log_at: Callable[[str], RecordLog[Message]]) -> None:
         self._vault = vault

@@ -20,7 +20,10 @@ IsHidden: TypeAlias = Callable[[str], bool]
 
 @dataclass(frozen=True)
 class Change:
-    """For a log, `data` holds whole JSON lines."""
+    """One write, append or deletion.
+
+    For a log, `data` holds whole JSON lines.
+    """
 
     action: Literal["write", "append", "delete"]
     path: str
@@ -90,6 +93,8 @@ class SharedVectors(Protocol):
 
 
 class Storage(Protocol):
+    """The files, writer lock and change feed of one vault."""
+
     # Names the vault in messages. It never holds a password.
     location: str
     # Whether people and other programs change the files, so that they must be compared.

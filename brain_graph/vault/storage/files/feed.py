@@ -56,6 +56,8 @@ def changes_since(feed: Path, cursor: tuple[bytes, int] | None) -> Changes[str]:
 
 
 class Listener(FileSystemEventHandler):
+    """Watches a folder, and calls `on_change` when a wanted file may have been edited."""
+
     def __init__(
         self, root: Path, is_wanted: Callable[[str], bool], on_change: Callable[[], None]
     ) -> None:

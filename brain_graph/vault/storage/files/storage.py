@@ -29,6 +29,8 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EINVAL)
 
 
 class FileStorage:
+    """The `Storage` of a vault that is a folder."""
+
     is_edited_outside = True
     vectors: SharedVectors | None = None
     # A frozen writer may be in the middle of its commit, so its lock is never taken from it.
