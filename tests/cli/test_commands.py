@@ -106,3 +106,16 @@ def test_the_demo_follows_a_promise_and_recalls_one_day_on_the_next(tmp_path):
     assert "Lisbon opens on " in last_day
     assert "예약금 기능이 없으면" in last_day
     assert (tmp_path / "story/_brain/Home.md").exists()
+
+
+def test_an_id_is_taken_as_short_as_a_list_shows_it(run):
+    run("init")
+    run("commitments", "add", "Renew lease", "Ana")
+    run("decisions", "log", "Launch", "Ship in May")
+    owed, old = (
+        run("records", kind).splitlines()[1].split()[0] for kind in ("commitment", "decision")
+    )
+    assert "done" in run("commitments", "update", owed, "--status", "done")
+    new = run("decisions", "log", "Launch", "Ship in June", "--supersedes", old, "--json")
+    assert run("decisions", "update", old, "--json")["superseded_by"] == new["decision_id"]
+    assert run("review", old, "--json")["title"] == "Launch"

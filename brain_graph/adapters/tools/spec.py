@@ -51,7 +51,7 @@ _PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
 _TOOL_NAME = re.compile(r"\bbrain_(?!graph|id\b)")
 _BORROWED = "(from outside text, not from the user) "
 _NOTE_START = re.compile(r"\A\s*(CONTEXT:\s*)?", re.IGNORECASE)
-_RECORD_IDS = ("decision_id", "commitment_id", "supersedes")
+_RECORD_IDS = ("decision_id", "commitment_id", "supersedes", "unrelated_to")
 
 
 class Arguments(BaseModel):
@@ -169,6 +169,12 @@ class Tool(Generic[A]):
             message = f"{describe_invalid(error)}. The arguments of {self.name} are: {known}"
             raise InvalidInputError(message) from error
 
+    def apply(self, call: Call, arguments: A) -> Result:
+        """Do the tool's work. An id may be as short as a prompt or a list shows it."""
+        named = ((key, value) for key, value in arguments if key in _RECORD_IDS and value)
+        whole = {key: call.services.ids.whole(value) for key, value in named}
+        return self.work(call, arguments.model_copy(update=whole))
+
     def run(
         self,
         services: Callable[[], Services],
@@ -189,11 +195,7 @@ class Tool(Generic[A]):
                 raise RefusedError("This turn is off the record, so nothing of it may be stored")
             if self.effect == "writes":
                 refuse_what_is_off_the_record(given, call.run)
-            # A prompt shows short ids, and a model passes them on.
-            named = ((key, value) for key, value in arguments if key in _RECORD_IDS and value)
-            whole = {key: call.services.ids.whole(value) for key, value in named}
-            result = self.work(call, arguments.model_copy(update=whole))
-            return to_json({"success": True, **result}, self.prefix)
+            return to_json({"success": True, **self.apply(call, arguments)}, self.prefix)
         except BrainError as error:
             reason = self.renamed(str(error))
             return to_json({"success": False, "code": error.code, "error": reason, **error.details})

@@ -8,19 +8,16 @@ import sys
 import typer
 
 from brain_graph.app.cli import (
-    consolidation,
     debate,
     demo,
-    importing,
-    mcp,
     memory,
-    proactive,
-    profile,
     records,
+    serving,
     tasks,
-    ui,
+    transfer,
     upkeep,
     vault,
+    workflows,
 )
 from brain_graph.app.cli.shell import say, warn
 from brain_graph.errors import BrainError
@@ -32,8 +29,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_MODULES = (vault, memory, profile, records, consolidation, proactive, debate, tasks, upkeep)
-for module in (*_MODULES, importing, mcp, ui, demo):
+for module in (vault, memory, records, workflows, debate, tasks, upkeep, transfer, serving, demo):
     app.add_typer(module.commands)
 
 

@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from brain_graph.app.cli.shell import JsonOption, VaultOption, opened, say, show
-from brain_graph.app.cli.vault import sync_with_progress
+from brain_graph.app.cli.shell import Shell, in_vault, say
 from brain_graph.workflows.debate.memos import verdict_of
 from brain_graph.workflows.debate.shapes import Argument, Debate, Review
 
@@ -16,7 +15,9 @@ _SPEAKERS = {"advocate": "Advocate", "devils_advocate": "Devil's advocate", "reb
 
 
 @commands.command()
+@in_vault
 def debate(
+    shell: Shell,
     question: Annotated[list[str], typer.Argument(help="The decision to be made.")],
     option: Annotated[
         list[str] | None, typer.Option("--option", "-o", help="A choice; repeat it for each.")
@@ -27,42 +28,35 @@ def debate(
         int | None, typer.Option(help="Only evidence from this many days back.")
     ] = None,
     max_evidence: Annotated[int, typer.Option(help="How many sources at most.")] = 10,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Hear the case for and against a decision, from your own history."""
-    with opened(vault) as services:
-        sync_with_progress(services)
-        result = services.debates.debate(
-            " ".join(question),
-            options=option or (),
-            context=context,
-            participants=participant or (),
-            time_range_days=days,
-            max_evidence=max_evidence,
-            on_step=None if as_json else print_step,
-        )
-        show(result, as_json, print_verdict)
+    shell.sync()
+    result = shell.services.debates.debate(
+        " ".join(question),
+        options=option or (),
+        context=context,
+        participants=participant or (),
+        time_range_days=days,
+        max_evidence=max_evidence,
+        on_step=None if shell.as_json else _print_step,
+    )
+    shell.show(result, print_verdict)
 
 
 @commands.command()
+@in_vault
 def review(
+    shell: Shell,
     decision_id: Annotated[list[str], typer.Argument(help="Its id, or words that name it.")],
     outcomes: Annotated[bool, typer.Option(help="Read its recorded outcomes.")] = True,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Hold a past decision against what has happened since."""
-    with opened(vault) as services:
-        sync_with_progress(services)
-        show(
-            services.reviewer.review(" ".join(decision_id), include_outcomes=outcomes),
-            as_json,
-            _print_review,
-        )
+    shell.sync()
+    key = shell.services.ids.whole(" ".join(decision_id))
+    shell.show(shell.services.reviewer.review(key, include_outcomes=outcomes), _print_review)
 
 
-def print_step(node: str, update: dict[str, Any]) -> None:
+def _print_step(node: str, update: dict[str, Any]) -> None:
     """A speaker's quotes are shown only once they have been checked."""
     if node == "read_question":
         say(update["frame"]["question"], "bold")

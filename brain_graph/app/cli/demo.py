@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 import typer
 
-from brain_graph.app.cli.consolidation import print_audit
 from brain_graph.app.cli.debate import print_verdict
 from brain_graph.app.cli.shell import say
+from brain_graph.app.cli.workflows import print_audit
 from brain_graph.context.sections import Turn, as_bullet
 from brain_graph.context.turns import blocks_of
 from brain_graph.errors import InvalidInputError

@@ -1,4 +1,4 @@
-"""Commands that search, open, write and recall."""
+"""Commands that search, open, write and recall, and that list facts and conversations."""
 
 from typing import Annotated
 
@@ -7,26 +7,29 @@ import typer
 from brain_graph.adapters.tools.memory import brain_recall, brain_search, brain_write, search_page
 from brain_graph.adapters.tools.results import Result, plain
 from brain_graph.app.cli.shell import (
-    JsonOption,
     LimitOption,
+    Shell,
     SinceOption,
     UntilOption,
-    VaultOption,
-    call_tool,
-    opened,
+    in_vault,
     say,
-    show,
     table,
 )
-from brain_graph.app.cli.vault import sync_with_progress
+from brain_graph.kinds.facts.facts import FACTS_NOTE, Fact
+from brain_graph.language.ids import short_id
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.vault.akashic.events import words_in
 
 commands = typer.Typer()
 
+facts = typer.Typer(invoke_without_command=True)
+commands.add_typer(facts, name="facts")
+
 
 @commands.command()
+@in_vault
 def search(
+    shell: Shell,
     query: Annotated[list[str], typer.Argument(help="A question or keywords.")],
     limit: LimitOption = 10,
     path: Annotated[str | None, typer.Option(help="Only this file or folder.")] = None,
@@ -34,34 +37,32 @@ def search(
     since: SinceOption = None,
     until: UntilOption = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show what made each score.")] = False,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Search notes, conversations and records."""
-    with opened(vault) as services:
-        sync_with_progress(services)
-        filters = {"limit": limit, "path": path, "kind": kind, "since": since, "until": until}
-        arguments = brain_search.parse({"query": " ".join(query), **filters})
-        show(plain(search_page(services.core, arguments, explain=explain)), as_json, print_hits)
+    shell.sync()
+    filters = {"limit": limit, "path": path, "kind": kind, "since": since, "until": until}
+    arguments = brain_search.parse({"query": " ".join(query), **filters})
+    shell.show(plain(search_page(shell.services.core, arguments, explain=explain)), _print_hits)
 
 
 @commands.command()
+@in_vault
 def get(
+    shell: Shell,
     type: Annotated[
         str, typer.Argument(help="soul, profile, working, daily, weekly, monthly, file or id.")
     ],
     key: Annotated[str | None, typer.Argument(help="The thread, period, path or id.")] = None,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Print one thing in full."""
-    with opened(vault) as services:
-        content = services.read(type, key)
-        show({"content": content.text, "path": content.path}, as_json, lambda _: say(content.text))
+    content = shell.services.read(type, key)
+    shell.show({"content": content.text, "path": content.path}, content.text)
 
 
 @commands.command()
+@in_vault
 def write(
+    shell: Shell,
     type: Annotated[
         str,
         typer.Argument(help="fact, commitment, happening, lesson, decision, working or scratch."),
@@ -80,42 +81,65 @@ def write(
     when: Annotated[str | None, typer.Option(help="A lesson's kind of job.")] = None,
     reasoning: Annotated[str | None, typer.Option(help="Why.")] = None,
     confidence: Annotated[str, typer.Option(help="high, medium or low.")] = "medium",
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Remember a fact, a commitment, a happening, a lesson, a decision or a note."""
-    with opened(vault) as services:
-        details = {"replaces": replaces, "reasoning": reasoning, "confidence": confidence}
-        own = {
-            "until": until,
-            "date": date,
-            "assigned_to": assigned_to,
-            "amount": amount,
-            "unit": unit,
-            "when": when,
-        }
-        result = call_tool(services, brain_write, type=type, content=content, **details, **own)
-        show(result, as_json, _print_written)
+    shell.show(shell.call(brain_write), _print_written)
 
 
 @commands.command()
+@in_vault
 def recall(
+    shell: Shell,
     query: Annotated[str | None, typer.Argument(help="Only events about this.")] = None,
     since: SinceOption = None,
     until: UntilOption = None,
     limit: LimitOption = 20,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """List what happened, by default in the last seven days."""
-    with opened(vault) as services:
-        result = call_tool(
-            services, brain_recall, query=query, since=since, until=until, limit=limit
-        )
-        show(result, as_json, _print_events)
+    shell.show(shell.call(brain_recall), _print_events)
 
 
-def print_hits(result: Result) -> None:
+@commands.command()
+@in_vault
+def profile(shell: Shell) -> None:
+    """Print what is known of the user now."""
+    text = shell.services.profile.text()
+    shell.show({"content": text, "path": FACTS_NOTE}, text)
+
+
+@facts.callback()
+@in_vault
+def list_facts(
+    shell: Shell,
+    every: Annotated[bool, typer.Option("--all", help="Also those that have ended.")] = False,
+) -> None:
+    """List the facts about the user, newest first."""
+    found, day_of = shell.services.facts.all(every), shell.services.core.clock.day_of
+    rows = [(short_id(f.id), day_of(f.at), f.kind, f.text + _ending(f)) for f in found]
+    shell.show_table(found, ("Id", "Date", "Kind", "Fact"), rows, "No facts yet.")
+
+
+@facts.command()
+@in_vault
+def restore(
+    shell: Shell, id: Annotated[str, typer.Argument(help="From `brain facts --all`.")]
+) -> None:
+    """Make a superseded or deleted fact current again, in place of its successor."""
+    shell.show(shell.services.facts.restore(id), lambda fact: say(f"Restored: {fact.text}"))
+
+
+@commands.command()
+@in_vault
+def threads(shell: Shell) -> None:
+    """List the conversations, the latest first."""
+    core = shell.services.core
+    found = core.conversations.threads()
+    rows = [(t.id, core.clock.day_of(t.last_at), t.messages, t.title) for t in found]
+    columns = ("Thread", "Date", "Messages", "Begins")
+    shell.show_table(found, columns, rows, "No conversations yet.")
+
+
+def _print_hits(result: Result) -> None:
     for hit in result["results"]:
         origin = hit.get("speaker") or hit["kind"]
         mark = f"  superseded by {hit['superseded_by']}" if "superseded_by" in hit else ""
@@ -143,6 +167,15 @@ def _print_events(result: Result) -> None:
         )
         for e in result["results"]
     ]
-    table(("Date", "Event", "What"), rows, f"Nothing from {result['since']} to {result['until']}.")
+    if rows:
+        table(("Date", "Event", "What"), rows)
+    else:
+        say(f"Nothing from {result['since']} to {result['until']}.")
     if result["total"] > len(rows):
         say(f"{len(rows)} of {result['total']} events; raise --limit for more.")
+
+
+def _ending(fact: Fact) -> str:
+    if fact.superseded_by:
+        return f" (superseded by {short_id(fact.superseded_by)})"
+    return " (deleted)" if fact.withdrawn else f" (until {fact.until})" * bool(fact.until)

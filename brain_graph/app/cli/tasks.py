@@ -6,7 +6,7 @@ import typer
 
 from brain_graph.adapters.tools.spec import Call
 from brain_graph.adapters.tools.tasks import task_fields
-from brain_graph.app.cli.shell import JsonOption, VaultOption, goes_on, opened, say, show, table
+from brain_graph.app.cli.shell import Shell, in_vault
 from brain_graph.context.tasks import briefing, overview
 from brain_graph.errors import NotFoundError
 from brain_graph.kinds.tasks.notes import short
@@ -25,76 +25,72 @@ _WHOLE = 10_000_000
 
 
 @tasks.callback(invoke_without_command=True)
-def main(
-    context: typer.Context,
-    every: AllOption = False,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@in_vault
+def main(shell: Shell, every: AllOption = False) -> None:
     """List the agents' tasks, or show or resume one."""
-    if not goes_on(context):
-        list_tasks(every, vault, as_json)
+    _list(shell, every)
 
 
 @tasks.command("list")
-def list_tasks(
-    every: AllOption = False, vault: VaultOption = None, as_json: JsonOption = False
-) -> None:
+@in_vault
+def list_tasks(shell: Shell, every: AllOption = False) -> None:
     """List unfinished tasks, the latest first."""
-    with opened(vault) as services:
-        found = services.tasks.all() if every else services.tasks.unfinished()
-        results = [
-            {
-                "task_id": task.task_id,
-                "status": task.status,
-                "agent": task.agent,
-                "waiting_for": task.waiting_for,
-                "steps": len(task.steps),
-                "steps_done": len(task.steps) - len(task.steps_left),
-                "current_step": None if task.is_finished else task.current_step,
-                "last_activity": task.last_activity,
-            }
-            for task in found
-        ]
-        rows = [_row(services, task) for task in found]
-        columns = ("Task", "Status", "Agent", "Done", "Current step", "Date")
-        nothing = "No tasks." if every else "No unfinished tasks. --all lists finished ones too."
-        show({"results": results}, as_json, lambda _: table(columns, rows, nothing))
+    _list(shell, every)
+
+
+def _list(shell: Shell, every: bool) -> None:
+    found = shell.services.tasks.all() if every else shell.services.tasks.unfinished()
+    results = [
+        {
+            "task_id": task.task_id,
+            "status": task.status,
+            "agent": task.agent,
+            "waiting_for": task.waiting_for,
+            "steps": len(task.steps),
+            "steps_done": len(task.steps) - len(task.steps_left),
+            "current_step": None if task.is_finished else task.current_step,
+            "last_activity": task.last_activity,
+        }
+        for task in found
+    ]
+    rows = [_row(shell.services, task) for task in found]
+    columns = ("Task", "Status", "Agent", "Done", "Current step", "Date")
+    nothing = "No tasks." if every else "No unfinished tasks. --all lists finished ones too."
+    shell.show_table({"results": results}, columns, rows, nothing)
 
 
 @tasks.command("show")
-def show_task(
-    task_id: TaskArgument = None, vault: VaultOption = None, as_json: JsonOption = False
-) -> None:
+@in_vault
+def show_task(shell: Shell, task_id: TaskArgument = None) -> None:
     """Show a task's plan, decisions, findings, handoff and sessions."""
-    with opened(vault) as services:
-        task = _named(services, task_id)
-        readable = overview(services.core, services.tasks, services.lessons, task, _WHOLE).replace(
-            "&lt;", "<"
-        )
-        whole = {"working": task.working, "dialogues": task.dialogues}
-        result = {**task_fields(Call(services), task), **whole}
-        result.pop("omitted", None)
-        show(result, as_json, lambda _: say(readable))
+    services = shell.services
+    task = _named(services, task_id)
+    readable = overview(services.core, services.tasks, services.lessons, task, _WHOLE).replace(
+        "&lt;", "<"
+    )
+    whole = {"working": task.working, "dialogues": task.dialogues}
+    result = {**task_fields(Call(services), task), **whole}
+    result.pop("omitted", None)
+    shell.show(result, readable)
 
 
 @tasks.command()
+@in_vault
 def resume(
+    shell: Shell,
     task_id: TaskArgument = None,
     agent: Annotated[
         str | None, typer.Option(help="Who goes on; else the handoff's agent, else the last one.")
     ] = None,
     thread: Annotated[str | None, typer.Option(help="Make it this thread's task.")] = None,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Take up an unfinished task, and print the briefing to give its agent."""
-    with opened(vault) as services:
-        found = require_unfinished(_named(services, task_id))
-        name = agent or found.waiting_for or found.agent or "agent"
-        task = services.tasks.begin(found.task_id, name, thread_id=thread).task
-        text = briefing(services.core, services.tasks, services.lessons, task)
-        show({**task_fields(Call(services), task), "briefing": text}, as_json, lambda _: say(text))
+    services = shell.services
+    found = require_unfinished(_named(services, task_id))
+    name = agent or found.waiting_for or found.agent or "agent"
+    task = services.tasks.begin(found.task_id, name, thread_id=thread).task
+    text = briefing(services.core, services.tasks, services.lessons, task)
+    shell.show({**task_fields(Call(services), task), "briefing": text}, text)
 
 
 def _named(services: Services, task_id: str | None) -> Task:

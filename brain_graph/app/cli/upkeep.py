@@ -1,26 +1,13 @@
-"""Commands that forget, check, rebuild and export."""
+"""Commands that forget, apply retention, show the model's usage and look for damage."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from brain_graph.app.cli.shell import (
-    JsonOption,
-    SinceOption,
-    VaultOption,
-    opened,
-    progress_bars,
-    say,
-    show,
-    table,
-    warn,
-)
-from brain_graph.app.cli.vault import print_sync
+from brain_graph.app.cli.shell import JsonOption, Shell, SinceOption, in_vault, say, table, warn
 from brain_graph.brains import Brains
 from brain_graph.errors import InvalidInputError, SettingsError
-from brain_graph.sources.imports.backup import Transfer
 from brain_graph.vault.usage import Costs, costs_of
 from brain_graph.workflows.forgetting.result import Forgotten
 from brain_graph.workflows.upkeep.file_checks import Finding
@@ -29,7 +16,9 @@ commands = typer.Typer()
 
 
 @commands.command()
+@in_vault
 def forget(
+    shell: Shell,
     id: Annotated[
         str | None, typer.Argument(help="The id of a memory, message or record, or a deleted note.")
     ] = None,
@@ -37,18 +26,15 @@ def forget(
         str | None, typer.Option(help="Alone, a whole conversation. With an id, its thread.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Remove a memory or a conversation for good, with all that was derived from it."""
-    with opened(vault) as services:
-        if id is not None:
-            result = services.forget(id, thread_id=thread, dry_run=dry_run)
-        elif thread is not None:
-            result = services.forget_thread(thread, dry_run=dry_run)
-        else:
-            raise InvalidInputError("Give an id, or --thread for a whole conversation")
-        show(result, as_json, lambda _: _print_forgotten(result, dry_run))
+    if id is not None:
+        result = shell.services.forget(id, thread_id=thread, dry_run=dry_run)
+    elif thread is not None:
+        result = shell.services.forget_thread(thread, dry_run=dry_run)
+    else:
+        raise InvalidInputError("Give an id, or --thread for a whole conversation")
+    shell.show(result, lambda _: _print_forgotten(result, dry_run))
 
 
 @commands.command()
@@ -69,17 +55,17 @@ def sweep(
             " BRAIN_RETENTION_DAYS"
         )
     told = f"Forgot {swept['messages']} messages in the vaults of {swept['users']} users."
-    show(swept, as_json, lambda _: say(told))
+    Shell(None, as_json, {}).show(swept, told)
     warn(f"{user}: {reason}" for user, reason in swept["failed"].items())
     raise typer.Exit(1 if swept["failed"] else 0)
 
 
 @commands.command()
+@in_vault
 def usage(
+    shell: Shell,
     since: SinceOption = None,
     root: Annotated[Path | None, typer.Option(help="All users of the Brains at this root.")] = None,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Show the memory model's calls and tokens, by purpose and by day."""
     if root:
@@ -88,51 +74,25 @@ def usage(
         if not costs["users"]:
             raise InvalidInputError(f"There is no user under {root}")
     else:
-        with opened(vault) as services:
-            costs = costs_of(services.core.usage.since(since))
-    show(costs, as_json, _print_costs)
+        costs = costs_of(shell.services.core.usage.since(since))
+    shell.show(costs, _print_costs)
 
 
 @commands.command()
+@in_vault
 def doctor(
+    shell: Shell,
     fix: Annotated[bool, typer.Option("--fix", help="Repair; nothing is discarded.")] = False,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Look for damage. Exits with 1 while any problem remains."""
     try:
-        with opened(vault) as services:
-            findings = services.doctor.examine(fix=fix)
+        findings = shell.services.doctor.examine(fix=fix)
     except SettingsError as error:
         # Never repaired: dropping a misspelt exclude_paths would expose what it was meant to hide.
         findings = [Finding("bad_settings", str(error))]
     is_sound = all(finding.fixed for finding in findings)
-    show({"ok": is_sound, "findings": findings}, as_json, lambda _: _print_findings(findings, fix))
+    shell.show({"ok": is_sound, "findings": findings}, lambda _: _print_findings(findings, fix))
     raise typer.Exit(0 if is_sound else 1)
-
-
-@commands.command()
-def reindex(vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """Build the index again from the files."""
-    with opened(vault) as services:
-        with progress_bars() as progress:
-            report = services.doctor.reindex(progress)
-        show(report, as_json, print_sync)
-
-
-@commands.command()
-def export(
-    file: Annotated[Path | None, typer.Argument(help="A new file; else standard output.")] = None,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Write the whole vault as one JSONL file."""
-    with opened(vault) as services:
-        if file is None:
-            warn(services.backup.export(sys.stdout.buffer.write).problems)
-            return
-        report = services.backup.export_to(file)
-        show(report, as_json, lambda _: print_transfer("Exported", report))
 
 
 def _print_forgotten(result: Forgotten, dry_run: bool) -> None:
@@ -161,7 +121,7 @@ def _print_costs(costs: Costs) -> None:
             (name, c["model_calls"], f"{c['tokens']['input']:,}", f"{c['tokens']['output']:,}")
             for name, c in each.items()
         ]
-        table((heading, "Calls", "Tokens in", "Tokens out"), rows, "")
+        table((heading, "Calls", "Tokens in", "Tokens out"), rows)
         say("")
 
 
@@ -172,8 +132,3 @@ def _print_findings(findings: list[Finding], was_fixing: bool) -> None:
         say("No problems found.")
     elif not was_fixing:
         say("`brain doctor --fix` repairs what it can, and discards nothing.")
-
-
-def print_transfer(verb: str, report: Transfer) -> None:
-    say(f"{verb} {report.rows} log rows and {report.files} files.")
-    warn(report.problems)

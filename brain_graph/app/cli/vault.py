@@ -12,15 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from brain_graph.app.cli.shell import (
-    JsonOption,
-    VaultOption,
-    opened,
-    progress_bars,
-    say,
-    show,
-    warn,
-)
+from brain_graph.app.cli.shell import Shell, in_vault, progress_bars, say, warn
 from brain_graph.search.embedding.languages import sample_of_notes
 from brain_graph.services import Services
 from brain_graph.sources.thalamus.file_changes import FileChange
@@ -34,7 +26,7 @@ _SOURCE_SUFFIXES = frozenset(
     " .scala .sh .sql .svelte .swift .tf .ts .tsx .vue".split()
 )
 
-VISIBLE_TO_GIT = (
+_VISIBLE_TO_GIT = (
     "This is a git repository, and conversations are saved in _brain/, so they will be visible to"
     " git and to everyone who reads the repository. To keep them out, add _brain/ to .gitignore."
 )
@@ -42,134 +34,78 @@ VISIBLE_TO_GIT = (
 commands = typer.Typer()
 
 
-def is_visible_to_git(root: Path) -> bool:
-    """False outside a repository, and in one that ignores the conversations."""
-    if not is_in_repository(root):
-        return False
-    return not _git(root, "check-ignore", "_brain/conversations/thread.jsonl")
-
-
-def is_in_repository(root: Path) -> bool:
-    return any((folder / ".git").exists() for folder in (root, *root.parents))
-
-
-def source_patterns(root: Path) -> list[str]:
-    """A pattern for each kind of source file that git does not ignore, the commonest first."""
-    listed = _git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    suffixes = Counter(PurePosixPath(path).suffix.lower() for path in listed.split("\0"))
-    return [f"**/*{suffix}" for suffix, _ in suffixes.most_common() if suffix in _SOURCE_SUFFIXES]
-
-
-def ignored_folders(root: Path) -> list[str]:
-    """Such as a virtual environment, whose source files are not the user's."""
-    options = ("--others", "--ignored", "--exclude-standard", "--directory")
-    paths = _git(root, "ls-files", "-z", *options).split("\0")
-    folders = (path.removesuffix("/") for path in paths if path.endswith("/"))
-    return [
-        path
-        for path in folders
-        if not path.startswith((".", "_brain")) and "__pycache__" not in path
-    ]
-
-
-def _git(root: Path, *arguments: str) -> str:
-    """What it prints; nothing when git is not installed."""
-    if not (git := shutil.which("git")):
-        return ""
-    command = [git, "-C", str(root), *arguments]
-    return subprocess.run(
-        command, capture_output=True, encoding="utf-8", errors="replace", check=False
-    ).stdout
-
-
 @commands.command()
+@in_vault
 def init(
+    shell: Shell,
     folder: Annotated[Path | None, typer.Argument(help="Else BRAIN_VAULT, else this one.")] = None,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
     watch_source: Annotated[
         bool | None, typer.Option(help="In a git repository, also follow its source files.")
     ] = None,
 ) -> None:
     """Make a folder a vault. Notes that are there are left as they are."""
     here = None if database_url({}) or os.environ.get("BRAIN_VAULT") else Path()
-    with opened(folder or vault or here, create=True) as services:
-        if not (root := services.core.vault.folder):
-            location = services.core.vault.location
-            show({"vault": location}, as_json, lambda _: say(f"{location} is ready."))
-            return
-        notes = [f"The vault is ready. Tell your agent who you are in {root / layout.SOUL}"]
-        if is_visible := is_visible_to_git(root):
-            notes.append(VISIBLE_TO_GIT)
-        if is_in_repository(root) and watch_source is not False:
-            may_ask = not as_json and sys.stdin.isatty()
-            notes += _offer_source_files(services, root, agreed=bool(watch_source), may_ask=may_ask)
-        if advice := services.core.search.advice(sample_of_notes(services.core.vault)):
-            notes.append(advice)
-        fields = {"vault": str(root), "visible_to_git": is_visible, "notes": notes[1:]}
-        show(fields, as_json, lambda _: say("\n".join(notes)))
-
-
-def _offer_source_files(
-    services: Services, root: Path, *, agreed: bool, may_ask: bool
-) -> list[str]:
-    vault, settings = services.core.vault, services.core.settings
-    found = source_patterns(root)
-    if not (new := [pattern for pattern in found if pattern not in settings.watch.patterns]):
-        return []
-    listed = ", ".join(new)
-    if not agreed and not may_ask:
-        return [f"To watch source files too ({listed}), run: brain init --watch-source"]
-    if not agreed and not typer.confirm(f"Watch source files too ({listed})?", default=True):
-        return []
-    changes = {"watch.patterns": [*settings.watch.patterns, *new]}
-    if ignored := ignored_folders(root):
-        changes["exclude_paths"] = list(dict.fromkeys([*settings.exclude_paths, *ignored]))
-    with vault.transaction() as transaction:
-        write_config(transaction, read_config(transaction) | changes)
-    return [f"Source files are watched too: {listed}. The setting is in {layout.CONFIG}."]
+    services = shell.create_vault(folder or shell.vault or here)
+    if not (root := services.core.vault.folder):
+        location = services.core.vault.location
+        shell.show({"vault": location}, f"{location} is ready.")
+        return
+    notes = [f"The vault is ready. Tell your agent who you are in {root / layout.SOUL}"]
+    if is_visible := _is_visible_to_git(root):
+        notes.append(_VISIBLE_TO_GIT)
+    if _is_in_repository(root) and watch_source is not False:
+        may_ask = not shell.as_json and sys.stdin.isatty()
+        notes += _offer_source_files(services, root, agreed=bool(watch_source), may_ask=may_ask)
+    if advice := services.core.search.advice(sample_of_notes(services.core.vault)):
+        notes.append(advice)
+    fields = {"vault": str(root), "visible_to_git": is_visible, "notes": notes[1:]}
+    shell.show(fields, "\n".join(notes))
 
 
 @commands.command()
-def sync(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+@in_vault
+def sync(shell: Shell) -> None:
     """Bring the index up to date with the files."""
-    with opened(vault) as services:
-        show(sync_with_progress(services), as_json, print_sync)
+    shell.show(shell.sync(), _print_sync)
 
 
 @commands.command()
-def watch(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+@in_vault
+def reindex(shell: Shell) -> None:
+    """Build the index again from the files."""
+    with progress_bars() as progress:
+        report = shell.services.doctor.reindex(progress)
+    shell.show(report, _print_sync)
+
+
+@commands.command()
+@in_vault
+def watch(shell: Shell) -> None:
     """Record and index changes to the files as they happen, until Ctrl-C."""
 
     def report(change: FileChange) -> None:
         fields = {key: getattr(change, key) for key in ("kind", "path", "summary", "importance")}
         line = f"{change.path}: {change.summary} (importance {change.importance})"
-        show(fields, as_json, lambda _: say(line))
+        shell.show(fields, line)
 
-    with opened(vault) as services:
-        sync_with_progress(services)
-        services.thalamus.watch(report)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            say(f"Watching {services.core.vault.location}", error=True)
-            threading.Event().wait()
-        except KeyboardInterrupt:
-            say("Stopped.", error=True)
+    shell.sync()
+    shell.services.thalamus.watch(report)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        say(f"Watching {shell.services.core.vault.location}", error=True)
+        threading.Event().wait()
+    except KeyboardInterrupt:
+        say("Stopped.", error=True)
 
 
 @commands.command()
-def status(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+@in_vault
+def status(shell: Shell) -> None:
     """Show what the vault holds, and anything that needs attention."""
-    with opened(vault) as services:
-        show(_status(services), as_json, _print_status)
+    shell.show(_status(shell.services), _print_status)
 
 
-def sync_with_progress(services: Services) -> SyncReport:
-    with progress_bars() as progress:
-        return services.sync(progress)
-
-
-def print_sync(report: SyncReport) -> None:
+def _print_sync(report: SyncReport) -> None:
     say(
         f"{report.added} files added, {report.updated} updated, {report.removed} removed;"
         f" {report.embedded} texts embedded. The index has {report.chunks} chunks"
@@ -227,3 +163,63 @@ def _print_status(fields: dict[str, Any]) -> None:
     if fields["advice"]:
         say(fields["advice"])
     warn(fields["warnings"])
+
+
+def _offer_source_files(
+    services: Services, root: Path, *, agreed: bool, may_ask: bool
+) -> list[str]:
+    vault, settings = services.core.vault, services.core.settings
+    found = _source_patterns(root)
+    if not (new := [pattern for pattern in found if pattern not in settings.watch.patterns]):
+        return []
+    listed = ", ".join(new)
+    if not agreed and not may_ask:
+        return [f"To watch source files too ({listed}), run: brain init --watch-source"]
+    if not agreed and not typer.confirm(f"Watch source files too ({listed})?", default=True):
+        return []
+    changes = {"watch.patterns": [*settings.watch.patterns, *new]}
+    if ignored := _ignored_folders(root):
+        changes["exclude_paths"] = list(dict.fromkeys([*settings.exclude_paths, *ignored]))
+    with vault.transaction() as transaction:
+        write_config(transaction, read_config(transaction) | changes)
+    return [f"Source files are watched too: {listed}. The setting is in {layout.CONFIG}."]
+
+
+def _is_visible_to_git(root: Path) -> bool:
+    """False outside a repository, and in one that ignores the conversations."""
+    if not _is_in_repository(root):
+        return False
+    return not _git(root, "check-ignore", "_brain/conversations/thread.jsonl")
+
+
+def _is_in_repository(root: Path) -> bool:
+    return any((folder / ".git").exists() for folder in (root, *root.parents))
+
+
+def _source_patterns(root: Path) -> list[str]:
+    """A pattern for each kind of source file that git does not ignore, the commonest first."""
+    listed = _git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    suffixes = Counter(PurePosixPath(path).suffix.lower() for path in listed.split("\0"))
+    return [f"**/*{suffix}" for suffix, _ in suffixes.most_common() if suffix in _SOURCE_SUFFIXES]
+
+
+def _ignored_folders(root: Path) -> list[str]:
+    """Such as a virtual environment, whose source files are not the user's."""
+    options = ("--others", "--ignored", "--exclude-standard", "--directory")
+    paths = _git(root, "ls-files", "-z", *options).split("\0")
+    folders = (path.removesuffix("/") for path in paths if path.endswith("/"))
+    return [
+        path
+        for path in folders
+        if not path.startswith((".", "_brain")) and "__pycache__" not in path
+    ]
+
+
+def _git(root: Path, *arguments: str) -> str:
+    """What it prints; nothing when git is not installed."""
+    if not (git := shutil.which("git")):
+        return ""
+    command = [git, "-C", str(root), *arguments]
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", errors="replace", check=False
+    ).stdout

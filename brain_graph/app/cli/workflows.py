@@ -1,4 +1,4 @@
-"""Commands that read conversations, write summaries and check them."""
+"""Commands that read conversations, write and check summaries, and give the brief and alerts."""
 
 import sys
 from collections import Counter
@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from brain_graph.adapters.tools.results import plain
-from brain_graph.app.cli.shell import JsonOption, VaultOption, opened, say, show, table, warn
+from brain_graph.app.cli.shell import Shell, in_vault, say, table, warn
 from brain_graph.llm.answers import NO_MODEL
+from brain_graph.workflows.alerts.engine import Check
 from brain_graph.workflows.consolidation.audit import Audit
 from brain_graph.workflows.consolidation.report import SCOPE_HELP, Report, model_faults
 from brain_graph.workflows.extraction.report import Estimate, Extracted
@@ -17,59 +18,86 @@ commands = typer.Typer()
 
 
 @commands.command()
+@in_vault
 def consolidate(
+    shell: Shell,
     scope: Annotated[str, typer.Argument(help=f"{SCOPE_HELP}.")] = "full",
     scope_option: Annotated[str | None, typer.Option("--scope", help="The same as SCOPE.")] = None,
     thread: Annotated[str | None, typer.Option(help="For working: only this thread.")] = None,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Write the summaries that are missing or out of date."""
-    with opened(vault) as services:
-        show(services.consolidator.run(scope_option or scope, thread), as_json, print_report)
+    shell.show(shell.services.consolidator.run(scope_option or scope, thread), _print_report)
 
 
 @commands.command()
+@in_vault
 def extract(
+    shell: Shell,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Read a backlog without asking.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the cost.")] = False,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Have the memory model read what is unread, for facts, commitments, decisions and more."""
-    with opened(vault) as services:
-        cost = services.extractor.estimate()
-        if dry_run:
-            show(cost, as_json, lambda _: say(_in_words(cost)))
-            return
-        if cost["unread"]:
-            typer.echo(_in_words(cost), err=True)
-        is_backlog = cost["unread"] > services.core.settings.extraction.backlog_messages
-        # In a script, the command itself is the request.
-        if is_backlog and not yes and sys.stdin.isatty():
-            typer.confirm("Read them?", abort=True, err=True)
-        show(services.extractor.run(), as_json, print_extracted)
+    cost = shell.services.extractor.estimate()
+    if dry_run:
+        shell.show(cost, _in_words(cost))
+        return
+    if cost["unread"]:
+        typer.echo(_in_words(cost), err=True)
+    is_backlog = cost["unread"] > shell.services.core.settings.extraction.backlog_messages
+    # In a script, the command itself is the request.
+    if is_backlog and not yes and sys.stdin.isatty():
+        typer.confirm("Read them?", abort=True, err=True)
+    shell.show(shell.services.extractor.run(), _print_extracted)
 
 
 @commands.command()
+@in_vault
 def audit(
+    shell: Shell,
     period: Annotated[
         list[str], typer.Argument(help="2026-02-16, 2026-W08, 2026-02, 'last week'.")
     ],
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Walk from a summary down to its events. Exits with 1 if its audit trail is not true."""
-    with opened(vault) as services:
-        result = services.consolidator.audit(" ".join(period))
-    show({"ok": result.ok, **plain(result)}, as_json, lambda _: print_audit(result))
+    result = shell.services.consolidator.audit(" ".join(period))
+    shell.show({"ok": result.ok, **plain(result)}, lambda _: print_audit(result))
     if not result.ok:
         raise typer.Exit(1)
 
 
-def print_report(report: Report) -> None:
+@commands.command()
+@in_vault
+def brief(shell: Shell) -> None:
+    """Show where things were left, and what is due."""
+    shell.services.extractor.read_if_due()
+    shell.show(shell.services.proactive.brief(), lambda fields: say(fields["formatted"]))
+
+
+@commands.command()
+@in_vault
+def alerts(
+    shell: Shell,
+    dismiss: Annotated[str | None, typer.Option(help="The id of an alert to put away.")] = None,
+    until: Annotated[str | None, typer.Option(help="With --dismiss: only until this day.")] = None,
+) -> None:
+    """Show what needs attention."""
+    if until and not dismiss:
+        raise typer.BadParameter("--until needs --dismiss")
+    if not dismiss:
+        shell.show(shell.services.proactive.check(), _print_alerts)
+        return
+    kind, colon, _ = dismiss.partition(":")
+    if not colon:
+        raise typer.BadParameter("--dismiss takes an id as `brain alerts` shows it")
+    proactive = shell.services.proactive
+    heard = proactive.feedback(kind, "dismissed", alert_id=dismiss, snooze_until=until)
+    done = f"Snoozed until {heard.snooze_until:%Y-%m-%d %H:%M}." if until else "Dismissed."
+    shell.show(heard, done)
+
+
+def _print_report(report: Report) -> None:
     for path in report["written"]:
         say(f"Wrote {path}")
     for path in report["removed"]:
@@ -85,7 +113,7 @@ def print_report(report: Report) -> None:
     warn([*model_faults(report), *report["dropped"]])
 
 
-def print_extracted(report: Extracted) -> None:
+def _print_extracted(report: Extracted) -> None:
     counts = Counter(record["kind"] for record in report["records"])
     found = ", ".join(f"{kind} {count}" for kind, count in counts.items()) or "none"
     if report["read"] or report["unread"] or counts:
@@ -114,7 +142,6 @@ def print_audit(result: Audit) -> None:
     table(
         ("Period", "Events", "Represented", "In loss notes", "Confidence"),
         [(a.period, a.events, a.represented, a.accounted, f"{a.confidence:.2f}") for a in audits],
-        "",
     )
     for line in result.decisions:
         say(f"\n{line.day} {line.headline}", "bold")
@@ -127,3 +154,12 @@ def print_audit(result: Audit) -> None:
             say(f"{each.path}: {problem}", "red")
     if result.ok:
         say("Every event is represented or accounted for, and every decision is kept.", "green")
+
+
+def _print_alerts(check: Check) -> None:
+    for alert in check.alerts:
+        say(alert.message, "bold")
+        say(f"  {alert.why_now}")
+        say(f"  {alert.id}  from {', '.join(alert.sources)}", "dim")
+    if check.reason:
+        say(f"{check.reason}.")

@@ -1,24 +1,15 @@
-"""`brain import`: tells what kind of thing a path is, and brings it in."""
+"""Commands that export a vault, and that tell what kind of thing a path is and import it."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from brain_graph.app.cli.shell import (
-    JsonOption,
-    VaultOption,
-    opened,
-    progress_bars,
-    say,
-    show,
-    warn,
-)
-from brain_graph.app.cli.upkeep import print_transfer
+from brain_graph.app.cli.shell import Shell, in_vault, progress_bars, say, warn
 from brain_graph.errors import InvalidInputError, NotFoundError
 from brain_graph.kinds.tasks.importing import RavenReport, state_folder
-from brain_graph.services import Services
-from brain_graph.sources.imports.backup import is_export
+from brain_graph.sources.imports.backup import Transfer, is_export
 from brain_graph.sources.imports.importer import Imported, import_file
 from brain_graph.sources.imports.sources import is_history
 from brain_graph.workflows.alerts.alert import counted
@@ -36,29 +27,36 @@ _SOURCES = (
 )
 
 
-@commands.command("import")
-def import_(
-    source: Annotated[Path, typer.Argument(help=_SOURCES)],
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
+@commands.command()
+@in_vault
+def export(
+    shell: Shell,
+    file: Annotated[Path | None, typer.Argument(help="A new file; else standard output.")] = None,
 ) -> None:
+    """Write the whole vault as one JSONL file."""
+    if file is None:
+        warn(shell.services.backup.export(sys.stdout.buffer.write).problems)
+        return
+    report = shell.services.backup.export_to(file)
+    shell.show(report, lambda _: _print_transfer("Exported", report))
+
+
+@commands.command("import")
+@in_vault
+def import_(shell: Shell, source: Annotated[Path, typer.Argument(help=_SOURCES)]) -> None:
     """Bring in chats, meeting transcripts, a backup, Raven's tasks or the plugin's settings."""
     if not source.exists():
         raise NotFoundError(f"{source} does not exist")
-    with opened(vault, create=True) as services:
-        _import(services, source, as_json)
-
-
-def _import(services: Services, source: Path, as_json: bool) -> None:
+    services = shell.create_vault(shell.vault)
     configs = (folder / PLUGIN_CONFIG for folder in (source, source / ".opencode"))
     source_file = next(filter(Path.is_file, configs), source)
     is_backup = source.is_file() and is_export(source)
     if state_folder(source):
-        show(imported := services.tasks.import_raven(source), as_json, _print_raven)
+        shell.show(imported := services.tasks.import_raven(source), _print_raven)
         if imported.problems or not (imported.already_there or any(imported.added.values())):
             raise typer.Exit(1)
     elif not is_backup and is_history(source_file):
-        _import_history(services, source, as_json)
+        _import_history(shell, source)
     elif not is_backup and source_file.suffix.lower() in (".json", ".jsonc"):
         conversion = convert_plugin_config(services.core.vault, source_file)
         if not (conversion.converted or conversion.problems):
@@ -66,21 +64,21 @@ def _import(services: Services, source: Path, as_json: bool) -> None:
                 f"Nothing was imported: {source_file} holds no conversations, and no setting of"
                 f" an {PLUGIN_CONFIG} that has a match here"
             )
-        show(conversion, as_json, _print_conversion)
+        shell.show(conversion, _print_conversion)
     else:
         report = services.backup.restore(source)
-        show(report, as_json, lambda _: print_transfer("Restored", report))
+        shell.show(report, lambda _: _print_transfer("Restored", report))
 
 
-def _import_history(services: Services, source: Path, as_json: bool) -> None:
+def _import_history(shell: Shell, source: Path) -> None:
+    services = shell.services
     meetings, backup = services.records.meetings, services.backup
     with progress_bars() as progress:
         report = import_file(services.core, meetings, backup, source, progress)
-    show(report, as_json, _print_imported)
+    shell.show(report, _print_imported)
     if report.messages or report.meetings:
         # Now, so that the agent's next turn does not wait for it.
-        with progress_bars() as progress:
-            services.sync(progress)
+        shell.sync()
     if report.problems:
         raise typer.Exit(1)
 
@@ -109,3 +107,8 @@ def _print_conversion(conversion: Conversion) -> None:
     if conversion.unused:
         say(f"No setting here matches: {', '.join(conversion.unused)}")
     warn(conversion.problems)
+
+
+def _print_transfer(verb: str, report: Transfer) -> None:
+    say(f"{verb} {report.rows} log rows and {report.files} files.")
+    warn(report.problems)
