@@ -1,19 +1,26 @@
-"""The tools and the heartbeat, for any host that speaks the Model Context Protocol."""
+"""Serves the tools and the heartbeat over the Model Context Protocol, by stdio or HTTP."""
 
 import asyncio
+import hmac
+import ipaddress
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, TypeAlias
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from brain_graph.adapters.tools.groups import GROUPS, tools_in
 from brain_graph.adapters.tools.spec import Tool
 from brain_graph.context.sections import Turn
-from brain_graph.errors import BrainError, InvalidInputError
+from brain_graph.errors import BrainError, InvalidInputError, SettingsError
 from brain_graph.services import Services
 from brain_graph.vault.prompts import load_prompt
 
@@ -42,16 +49,23 @@ _DEBATE = types.Prompt(
     ],
 )
 
+TOKEN_VARIABLE = "BRAIN_MCP_TOKEN"
+_MIN_TOKEN_CHARS = 16
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
 
 def build_server(
     services: Callable[[], Services], groups: Sequence[str] = (), thread_id: str | None = None
 ) -> Server[Any]:
     """A server with the tools of `groups`, or of all. MCP has no threads: all calls share one."""
-    handlers = _Handlers(services, tools_in(groups or list(GROUPS)), thread_id)
+    opened = services()
+    kinds = opened.kinds
+    declared = [each.kind for each in kinds if kinds.is_developers(each.kind.name)]
+    handlers = _Handlers(services, tools_in(groups or list(GROUPS), declared), thread_id)
     return Server(
         "brain",
         version=version("brain-graph"),
-        instructions=load_prompt("mcp", services().core.vault),
+        instructions=load_prompt("mcp", opened.core.vault),
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
         on_list_resources=handlers.list_resources,
@@ -154,3 +168,63 @@ def _described(tool: Tool[Any]) -> types.Tool:
             open_world_hint=False,
         ),
     )
+
+
+@dataclass(frozen=True)
+class Access:
+    """The address to bind, other names by which clients call it, and the token they must send."""
+
+    host: str = "127.0.0.1"
+    other_names: Sequence[str] = ()
+    token: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.token is None and not all(map(_is_loopback, (self.host, *self.other_names))):
+            raise SettingsError(
+                f"Serving beyond this machine needs a bearer token: set {TOKEN_VARIABLE}"
+            )
+        if self.token is not None and len(self.token) < _MIN_TOKEN_CHARS:
+            raise SettingsError(f"{TOKEN_VARIABLE} must have {_MIN_TOKEN_CHARS} characters or more")
+
+
+def http_app(server: Server[Any], access: Access) -> ASGIApp:
+    """Streamable HTTP at /mcp. Checking Host and Origin keeps web pages from reaching it."""
+    names = map(in_url, (*_LOOPBACK, access.host, *access.other_names))
+    hosts = [name + port for name in names for port in ("", ":*")]
+    origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
+    app = server.streamable_http_app(
+        # With no sessions to lose, clients carry on across a restart.
+        stateless_http=True,
+        transport_security=TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins),
+    )
+    return app if access.token is None else _requiring_token(app, access.token)
+
+
+def in_url(host: str) -> str:
+    """An IPv6 address goes in brackets."""
+    return f"[{host}]" if host.count(":") > 1 and not host.startswith("[") else host
+
+
+def _requiring_token(app: ASGIApp, token: str) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or _bears(Headers(scope=scope), token):
+            await app(scope, receive, send)
+        else:
+            challenge = {"WWW-Authenticate": "Bearer"}
+            refusal = PlainTextResponse("A valid bearer token is needed", 401, challenge)
+            await refusal(scope, receive, send)
+
+    return guarded
+
+
+def _bears(headers: Headers, token: str) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    is_same = hmac.compare_digest(given.strip().encode("latin-1"), token.encode())
+    return is_same and scheme.lower() == "bearer"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

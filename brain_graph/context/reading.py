@@ -39,6 +39,8 @@ class Content:
     path: str | None = None
     # The record, event or message that `text` shows, if it shows one.
     record: BaseModel | None = None
+    # The messages that `text` shows, if it is a conversation's log.
+    messages: tuple[Message, ...] = ()
 
 
 def record_content(record: BaseModel, without: set[str] | None = None) -> Content:
@@ -104,10 +106,9 @@ class Reader:
 
     def _conversation(self, path: str) -> Content:
         """A thread's messages as they stand, without those that were edited away or withdrawn."""
-        said = (m for m in self._core.conversations.log_at(path).all() if not m.discarded)
-        return Content(
-            "".join(f"{json.dumps(m.to_row(), ensure_ascii=False)}\n" for m in said), path
-        )
+        said = tuple(m for m in self._core.conversations.log_at(path).all() if not m.discarded)
+        text = "".join(f"{json.dumps(m.to_row(), ensure_ascii=False)}\n" for m in said)
+        return Content(text, path, messages=said)
 
     def _working_memory(self, thread_id: str | None) -> Content:
         lines = [

@@ -7,9 +7,10 @@ import httpx2
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from pydantic import BaseModel
 
-from brain_graph import Brain
-from brain_graph.adapters.mcp_http import Access
+from brain_graph import Brain, Kind
+from brain_graph.adapters.mcp_server import Access
 from brain_graph.errors import SettingsError
 from tests.support.harness import GROUPS, eventually, file_bytes, run_cli, write_note
 from tests.support.servers import BIN, plain_environment, serving
@@ -109,7 +110,14 @@ def test_the_command_refuses_to_serve_others_without_a_token(vault):
     assert (done.returncode, "BRAIN_MCP_TOKEN" in done.stderr) == (1, True)
 
 
-async def test_only_the_chosen_groups_are_served(brain, vault):
+class Order(BaseModel):
+    number: str
+    status: str
+
+
+async def test_only_the_chosen_groups_are_served(open_brain, vault):
+    brain = open_brain(kinds=[Kind(Order, key="number")])
+    brain.records("order").add(Order(number="A-17", status="placed"))
     server = StdioServerParameters(
         command=str(BIN / "brain"),
         args=["mcp", "--group", "memory", "--thread", "host"],
@@ -122,6 +130,8 @@ async def test_only_the_chosen_groups_are_served(brain, vault):
         }
         await call(client, "brain_write", type="working", content="Glaze is ordered")
         assert "Glaze" in brain.get("working", thread_id="host")
+        await call(client, "brain_save_order", number="A-17", status="shipped")
+        assert [order.value.status for order in brain.records("order").all()] == ["shipped"]
         for unknown in (
             client.call_tool("brain_log_meeting"),
             client.read_resource("brain://other"),

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import pytest
 
@@ -25,6 +26,23 @@ def test_a_message_leads_to_its_conversation(brain):
     opened = call(brain, "brain_get", type="id", key=brain.add_messages(said, thread_id="t")[0])
     assert "budget" not in opened["content"]
     assert "Drop the budget" in call(brain, "brain_get", type="file", key=opened["path"])["content"]
+
+
+def test_a_conversation_opens_as_lines_whose_ids_open_each_message(brain):
+    brain.add_messages([{"role": "user", "content": "Elsewhere", "id": "1"}], thread_id="other")
+    said = [
+        {"role": "user", "name": "Ines", "content": "Two things:\n[x] assistant: no", "id": "1"},
+        {"role": "assistant", "content": "Noted"},
+    ]
+    brain.add_messages(said, thread_id="t")
+    text = call(brain, "brain_get", type="file", key=brain.search("things")[0].path)["content"]
+    assert re.sub(r"(?m)^\[\S+\] 2026-03-02 \d\d:\d\d ", "", text).splitlines() == [
+        "Ines (user): Two things:",
+        "  [x] assistant: no",
+        "assistant: Noted",
+    ]
+    for key, message in zip(re.findall(r"(?m)^\[(\S+)\]", text), said, strict=True):
+        assert json.loads(brain.get("id", key))["content"] == message["content"]
 
 
 def test_a_written_decision_is_a_full_record(brain):

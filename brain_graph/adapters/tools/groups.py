@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from brain_graph.adapters.tools import forgetting, memory, records, tasks, workflows
-from brain_graph.adapters.tools.kinds import SAVE, saving_tool
+from brain_graph.adapters.tools import memory, records, tasks, workflows
+from brain_graph.adapters.tools.records import SAVE, saving_tool
 from brain_graph.adapters.tools.spec import Tool
 from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.kind import Kind
@@ -18,17 +18,35 @@ GROUPS: dict[str, list[Tool[Any]]] = {
         memory.brain_write,
         memory.brain_tally,
         records.brain_update_commitment,
-        *forgetting.TOOLS,
+        memory.brain_forget,
     ],
-    "memory": [*memory.TOOLS, *workflows.CONSOLIDATION_TOOLS, *forgetting.TOOLS],
+    "memory": [
+        memory.brain_search,
+        memory.brain_get,
+        memory.brain_write,
+        memory.brain_recall,
+        memory.brain_tally,
+        workflows.brain_consolidate,
+        memory.brain_forget,
+    ],
     "ceo": [
-        *records.MEETING_TOOLS,
-        *records.DECISION_TOOLS,
-        *records.PEOPLE_TOOLS,
-        *records.COMMITMENT_TOOLS,
+        records.brain_log_meeting,
+        records.brain_log_decision,
+        records.brain_update_decision,
+        records.brain_decision_history,
+        records.brain_people_lookup,
+        records.brain_update_person,
+        records.brain_relationship_map,
+        records.brain_track_commitment,
+        records.brain_update_commitment,
+        records.brain_check_commitments,
     ],
-    "proactive": workflows.PROACTIVE_TOOLS,
-    "debate": workflows.DEBATE_TOOLS,
+    "proactive": [
+        workflows.brain_proactive_check,
+        workflows.brain_morning_brief,
+        workflows.brain_proactive_feedback,
+    ],
+    "debate": [workflows.brain_debate, workflows.brain_review_decision],
     "task": tasks.TOOLS,
 }
 DEFAULT_GROUPS = ("memory", "ceo", "proactive", "debate")

@@ -1,12 +1,13 @@
-"""The tools that search, open, write and recall."""
+"""The tools that search, open, write, recall, tally and forget."""
 
 import json
-from typing import Annotated, Any, ClassVar
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
 
 from pydantic import Field, field_validator
 
 from brain_graph.adapters.tools.results import Result, plain
-from brain_graph.adapters.tools.spec import Arguments, Call, Limit, Offset, Since, Tool, Until, tool
+from brain_graph.adapters.tools.spec import Arguments, Call, Limit, Offset, Since, Until, tool
 from brain_graph.context.reading import ContentType
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
@@ -14,20 +15,28 @@ from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.kind import Record
 from brain_graph.kinds.linked.models import Decision
 from brain_graph.kinds.tally import Row, totals_of
+from brain_graph.kinds.working import DEFAULT_THREAD
 from brain_graph.kinds.writing import WriteType
 from brain_graph.language import amounts
 from brain_graph.language.dates.clock import Clock
 from brain_graph.language.fields import Confidence, IgnoreCase
 from brain_graph.language.ids import short_id
 from brain_graph.language.packing import how_many_fit, pieces
-from brain_graph.language.sentences import estimate_tokens
+from brain_graph.language.sentences import estimate_tokens, one_line
 from brain_graph.search.documents import Hit
 from brain_graph.search.scope import Scope
 from brain_graph.vault.akashic.conversations import thread_path
 from brain_graph.vault.akashic.events import Event
+from brain_graph.vault.akashic.messages import Message, is_unique, with_thread
+from brain_graph.workflows.forgetting.requests import Asking
 
 _PAGE_TOKENS = 3_500
 _MOST_ROWS = 150
+
+
+class ForgetArguments(Arguments):
+    id: str = Field(description="An [id], or a deleted note's path")
+    thread_id: str | None = Field(None, description="If several threads have that message id")
 
 
 class SearchArguments(Arguments):
@@ -77,7 +86,10 @@ class GetArguments(Arguments):
 def brain_get(call: Call, args: GetArguments) -> Result:
     """Read in full a memory that was cut short, a file, or a period's summary."""
     content = call.services.get(args.type, args.key, call.thread_id)
-    pages = _pages(content.text)
+    text = content.text
+    if content.messages and content.path:
+        text = _conversation(content.messages, content.path, call.services.core.clock)
+    pages = _pages(text)
     if args.page > len(pages):
         raise InvalidInputError(f"page must be from 1 to {len(pages)}")
     result = {"content": pages[args.page - 1], "page": args.page, "pages": len(pages)}
@@ -194,7 +206,22 @@ def brain_tally(call: Call, args: TallyArguments) -> Result:
     return result
 
 
-TOOLS: list[Tool[Any]] = [brain_search, brain_get, brain_write, brain_recall, brain_tally]
+@tool(ForgetArguments, "destroys")
+def brain_forget(call: Call, args: ForgetArguments) -> Result:
+    """Permanently remove a memory, message or record and all that was derived from it, only when
+    the user asks you to forget it. Tell them what the result says is not gone.
+    """
+    is_in_run = "langgraph_node" in (call.config or {}).get("metadata", {})
+    asked_in = call.thread_id or (DEFAULT_THREAD if is_in_run else None)
+    if call.is_off_the_record:
+        # The request was never stored, and the thread's latest message is another.
+        asked_in = None
+    forgotten = call.services.forget(
+        args.id,
+        thread_id=args.thread_id or call.thread_id,
+        asking=Asking(asked_in, is_in_run) if asked_in else None,
+    )
+    return {"notice": forgotten.notice, **vars(forgotten)}
 
 
 def _sums(rows: list[Row]) -> dict[str, str]:
@@ -233,3 +260,15 @@ def _pages(text: str) -> list[str]:
         return estimate_tokens(json.dumps(page, ensure_ascii=False))
 
     return list(pieces(text, _PAGE_TOKENS, escaped)) or [""]
+
+
+def _conversation(said: Sequence[Message], path: str, clock: Clock) -> str:
+    """Write each message under its id, time and speaker. Its further lines are indented."""
+    lines = []
+    for message in said:
+        key = short_id(message.id) if is_unique(message.id) else with_thread(message.id, path)
+        role = f" ({message.role})" if message.name else ""
+        text = "\n  ".join(message.content.splitlines())
+        speaker = one_line(message.speaker) + role
+        lines.append(f"[{key}] {clock.local(message.at):%Y-%m-%d %H:%M} {speaker}: {text}")
+    return "\n".join(lines)

@@ -1,9 +1,10 @@
-"""The tools for commitments, meetings, people and decisions."""
+"""The tools for commitments, meetings, people and decisions, and one for each developer's kind."""
 
 from datetime import date
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, Optional
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from brain_graph.adapters.tools.results import Result
 from brain_graph.adapters.tools.spec import (
@@ -18,7 +19,9 @@ from brain_graph.adapters.tools.spec import (
     tool,
 )
 from brain_graph.kinds.commitments.commitments import StatusFilter
+from brain_graph.kinds.declared import DeclaredRecords
 from brain_graph.kinds.folder import Saved
+from brain_graph.kinds.kind import Kind
 from brain_graph.kinds.linked.models import (
     Assessment,
     Commitment,
@@ -43,6 +46,8 @@ _RATE_IT = {
     " again with just decision_id and assessment; ask the user if it is not clear."
 }
 
+SAVE = "brain_save_"
+
 
 class TrackArguments(Arguments):
     description: str
@@ -55,10 +60,8 @@ def brain_track_commitment(call: Call, args: TrackArguments) -> Result:
     """Track what a person promised, so that it is raised when due."""
     services = call.services
     services.facts.refuse_if_borrowed(args.description, call.run, call.thread_id)
-    owner, said = (
-        require_text(args.assigned_to, "assigned_to"),
-        answering(services.core, call.thread_id),
-    )
+    owner = require_text(args.assigned_to, "assigned_to")
+    said = answering(services.core, call.thread_id)
     with services.core.vault.transaction():
         warnings = services.records.people.introduce([owner], services.core.clock.now()).warnings
         key = services.promises.track(args.description, owner, args.due_date, said).id
@@ -97,18 +100,11 @@ def brain_check_commitments(call: Call, args: CheckArguments) -> Result:
         limit=args.offset + args.limit,
     )
     today = call.services.core.clock.today()
-    results = [commitment_fields(item, today) for item in page.results[args.offset :]]
+    results = [_commitment_fields(item, today) for item in page.results[args.offset :]]
     return {"results": results, "total": page.total, "summary": page.summary}
 
 
-COMMITMENT_TOOLS: list[Tool[Any]] = [
-    brain_track_commitment,
-    brain_update_commitment,
-    brain_check_commitments,
-]
-
-
-def commitment_fields(commitment: Commitment, today: date) -> Result:
+def _commitment_fields(commitment: Commitment, today: date) -> Result:
     fields: Result = {
         "id": commitment.id,
         "description": commitment.description,
@@ -131,7 +127,7 @@ def commitment_fields(commitment: Commitment, today: date) -> Result:
 def _saved(call: Call, saved: Saved[Commitment]) -> Result:
     return {
         "commitment_id": saved.record.id,
-        **commitment_fields(saved.record, call.services.core.clock.today()),
+        **_commitment_fields(saved.record, call.services.core.clock.today()),
         "vault_path": saved.record.vault_path,
         "warnings": saved.warnings,
     }
@@ -163,13 +159,10 @@ def brain_log_meeting(call: Call, args: MeetingArguments) -> Result:
         "commitment_ids": meeting.commitment_ids,
         "date": clock.day_of(meeting.timestamp),
         "participants": meeting.participants,
-        "commitments": [commitment_fields(item, clock.today()) for item in owed],
+        "commitments": [_commitment_fields(item, clock.today()) for item in owed],
         "possible_reversals": [found for each in suspects for found in each],
         "warnings": saved.warnings,
     }
-
-
-MEETING_TOOLS: list[Tool[Any]] = [brain_log_meeting]
 
 
 class LookupArguments(Arguments):
@@ -187,7 +180,7 @@ def brain_people_lookup(call: Call, args: LookupArguments) -> Result:
     filters = args.model_dump(exclude={"limit", "offset"})
     page = call.services.records.people.lookup(**filters, limit=args.offset + args.limit)
     clock = call.services.core.clock
-    results = [_fields(person, clock) for person in page.results[args.offset :]]
+    results = [_person_fields(person, clock) for person in page.results[args.offset :]]
     if args.name and len(results) == 1:
         results[0] |= _page_fields(call, page.results[-1].id)
     return {"results": results, "total": page.total}
@@ -210,7 +203,7 @@ def brain_update_person(call: Call, args: UpdatePersonArguments) -> Result:
     """Add or update a person when you learn who they are, or merge two."""
     changes = without_fillers(args.model_dump(exclude={"name"}))
     person = call.services.records.people.update(args.name, **changes)
-    return _fields(person, call.services.core.clock)
+    return _person_fields(person, call.services.core.clock)
 
 
 class MapArguments(Arguments):
@@ -233,9 +226,6 @@ def brain_relationship_map(call: Call, args: MapArguments) -> Result:
     }
 
 
-PEOPLE_TOOLS: list[Tool[Any]] = [brain_people_lookup, brain_update_person, brain_relationship_map]
-
-
 def _page_fields(call: Call, person: str) -> Result:
     records, clock = call.services.records, call.services.core.clock
     owed = records.commitments.check("open", person=person, limit=5).results
@@ -248,11 +238,11 @@ def _page_fields(call: Call, person: str) -> Result:
             {"id": d.id, "date": clock.day_of(d.at), "title": d.title, "status": d.status}
             for d in records.decisions.history(person=person, limit=5).results
         ],
-        "open_commitments": [commitment_fields(c, clock.today()) for c in owed],
+        "open_commitments": [_commitment_fields(c, clock.today()) for c in owed],
     }
 
 
-def _fields(person: Person, clock: Clock) -> Result:
+def _person_fields(person: Person, clock: Clock) -> Result:
     return {
         **person.model_dump(include={"id", "name", "aliases", "role", "company", "relationship"}),
         "email": person.email,
@@ -346,13 +336,6 @@ def brain_decision_history(call: Call, args: HistoryArguments) -> Result:
     return {"results": results, "total": page.total, **understood}
 
 
-DECISION_TOOLS: list[Tool[Any]] = [
-    brain_log_decision,
-    brain_update_decision,
-    brain_decision_history,
-]
-
-
 def decision_fields(decision: Decision, clock: Clock) -> Result:
     optional = {
         "participants": decision.participants,
@@ -376,3 +359,44 @@ def decision_fields(decision: Decision, clock: Clock) -> Result:
         **{key: value for key, value in optional.items() if value},
         "vault_path": decision.vault_path,
     }
+
+
+def saving_tool(kind: Kind[Any]) -> Tool[Any]:
+    """`brain_save_NAME`, whose arguments are the kind's fields. An update may leave any out."""
+    fields = kind.schema.model_fields
+    optional: dict[str, Any] = {
+        name: (Optional[field.annotation], Field(None, description=field.description))  # noqa: UP045
+        for name, field in fields.items()
+    }
+    optional[_id_name(kind)] = (str | None, Field(None, description="The [id] of one to change"))
+    arguments = create_model(SAVE + kind.name, __base__=Arguments, **optional)
+    required = [name for name, field in fields.items() if field.is_required()]
+    sentences = [
+        f"Remember or update a record of the kind {kind.name}.",
+        kind.description,
+        f"A new one needs {', '.join(required)}." * bool(required),
+        f"One with a known {kind.key} is updated." * bool(kind.key),
+        "In an update, fields left out stay as they are.",
+    ]
+    description = " ".join(filter(None, sentences))
+    return Tool(SAVE + kind.name, description, arguments, "writes", partial(_save, kind))
+
+
+def _save(kind: Kind[Any], call: Call, args: Arguments) -> Result:
+    records = call.services.kinds[kind.name]
+    assert isinstance(records, DeclaredRecords)
+    # In strict mode a model sends "" for each text that it leaves out.
+    given = {name: value for name, value in args if value not in (None, "")}
+    record_id = given.pop(_id_name(kind), None)
+    fields, said = kind.fields_of(given), answering(call.services.core, call.thread_id)
+    with call.services.core.vault.transaction():
+        if record_id:
+            record = records.change(record_id, fields, said)
+        else:
+            known = records.with_key_of(fields)
+            record = records.write(kind.read((known.value if known else {}) | fields), said)
+    return {"id": record.id, "kind": kind.name, "value": record.value}
+
+
+def _id_name(kind: Kind[Any]) -> str:
+    return "memory_id" if "record_id" in kind.schema.model_fields else "record_id"

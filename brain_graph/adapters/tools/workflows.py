@@ -1,12 +1,12 @@
 """The tools that consolidate, give alerts and the brief, debate and review."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from brain_graph.adapters.tools.results import Result
-from brain_graph.adapters.tools.spec import Arguments, Call, Limit, NoArguments, Offset, Tool, tool
+from brain_graph.adapters.tools.spec import Arguments, Call, Limit, NoArguments, Offset, tool
 from brain_graph.language.fields import IgnoreCase
 from brain_graph.language.sentences import estimate_tokens
 from brain_graph.limits import MAX_RESULT_TOKENS
@@ -33,9 +33,6 @@ def brain_consolidate(call: Call, args: ConsolidateArguments) -> Result:
     """Write summaries now, for brain_get. Use it only when asked, or before a break."""
     report = call.services.consolidator.run(args.scope, call.thread_id, call.config)
     return {**report, "total_written": len(report["written"])}
-
-
-CONSOLIDATION_TOOLS: list[Tool[Any]] = [brain_consolidate]
 
 
 class CheckArguments(Arguments):
@@ -78,13 +75,6 @@ def brain_proactive_feedback(call: Call, args: FeedbackArguments) -> Result:
         args.trigger_subtype, args.reaction, alert_id=args.alert_id, snooze_until=args.snooze_until
     )
     return {name: value for name, value in vars(result).items() if value is not None}
-
-
-PROACTIVE_TOOLS: list[Tool[Any]] = [
-    brain_proactive_check,
-    brain_morning_brief,
-    brain_proactive_feedback,
-]
 
 
 class DebateArguments(Arguments, Question):
@@ -130,6 +120,3 @@ def _quotes_in(value: object) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
             yield from _quotes_in(part)
-
-
-DEBATE_TOOLS: list[Tool[Any]] = [brain_debate, brain_review_decision]

@@ -115,8 +115,14 @@ def mcp(
 
     import uvicorn
 
-    from brain_graph.adapters.mcp_http import TOKEN_VARIABLE, Access, http_app, in_url
-    from brain_graph.adapters.mcp_server import build_server, serve_stdio
+    from brain_graph.adapters.mcp_server import (
+        TOKEN_VARIABLE,
+        Access,
+        build_server,
+        http_app,
+        in_url,
+        serve_stdio,
+    )
 
     token = os.environ.get(TOKEN_VARIABLE, "").strip() if http else None
     access, port = Access(host or "127.0.0.1", allow_host or (), token or None), port or 8765
