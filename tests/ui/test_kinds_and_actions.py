@@ -1,7 +1,10 @@
 """Every kind on the page, actions that can be undone, whole lists, and Korean labels."""
 
 import re
+from datetime import date
 from pathlib import Path
+
+from pydantic import create_model
 
 from brain_graph.app import ui
 from brain_graph.app.ui.labels import korean
@@ -111,6 +114,24 @@ def test_a_developers_kind_is_corrected_without_its_class(open_brain):
     assert brain.records("order").get(order.id).value.model_dump() == order.value.model_dump()
     refused = page.client.post(f"/correct?id={order.id}&token=key", data={"f.amount": "much"})
     assert (refused.status_code, "amount" in refused.text) == (400, True)
+
+
+def test_a_record_from_before_its_class_changed_is_listed_and_repaired(open_brain):
+    before = create_model("Bill", paid=(str, ...), tags=(int, ...), amount=(float, ...))
+    after = create_model("Bill", paid=(date, ...), tags=(list[str], ...), amount=(float, ...))
+    old = open_brain(kinds=[before]).records("bill").add({"paid": "soon", "tags": 7, "amount": 5})
+    page = Reader(brain := open_brain(kinds=[after]))
+    assert "5 1 record" in page.open("/records")
+    page.follow("soon")
+    page.follow("Correct")
+    page.press("Save", **{"f.paid": "2026-03-01", "f.tags": "rent"})
+    assert brain.records("bill").get(old.id).value.tags == ["rent"]
+
+
+def test_a_developers_field_named_retired_ends_no_record(open_brain):
+    brain = open_brain(kinds=[create_model("Pilot", name=(str, ...), retired=(bool, False))])
+    brain.records("pilot").add({"name": "Odile", "retired": True})
+    assert "Odile" in Reader(brain).open("/records")
 
 
 def test_totals_keep_units_income_and_plans_apart(brain):

@@ -1,5 +1,6 @@
-"""Routes each address to its screen or action, and brings the user back to their place."""
+"""Serves the page: lets in one browser, routes each address, and keeps the user's place."""
 
+import re
 import secrets
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -7,12 +8,13 @@ from urllib.parse import parse_qsl
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from brain_graph.app.ui import (
     actions,
@@ -25,7 +27,6 @@ from brain_graph.app.ui import (
     sources,
     today,
 )
-from brain_graph.app.ui.access import Guard
 from brain_graph.app.ui.drawing import Page, address, draw
 from brain_graph.app.ui.labels import Labels
 from brain_graph.app.ui.runs import Runs
@@ -73,6 +74,20 @@ _ACTIONS: dict[str, Action] = {
 }
 _UNDOABLE, _ENOUGH_TEXTS = 50, 20
 
+# Any port, so that an SSH tunnel works.
+_LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?", re.IGNORECASE)
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self';"
+        " base-uri 'none'; frame-ancestors 'none'"
+    ),
+    # With no-referrer, a browser would send our own forms with "Origin: null".
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
 
 def build_app(brain: Brain, token: str, name: str) -> ASGIApp:
     """The page for one memory, which it calls `name`. Each request must carry `token`."""
@@ -84,7 +99,7 @@ def build_app(brain: Brain, token: str, name: str) -> ASGIApp:
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
     failures = dict.fromkeys((BrainError, HTTPException, Exception), site.failure)
-    return Guard(Starlette(routes=routes, exception_handlers=failures), token)
+    return _Guard(Starlette(routes=routes, exception_handlers=failures), token)
 
 
 class _Site:
@@ -198,3 +213,34 @@ class _Site:
 def _asked(request: Request) -> dict[str, str]:
     given = request.query_params.items()
     return {key: value for key, value in given if value and key not in ("token", "done")}
+
+
+class _Guard:
+    """Lets in only the browser that was given the printed address.
+
+    The token is in every address and not in a cookie, which other local ports would be sent.
+    """
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app = app
+        self._token = token.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        reason = self._why_not(Request(scope)) if scope["type"] == "http" else None
+        app = PlainTextResponse(reason, 403) if reason else self._app
+        await app(scope, receive, with_headers)
+
+    def _why_not(self, request: Request) -> str | None:
+        host = request.headers.get("host", "")
+        if not _LOOPBACK.fullmatch(host):
+            return "This page answers only as 127.0.0.1 or localhost."
+        if request.headers.get("origin") not in (None, f"http://{host}"):
+            return "This page takes no requests from other sites."
+        if not secrets.compare_digest(request.query_params.get("token", "").encode(), self._token):
+            return "Open the whole address that `brain ui` printed. Its token is new at each start."
+        return None

@@ -1,5 +1,6 @@
 """Shows what forgetting would take and leave, and then forgets."""
 
+from brain_graph.app.ui.records import OWN_SCREENS
 from brain_graph.app.ui.things import Thing, find, thing_of
 from brain_graph.app.ui.views import Done, GoTo, View, Visit, paged
 from brain_graph.errors import NotFoundError
@@ -68,8 +69,7 @@ def _named(visit: Visit, ids: list[str], thread_id: str | None) -> list[Thing]:
 
 
 def _list_of(visit: Visit, kind: str) -> GoTo:
-    own = {"fact": "/profile", "person": "/people"}
-    own |= dict.fromkeys(("decision", "debate", "review"), "/decisions")
+    own = OWN_SCREENS | dict.fromkeys(("debate", "review"), "/decisions")
     if kind not in own and any(each.kind.name == kind for each in visit.services.kinds):
         return GoTo("/records", {"kind": kind})
     return GoTo(own.get(kind, "/"))

@@ -9,7 +9,7 @@ from typing import Any
 from brain_graph.app.ui.things import Thing
 from brain_graph.app.ui.views import Asked
 from brain_graph.errors import InvalidInputError
-from brain_graph.kinds.declared import Declared
+from brain_graph.kinds.declared import Declared, in_words
 from brain_graph.kinds.kind import Kind, Record
 
 _ONE_LINE_CHARS = 70
@@ -32,7 +32,8 @@ class Field:
         if value is None or (self.shape == "boolean" and not value):
             return ""
         if self.shape == "lines":
-            return "\n".join(value)
+            # A record may be from before its field was a list.
+            return "\n".join(map(in_words, value if isinstance(value, list) else [value]))
         if self.shape == "json":
             return json.dumps(value, ensure_ascii=False, indent=1)
         return (

@@ -15,14 +15,15 @@ from brain_graph.app.ui.things import Thing, find, thing_of, things_of_kind
 from brain_graph.app.ui.views import View, Visit, paged
 from brain_graph.errors import NotFoundError
 from brain_graph.kinds.declared import Declared, in_words
-from brain_graph.kinds.kind import Kind
+from brain_graph.kinds.kind import Kind, Records
+from brain_graph.kinds.registry import Kinds
 from brain_graph.language import amounts
 from brain_graph.language.categories import categories_in
 from brain_graph.language.dates.parse import parse_range
 
 _NOTICES, _CHARTS = 10, 4
-# Those with no screen of their own come first.
-_BUILT_IN = ("happening", "lesson", "commitment", "meeting", "task", "fact", "decision", "person")
+# The kinds that have a screen of their own, besides their list under Records.
+OWN_SCREENS = {"fact": "/profile", "decision": "/decisions", "person": "/people"}
 # What takes a noticed record out of force and can be undone. Others can only be forgotten.
 DISMISSED = {"fact": {}, "commitment": {"status": "cancelled"}, "lesson": {"retired": True}}
 
@@ -49,23 +50,23 @@ class Total:
 
 def records(visit: Visit) -> View:
     services, asked = visit.services, visit.asked
-    every = [each.kind.name for each in services.kinds]
-    own = [each.kind for each in services.kinds if services.kinds.is_developers(each.kind.name)]
-    kind = services.kinds[asked.get("kind", own[0].name if own else "happening")].kind
+    kinds = _in_order(services.kinds)
+    kind = services.kinds[asked.get("kind", kinds[0])].kind
     lines, is_past = things_of_kind(services, kind.name), asked.get("show") == "past"
-    has_past = not all(is_current(line, visit.today) for line in lines)
-    lines = _filtered(visit, kind, [r for r in lines if is_current(r, visit.today) != is_past])
+    current = {line.id for line in lines if is_current(line, kind.name, visit.today)}
+    has_past = len(current) < len(lines)
+    lines = _filtered(visit, kind, [line for line in lines if (line.id in current) != is_past])
     page = paged(lines, asked)
     is_summed = "amount" in fields_of(kind) and not is_past
     context = {
-        "kinds": list(dict.fromkeys([*(each.name for each in own), *_BUILT_IN, *every])),
+        "kinds": kinds,
         "kind": kind,
         "fields": fields_of(kind),
         "records": page,
-        "rows": [row_of(line, kind) for line in page.rows],
+        "rows": [_row_of(visit, line, kind) for line in page.rows],
         "is_past": is_past,
         "has_past": has_past,
-        "built_in": _BUILT_IN,
+        "is_own": services.kinds.is_developers(kind.name),
         "periods": [
             ("All time", ""),
             ("30 days", str(visit.today - timedelta(29))),
@@ -83,7 +84,7 @@ def noticed(visit: Visit) -> View:
     kinds = {each.kind.name: each.kind for each in services.kinds}
     context = {
         "notices": page,
-        "rows": [row_of(each.record, kinds[each.kind]) for each in page.rows],
+        "rows": [_row_of(visit, each.record, kinds[each.kind]) for each in page.rows],
         "fields": {each.kind: fields_of(kinds[each.kind]) for each in page.rows},
         "is_confirmed": is_confirmed,
         "dismissed": DISMISSED,
@@ -98,7 +99,7 @@ def correction(visit: Visit) -> View:
         "fields": fields_of(kind),
         "values": values_of(thing.line, kind),
         # A built-in kind's descriptions are written for a model.
-        "is_own": kind.name not in _BUILT_IN,
+        "is_own": visit.services.kinds.is_developers(kind.name),
     }
     return View("correct", context)
 
@@ -117,7 +118,19 @@ def kind_of(visit: Visit, thing: Thing) -> Kind[Any] | None:
     return next((k for k in found if is_declared or isinstance(thing.line, k.schema)), None)
 
 
-def row_of(line: Any, kind: Kind[Any]) -> Row:
+def _in_order(kinds: Kinds) -> list[str]:
+    """Name the developer's kinds first, and last those that have a screen of their own."""
+    declared = kinds.declared()
+
+    def place(records: Records[Any]) -> tuple[bool, ...]:
+        name = records.kind.name
+        return not kinds.is_developers(name), records not in declared, name in OWN_SCREENS
+
+    return [records.kind.name for records in sorted(kinds, key=place)]
+
+
+def _row_of(visit: Visit, line: Any, kind: Kind[Any]) -> Row:
+    is_own = visit.services.kinds.is_developers(kind.name)
     thing, values, fields = thing_of(line, kind.name), values_of(line, kind), fields_of(kind)
     title = in_words(values.pop(kind.key or next(iter(values))))
     amount = ""
@@ -128,16 +141,15 @@ def row_of(line: Any, kind: Kind[Any]) -> Row:
         name: value
         for name, value in values.items()
         if value not in (None, "", [], {})
-        and not (value == fields[name].default and (value is False or kind.name in _BUILT_IN))
+        and not (value == fields[name].default and (value is False or not is_own))
         and not (isinstance(value, str) and value.rstrip(".") == title)
     }
     return Row(thing, title or thing.name, amount, details)
 
 
-def is_current(line: Any, today: date) -> bool:
-    if isinstance(line, Declared):
-        is_ended = line.superseded_by or line.value.get("retired") is True
-        return not is_ended and today <= (line.until or today)
+def is_current(line: Any, kind: str, today: date) -> bool:
+    if kind == "lesson" and line.value.get("retired"):
+        return False
     fields = vars(line)
     ends = ("superseded_by", "merged_into", "withdrawn", "has_lapsed")
     return not any(map(fields.get, ends)) and today <= (fields.get("until") or today)
@@ -159,7 +171,11 @@ def _day_of(visit: Visit, kind: Kind[Any], line: Any) -> date:
     """Its own first date, or else the day on which it was told."""
     dated = (name for name, field in fields_of(kind).items() if field.shape == "date")
     own = line.value.get(next(dated, "")) if isinstance(line, Declared) else None
-    return date.fromisoformat(own) if own else visit.services.core.clock.day_of(line.at)
+    try:
+        return date.fromisoformat(str(own))
+    except ValueError:
+        # It has none, or is from before the field was a date.
+        return visit.services.core.clock.day_of(line.at)
 
 
 def _totals(visit: Visit, kind: Kind[Any], lines: Sequence[Declared]) -> list[Total]:

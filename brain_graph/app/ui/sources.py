@@ -85,7 +85,7 @@ def _record(visit: Visit, thing: Thing) -> View:
         "told": paged([each for each in told if each.kind != "event"], visit.asked, "sources"),
         "home": home if home and services.core.conversations.thread(home) else None,
         "has_note": "vault_path" in stored and services.core.vault.version(stored["vault_path"]),
-        "is_current": is_current(line, visit.today),
+        "is_current": is_current(line, thing.kind, visit.today),
         "may_correct": bool(kind) and thing.kind != "task" and stored.get("origin") != "aside",
         **_cited_by(visit, thing.id, [each.id for found in links.values() for each in found]),
     }

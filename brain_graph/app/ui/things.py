@@ -124,8 +124,8 @@ def referring(services: Services, keys: Collection[str]) -> dict[str, list[Thing
     """The records, debates and reviews that name each key: an id, a path, or a `message_key`."""
     found: dict[str, list[Thing]] = defaultdict(list)
     logs: list[tuple[str, RecordLog[Any]]] = [
-        *(("", folder.log) for folder in services.records.folders),
-        *((records.kind.name, records.folder.log) for records in services.kinds.declared()),
+        *((kind, folder.log) for kind, folder in services.kinds.folders().items()),
+        ("", services.records.questions.log),
         ("", services.profile.log),
         ("", services.debates.parts.memos.log),
     ]
