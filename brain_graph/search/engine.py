@@ -248,10 +248,13 @@ class SearchEngine:
         embedder = self._embedder if index.vectors else None
         can_embed = embedder is not None and embedder.can_read(text) and embedder.verify()
         read = partial(read_query, text, index.keywords, index.catalog, self._clock)
-        query = index.updating(read, deferring=deferring)
-        if embedder and can_embed:
-            query.vector = embedder.query(query.subject)
-        return index.reading(partial(ranking, index, query), deferring=deferring)
+
+        def embed(query: Query) -> None:
+            query.vector = embedder.query(query.subject) if embedder else None
+
+        return index.searching(
+            read, partial(ranking, index), embed=embed if can_embed else None, deferring=deferring
+        )
 
     def _rank(
         self,

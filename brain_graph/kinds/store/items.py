@@ -18,7 +18,6 @@ from brain_graph.kinds.store.catalog import ItemCatalog, ItemIngester, Selection
 from brain_graph.kinds.store.item import ITEMS_LOG, Namespace, StoredItem, as_json, item_id
 from brain_graph.language.encodings import normalize
 from brain_graph.limits import MAX_QUERY_CHARS, check_limits
-from brain_graph.search.indexing.catalog import Features
 from brain_graph.search.indexing.chroma import server_of
 from brain_graph.search.indexing.index import Index
 from brain_graph.search.ranking.query import Query, plain_query
@@ -62,7 +61,7 @@ class Ranking:
         size, lowest, is_last = _FIRST_PASS, 1.0, False
         while not is_last:
             if is_last := not self._catalog.has_more_chunks(self._selection, max(size, _FEW)):
-                scored = self._scored(self._selected, [], self._rarity())
+                scored = self._scored(self._selected, self._rarity())
             else:
                 scored = self._best(size)[: size // 2]
             for key, score in scored:
@@ -84,20 +83,19 @@ class Ranking:
         """Where few of Chroma's best are selected, the selected vectors are compared instead."""
         vectors, vector = self._index.vectors, self._query.vector
         if vectors is None or vector is None:
-            return self._scored(self._by_words(size), [], self._rarity())
+            return self._scored(self._by_words(size), self._rarity())
         # Chroma holds every namespace, and is asked for as many more as this one is smaller.
         wanted = math.ceil(size * self._in_all / max(min(self._in_namespace, self._in_all), 1))
         is_worth_asking = self._in_namespace > max(_COMPARED, 4 * wanted)
         with vectors.seeking(vector, wanted) if is_worth_asking else nullcontext(list) as closest:
             rarity, by_words = self._rarity(), self._by_words(size)
-            read = self._catalog.features(by_words)
             keys = closest()
         found = self._catalog.item_ids(self._selection, keys)
         by_meaning = {key: found[key] for key in islice(filter(found.get, keys), 2 * size)}
         if len(by_meaning) < size // 2:
             keys = vectors.nearest_among(self._selected, vector, size)
             by_meaning = {key: self._selected[key] for key in keys}
-        return self._scored(by_words | by_meaning, read, rarity)
+        return self._scored(by_words | by_meaning, rarity)
 
     def _by_words(self, size: int) -> dict[int, str]:
         """Where most of tantivy's best are not selected, it is asked again among those that are."""
@@ -110,18 +108,15 @@ class Ranking:
         waiting = [chunk.key for chunk in keywords.waiting(self._scope)]
         return found | (self._catalog.item_ids(self._selection, waiting) if waiting else {})
 
-    def _scored(
-        self, ids: dict[int, str], read: list[Features], rarity: dict[str, float]
-    ) -> list[tuple[str, float]]:
+    def _scored(self, ids: dict[int, str], rarity: dict[str, float]) -> list[tuple[str, float]]:
         """An item has the best keyword score and the best cosine among its chunks.
 
-        `ids` has the item of each chunk to score, and `read` those that are at hand already.
+        `ids` has the item of each chunk to score.
         """
         if not ids:
             return []
-        pool = Pool(read + self._catalog.features(ids.keys() - {chunk[0] for chunk in read}))
-        vectors = self._index.vectors
-        found = match(pool, self._query, rarity, vectors.embedder if vectors else None)
+        pool = Pool(self._catalog.features(ids))
+        found = match(pool, self._query, rarity, self._index.vectors)
         # Measured against the whole query, so that one stray word does not outvote meaning.
         words = bm25(found)
         words = pool.best_in_group(words / max(words.max(), 1))
@@ -182,8 +177,7 @@ class Items:
         text = normalize(text[-MAX_QUERY_CHARS:])
         vector = embedder.query(text) if embedder and embedder.can_read(text) else None
 
-        def page() -> list[tuple[StoredItem, float]]:
-            query = plain_query(text, index.keywords)
+        def page(query: Query) -> list[tuple[StoredItem, float]]:
             query.vector = vector
             best = islice(
                 Ranking(index, catalog, query, selection).best_first(), offset, offset + limit
@@ -192,7 +186,7 @@ class Items:
                 (item, score) for id, score in best if (item := catalog.item(id, selection.now))
             ]
 
-        return index.searching(page)
+        return index.searching(lambda: plain_query(text, index.keywords), page)
 
     def namespaces(self) -> list[Namespace]:
         """Those that hold an item."""

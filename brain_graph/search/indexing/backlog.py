@@ -71,6 +71,8 @@ class Backlog:
         self._vectors = vectors
         self._embedding = threading.Lock()
         self._background = background
+        # What `take_on` made last, which another thread may be about to ask for too.
+        self._latest: dict[str, bytes] = {}
 
     def due(self) -> dict[str, str]:
         """The texts to embed before a search; none while that is under way. Needs the lock."""
@@ -78,15 +80,27 @@ class Backlog:
             return {}
         return self._next_batch(_INLINE_TEXTS + 1)
 
-    def take_on(self, due: dict[str, str], locked: Locked) -> None:
-        """Embed a little at once, and a lot in the background while keywords answer."""
-        readable = list(filter(self._vectors.embedder.can_read, due.values()))
+    def take_on(self, due: dict[str, str], locked: Locked) -> dict[str, bytes]:
+        """Embed a little at once, and a lot in the background while keywords answer.
+
+        The vectors of a single batch are returned, to `store` when the caller next has the lock.
+        """
+        embedder = self._vectors.embedder
+        # Another thread may be waiting for a server. A turn does not wait long behind it.
+        patience = -1 if embedder.timeout is None else _PATIENCE_SECONDS
+        readable = filter(embedder.can_read, due.values())
         if len(due) > _INLINE_TEXTS or sum(map(len, readable)) > _INLINE_CHARS:
             self._background.start(partial(self.embed_all, locked, no_progress))
-        elif due:
-            # Another thread may be waiting for a server. A turn does not wait long behind it.
-            is_remote = self._vectors.embedder.timeout is not None
-            self.embed_all(locked, no_progress, _PATIENCE_SECONDS if is_remote else -1)
+        elif len(due) > _TEXTS_PER_BATCH:
+            self.embed_all(locked, no_progress, patience)
+        elif due and self._embedding.acquire(timeout=patience):
+            try:
+                made = self._embed({k: text for k, text in due.items() if k not in self._latest})
+                self._latest = {k: v for k, v in self._latest.items() if k in due} | (made or {})
+                return self._latest
+            finally:
+                self._embedding.release()
+        return {}
 
     def embed_all(self, locked: Locked, progress: Progress, patience: float = -1) -> int:
         """Each batch is stored as it is made, so an interrupted run goes on where it stopped."""
@@ -97,7 +111,7 @@ class Backlog:
         try:
             batch = locked(partial(self._next_batch, _TEXTS_PER_BATCH))
             while batch and (made := self._embed(batch)):
-                batch = locked(partial(self._store, made))
+                batch = locked(partial(self.store, made))
                 done += len(made)
                 if batch and done >= total:
                     total = done + locked(self._vectors.count_missing)
@@ -109,16 +123,17 @@ class Backlog:
             self._embedding.release()
         return done
 
+    def store(self, made: dict[str, bytes]) -> dict[str, str]:
+        """Store vectors, and return the next texts to embed. Needs the lock."""
+        self._vectors.claim()
+        self._vectors.store(made)
+        return self._next_batch(_TEXTS_PER_BATCH)
+
     def _next_batch(self, limit: int) -> dict[str, str]:
         self._vectors.claim()
         missing = self._vectors.missing(limit)
         self._vectors.push_if_due(more_to_come=bool(missing))
         return missing
-
-    def _store(self, made: dict[str, bytes]) -> dict[str, str]:
-        self._vectors.claim()
-        self._vectors.store(made)
-        return self._next_batch(_TEXTS_PER_BATCH)
 
     def _embed(self, batch: dict[str, str]) -> dict[str, bytes] | None:
         embedder = self._vectors.embedder

@@ -72,7 +72,8 @@ INSERT OR REPLACE INTO meta VALUES ('chroma_holds_deleted', 1);
 """
 _COLUMNS = """
     c.key, c.file, c.position, c.id, c.number, c.parts, c.kind, c.path, c.text, c.at, c.title,
-    c.grp, c.speaker, c.people, c.aliases, c.terms, c.label_terms, c.days, c.vector_key, v.data
+    c.grp, c.speaker, c.people, c.aliases, c.terms, c.label_terms, c.days, c.numbers,
+    c.vector_key, v.data
 """
 _WITH_VECTORS = "chunks c JOIN vectors v ON v.rowid = c.vector_row"
 _SAMPLE = 500
@@ -103,12 +104,16 @@ class StoredChunk(NamedTuple):
     label_terms: int
     # The ordinals of the days that the text speaks of.
     days: str
+    numbers: bytes
     vector_key: str
     vector: bytes | None
 
+    def term_set(self, *, with_labels: bool = True) -> set[int]:
+        return set(memoryview(self.terms).cast("I")[0 if with_labels else self.label_terms :])
 
-# What ranking reads of a chunk: its key, `NUMBERS`, terms, people, tags, days and vector.
-Features: TypeAlias = tuple[int, bytes, bytes, str, str, str, bytes | None]
+
+# What ranking reads of a chunk: its key, `NUMBERS`, terms, people, tags, days and vector's id.
+Features: TypeAlias = tuple[int, bytes, bytes, str, str, str, int]
 
 
 class FileState(NamedTuple):
@@ -192,12 +197,20 @@ class Catalog(CacheDatabase):
     def chunks(self, keys: Iterable[int]) -> list[StoredChunk]:
         return self.select(f"c.key {IN_LIST}", json.dumps(list(keys)))
 
-    def features(self, keys: Iterable[int]) -> list[Features]:
-        query = f"""
-            SELECT c.key, c.numbers, c.terms, c.people, c.tags, c.days, v.data
-            FROM {_WITH_VECTORS} WHERE c.key {IN_LIST}
+    def features(
+        self, keys: Iterable[int], around: Sequence[int] = (), reach: int = 0
+    ) -> list[Features]:
+        """Of `keys`, and of the chunks within `reach` places of any of `around` in its file."""
+        query = """
+            SELECT key, numbers, terms, people, tags, days, vector_row FROM chunks WHERE key IN (
+                SELECT value FROM json_each(?1) UNION ALL
+                SELECT near.key FROM json_each(?2) wanted CROSS JOIN chunks c ON c.key = value
+                CROSS JOIN chunks near ON near.file = c.file
+                AND near.position BETWEEN c.position - ?3 AND c.position + ?3
+            )
         """
-        return self.sql.execute(query, (json.dumps(list(keys)),)).fetchall()
+        values = (json.dumps(list(keys)), json.dumps(around), reach)
+        return self.sql.execute(query, values).fetchall()
 
     def chunks_with_id(self, document_id: str) -> list[StoredChunk]:
         return self.select("c.id = ? ORDER BY c.at DESC, c.file, c.position", document_id)
@@ -209,14 +222,6 @@ class Catalog(CacheDatabase):
     def keys_of(self, file: str, ids: Collection[str]) -> set[int]:
         query = f"SELECT key FROM chunks WHERE file = ? AND +id {IN_LIST}"
         return {key for (key,) in self.sql.execute(query, (file, json.dumps(list(ids))))}
-
-    def keys_around(self, keys: Sequence[int], reach: int) -> set[int]:
-        """The chunks within `reach` places of any of `keys` in its file."""
-        query = f"""
-            SELECT near.key FROM chunks c JOIN chunks near ON near.file = c.file
-            AND near.position BETWEEN c.position - ? AND c.position + ? WHERE c.key {IN_LIST}
-        """
-        return {key for (key,) in self.sql.execute(query, (reach, reach, json.dumps(keys)))}
 
     def links_from(self, keys: Sequence[int], limit: int) -> list[tuple[int, int]]:
         """Pairs of a chunk among `keys`, in their order, and a chunk that it links to."""
@@ -252,15 +257,26 @@ class Catalog(CacheDatabase):
             self.sql.execute("DELETE FROM files")
             self.set("chunk_tokens", str(tokens))
 
-    def said_at(self, chunk: StoredChunk, positions: Sequence[int]) -> dict[int, tuple[str, str]]:
-        """The speaker and the text at each of these places in the group of `chunk`, in order."""
-        query = f"""
-            SELECT position, speaker, text FROM chunks
-            WHERE file = ? AND grp = ? AND position IN (?{", ?" * (len(positions) - 1)})
-            ORDER BY position
+    def said_around(
+        self, keys: Sequence[int], most_parts: int
+    ) -> dict[int, dict[int, tuple[str, str]]]:
+        """The speaker and the text, by position, of each chunk's message and the chunks beside it.
+
+        Of a message with over `most_parts`, only the parts next to the chunk are read.
         """
-        rows = self.sql.execute(query, (chunk.file, chunk.group, *positions))
-        return {position: (speaker, text) for position, speaker, text in rows}
+        query = """
+            SELECT c.key, near.position, near.speaker, near.text FROM json_each(?1) wanted
+            CROSS JOIN chunks c ON c.key = value CROSS JOIN chunks near ON near.file = c.file
+            AND near.position BETWEEN c.position - c.number - 1 AND c.position - c.number + c.parts
+            WHERE near.grp = c.grp AND (
+                c.parts <= ?2 OR abs(near.position - c.position) <= 1
+                OR near.position - c.position + c.number IN (-1, c.parts)
+            )
+        """
+        said: dict[int, dict[int, tuple[str, str]]] = {key: {} for key in keys}
+        for key, position, speaker, text in self.sql.execute(query, (json.dumps(keys), most_parts)):
+            said[key][position] = speaker, text
+        return said
 
     def successor(self, document_id: str) -> str | None:
         query = "SELECT superseded_by FROM chunks WHERE superseded_by IS NOT NULL AND id = ?"

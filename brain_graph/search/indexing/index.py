@@ -30,6 +30,7 @@ from brain_graph.vault.vault import Vault
 __all__ = ["Index", "Progress", "no_progress"]
 
 T = TypeVar("T")
+Q = TypeVar("Q")
 
 log = logging.getLogger(__name__)
 
@@ -156,40 +157,54 @@ class Index:
         if self._backlog:
             self._backlog.embed_all(self.using, no_progress)
 
-    def update(self, deferring: str | None = None) -> None:
+    def update(self) -> None:
         """Take in what was written. A large backlog is embedded while keywords answer."""
-        self.updating(lambda: None, deferring=deferring)
+        self.searching(lambda: None, lambda _: None)
 
-    def updating(self, work: Callable[[], T], *, deferring: str | None = None) -> T:
-        """`using` and then `update`, which take the lock once when nothing is to be embedded."""
-        locked = partial(self.using, deferring=deferring)
-        if not (backlog := self._backlog):
-            return locked(work)
-        if self.vectors:
-            self.vectors.check_server()
-        result, due = self.using(
-            lambda: (work(), {} if self._unread else backlog.due()), deferring=deferring
-        )
-        backlog.take_on(due, locked)
-        return result
+    def searching(
+        self,
+        read: Callable[[], Q],
+        rank: Callable[[Q], T],
+        *,
+        embed: Callable[[Q], None] | None = None,
+        deferring: str | None = None,
+    ) -> T:
+        """`read` a query and `rank` for it, on an index that has every acknowledged write.
 
-    def searching(self, work: Callable[[], T]) -> T:
-        """`using`, on an index that has its vectors unless they are too many to wait for."""
-        if not (backlog := self._backlog) or not (vectors := self.vectors):
-            return self.reading(work)
+        In between, the lock is left free to `embed` the query and the new chunks, unless those are
+        too many to wait for. With nothing to embed, it is taken only once.
+        """
+        backlog, vectors = self._backlog, self.vectors
 
-        def unless_due() -> tuple[dict[str, str], list[T]]:
-            due = {} if self._unread else backlog.due()
-            return due, [] if due else [self._read(work)]
+        def ranking(query: Q) -> T:
+            with self.catalog.reading():
+                if vectors:
+                    vectors.claim()
+                return rank(query)
 
-        vectors.check_server()
-        due, done = self.using(unless_due)
-        backlog.take_on(due, self.using)
-        return done[0] if done else self.reading(work)
+        def first() -> tuple[Q, dict[str, str], list[T]]:
+            with self.catalog.reading():
+                query, due = read(), backlog.due() if backlog and not self._unread else {}
+            return query, due, [] if due or embed else [ranking(query)]
 
-    def reading(self, work: Callable[[], T], *, deferring: str | None = None) -> T:
-        """`using`, for work that only reads. The vectors that it finds are this model's."""
-        return self.using(partial(self._read, work), deferring=deferring)
+        def second() -> T:
+            if self._changes.cursor is None:
+                # The index has been discarded meanwhile.
+                self._catch_up(deferring)
+            if backlog and made:
+                backlog.store(made)
+            self.keywords.refresh(checked=True)
+            return ranking(query)
+
+        if vectors:
+            vectors.check_server()
+        query, due, done = self.using(first, deferring=deferring)
+        if done:
+            return done[0]
+        made = backlog.take_on(due, partial(self.using, deferring=deferring)) if backlog else {}
+        if embed:
+            embed(query)
+        return self._repairing(second)
 
     def discard(self) -> None:
         """Delete the index. The next use rebuilds it from the files."""
@@ -228,12 +243,6 @@ class Index:
         self._rebuilding.stop()
         with self._lock:
             self._disconnect()
-
-    def _read(self, work: Callable[[], T]) -> T:
-        with self.catalog.reading():
-            if self.vectors:
-                self.vectors.claim()
-            return work()
 
     def _others_on_disk(self) -> list["Index"]:
         return [other for other in self.others if other._folder.exists()]

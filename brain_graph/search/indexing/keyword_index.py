@@ -54,34 +54,43 @@ class KeywordIndex:
         self._token: str | None = None
         self._sizes: dict[str, int] = {}
         self._waiting: list[StoredChunk] = []
-        self._waiting_as_of: object = None
+        # The catalog's stamp at the last `refresh`.
+        self._as_of: object = None
         # Those with a stemmer of their own that some chunk is in.
         self.languages: list[str] = []
 
-    def refresh(self, *, fully: bool = False) -> None:
-        """See what other processes wrote, and apply the catalog's queue; twice is harmless."""
-        index, sql = self._open(), self._catalog.sql
-        stamp = (sql, sql.total_changes, sql.execute("PRAGMA data_version").fetchone())
-        if stamp == self._waiting_as_of and not fully:
+    def refresh(self, *, fully: bool = False, checked: bool = False) -> None:
+        """See what other processes wrote, and apply the catalog's queue; twice is harmless.
+
+        `checked` says that the files were found whole a moment ago.
+        """
+        sql, stamp = self._catalog.sql, self._catalog.stamp()
+        if stamp == self._as_of and not fully and (checked or self._is_whole()):
             return
-        self._waiting, self._waiting_as_of = [], None
-        queued = "SELECT key FROM keyword_queue LIMIT ?"
-        while keys := [key for (key,) in sql.execute(queued, [_BATCH])]:
-            chunks = self._catalog.chunks(keys)
-            may_wait = not fully and len(keys) <= _WAITING and self.count() >= _LARGE
-            if may_wait and all(map(self._can_wait, chunks)):
-                self._waiting, self._waiting_as_of = chunks, stamp
-                return
+        index, known = self._open(checked), {chunk.key: chunk for chunk in self._waiting}
+        self._waiting, self._as_of = [], None
+        queued = "SELECT key, key IN (SELECT key FROM chunks) FROM keyword_queue LIMIT ?"
+        while exists := dict(sql.execute(queued, [_BATCH])):
+            if not fully and len(exists) <= _WAITING and self.count() >= _LARGE:
+                unknown = exists.keys() - known.keys()
+                new = self._catalog.chunks(unknown) if unknown else []
+                if all(map(self._can_wait, new)):
+                    kept = (chunk for key, chunk in known.items() if exists.get(key))
+                    self._waiting = sorted([*kept, *new], key=lambda chunk: chunk.numbers)
+                    break
+            keys = list(exists)
+            index = self._open() if checked else index
             self._catalog.set("keyword_token", os.urandom(8).hex())
             writer = index.writer(heap_size=30_000_000, num_threads=1)
             writer.delete_documents_by_query(Query.term_set_query(self._schema, "key", keys))
-            for chunk in chunks:
+            for chunk in self._catalog.chunks(keys):
                 writer.add_document(_document(chunk))
             writer.commit()
             writer.wait_merging_threads()
             with sql:
                 sql.execute("DELETE FROM keyword_queue WHERE key <= ?", (max(keys),))
             self._open()
+        self._as_of = self._catalog.stamp()
 
     def waiting(self, scope: Scope) -> list[StoredChunk]:
         """The new chunks that `search` does not find yet, which a caller must look at itself."""
@@ -197,12 +206,12 @@ class KeywordIndex:
             shutil.rmtree(self._folder)
 
     def close(self) -> None:
-        self._index = None
+        self._index, self._waiting, self._as_of = None, [], None
 
     def _can_wait(self, chunk: StoredChunk) -> bool:
         """Not if it changes how a query is read: a new name, an alias, another language."""
         names = {key for name in chunk.people.splitlines() for key in ways_to_call(name)}
-        is_english = _LANGUAGE_MARKS.isdisjoint(memoryview(chunk.terms).cast("I"))
+        is_english = _LANGUAGE_MARKS.isdisjoint(chunk.term_set())
         return is_english and not chunk.aliases and self.known_people(names) == names
 
     def _segments(self) -> list[dict[str, Any]]:
@@ -264,12 +273,12 @@ class KeywordIndex:
     def _searcher(self) -> tantivy.Searcher:
         return (self._index or self._open()).searcher()
 
-    def _open(self) -> tantivy.Index:
+    def _open(self, checked: bool = False) -> tantivy.Index:
         token = self._catalog.get("keyword_token")
+        if self._index is not None and token == self._token and (checked or self._is_whole()):
+            return self._index
         if token is None or not (self._folder / "meta.json").exists():
             return self._start_over()
-        if self._index is not None and token == self._token and self._is_whole():
-            return self._index
         # Never `reload`, which would go on reading through its map of a file that was cut.
         self._index = None
         index = tantivy.Index(self._schema, str(self._folder))

@@ -35,7 +35,7 @@ class _Catalog(Catalog):
 
 
 class _Keywords(KeywordIndex):
-    def _open(self) -> tantivy.Index:
+    def _open(self, checked: bool = False) -> tantivy.Index:
         if self._index is None:
             self._index = tantivy.Index(self._schema)
             with self._catalog.sql as sql:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
@@ -10,6 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from brain_graph.search.embedding.embedder import Embedder, Vector, as_rows, dot
 from brain_graph.search.embedding.outage import Outage
@@ -187,12 +189,19 @@ class VectorIndex:
             wait(asked)
 
     def nearest_among(self, keys: Iterable[int], vector: Vector, limit: int) -> list[int]:
-        query = f"""
-            SELECT c.key, v.data FROM chunks c JOIN vectors v ON v.rowid = c.vector_row
-            WHERE c.key {IN_LIST} AND length(v.data) > 0
-        """
-        rows = self._catalog.sql.execute(query, [json.dumps(list(keys))]).fetchall()
-        return _closest(_cosines(rows, vector), limit)
+        """Those of these chunks that are closest to `vector`, in order."""
+        query = f"SELECT key, vector_row FROM chunks WHERE key {IN_LIST}"
+        ids = dict(self._catalog.sql.execute(query, [json.dumps(list(keys))]))
+        cosines = zip(ids, self.cosines(list(ids.values()), vector).tolist(), strict=True)
+        return _closest({key: cosine for key, cosine in cosines if not math.isnan(cosine)}, limit)
+
+    def cosines(self, ids: Sequence[int], vector: Vector) -> NDArray[np.float64]:
+        """The cosine of each of these rows of `vectors`, or NaN where it is not embedded."""
+        if self.held.is_loaded and self._is_compared_in_full():
+            return self.held.cosines(ids, vector)
+        query = f"SELECT id, data FROM vectors WHERE id {IN_LIST} AND length(data) > 0"
+        known = _cosines(self._catalog.sql.execute(query, [json.dumps(ids)]).fetchall(), vector)
+        return np.array([known.get(each, np.nan) for each in ids])
 
     def _is_compared_in_full(self) -> bool:
         """Whether a search compares every vector itself, and leaves Chroma closed."""

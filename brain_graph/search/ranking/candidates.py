@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from brain_graph.language.topics import content_words
-from brain_graph.search.indexing.catalog import Catalog, Features, StoredChunk
+from brain_graph.search.indexing.catalog import Catalog, StoredChunk
 from brain_graph.search.indexing.index import Index
-from brain_graph.search.indexing.traits import Trait
+from brain_graph.search.indexing.traits import Trait, hashed
 from brain_graph.search.ranking import signals as ranking
 from brain_graph.search.ranking.query import Query
 from brain_graph.search.ranking.signals import REACH, Column, Match, Pool, match, signals
@@ -123,36 +123,31 @@ def rank(
         # All that can be done without Chroma's answer is done while it works.
         rarity = index.keywords.rarity(query.terms)
         rankings = list(map(unseen, _by_words(index, query, scope, size + len(seen))))
-        waiting = catalog.features(chunk.key for chunk in index.keywords.waiting(scope))
-        newest = unseen(_holding_most(waiting, rarity))
-        likely = catalog.keys_around(rankings[0][: depth.with_neighbours // 2], REACH)
-        read = {chunk[0]: chunk for chunk in (*waiting, *catalog.features(likely.union(*rankings)))}
-        rankings += [unseen(by_meaning()), newest]
+        waiting = index.keywords.waiting(scope)
+        rankings += [unseen(by_meaning()), unseen(_holding_most(waiting, rarity))]
     votes: Counter[int] = Counter()
     for keys in rankings:
         for place, key in enumerate(keys):
             votes[key] += 1_000 // (3 + place)
     best = [key for key, _ in votes.most_common(depth.with_neighbours)]
     links = catalog.links_from(best[:_WITH_LINKS], _LINKS)
-    pooled = catalog.keys_around(best, REACH).union(votes, (key for _, key in links))
-    pooled.update(chunk[0] for chunk in waiting)
-    chunks = [*map(read.__getitem__, pooled & read.keys()), *catalog.features(pooled - read.keys())]
-    if not chunks:
+    pooled = [*votes, *(key for _, key in links), *(chunk.key for chunk in waiting)]
+    if not (chunks := catalog.features(pooled, best, REACH)):
         return None
-    embedder = index.vectors.embedder if index.vectors else None
-    found = match(Pool(chunks, links), query, rarity, embedder)
+    found = match(Pool(chunks, links), query, rarity, index.vectors)
     measured = signals(found, query)
     standing = ranking.standing(found.pool, settings, now)
     return Ranked(found, measured, ranking.relevance(measured, settings), standing)
 
 
-def _holding_most(chunks: list[Features], rarity: dict[str, float]) -> list[int]:
+def _holding_most(chunks: list[StoredChunk], rarity: dict[str, float]) -> list[int]:
     """Of the chunks that tantivy does not have yet, those with a good share of the query."""
     if not chunks or not rarity:
         return []
-    pool, weights = Pool(chunks), np.array(list(rarity.values()))
-    shares = (pool.count(list(rarity))[0] > 0) @ weights / weights.sum()
-    return [pool.keys[row] for row in np.argsort(-shares) if shares[row] >= _GOOD_SHARE]
+    wanted, weights = hashed(rarity).tolist(), np.array(list(rarity.values()))
+    held = [[term in terms for term in wanted] for terms in (c.term_set() for c in chunks)]
+    shares = np.array(held) @ weights / weights.sum()
+    return [chunks[row].key for row in np.argsort(-shares) if shares[row] >= _GOOD_SHARE]
 
 
 def _by_words(index: Index, query: Query, scope: Scope, size: int) -> Iterator[list[int]]:

@@ -25,6 +25,8 @@ _SAME_NOTE = 0.5
 _WINDOW = 40
 
 Identity: TypeAlias = tuple[str, str]
+# The speaker and the text at some positions of a conversation.
+_Said: TypeAlias = dict[int, tuple[str, str]]
 
 _CONTEXT_TOKENS = 80
 _MAX_SUCCESSION = 20
@@ -73,7 +75,7 @@ def _copy_share(chunk: StoredChunk, others: Sequence[StoredChunk]) -> float:
 
 
 def _overlap(*pair: StoredChunk) -> float:
-    one, other = (set(memoryview(chunk.terms).cast("I")[chunk.label_terms :]) for chunk in pair)
+    one, other = (chunk.term_set(with_labels=False) for chunk in pair)
     return len(one & other) / math.sqrt(len(one) * len(other) or 1)
 
 
@@ -104,15 +106,20 @@ class HitList:
 
         A superseded record is marked, and comes after its successor.
         """
+        chosen: dict[Identity, tuple[StoredChunk, Candidate, str | None, int]] = {}
         for candidate in picked if len(self.hits) < size else ():
             for place, (chunk, successor) in enumerate(self._succession(candidate.chunk)[::-1]):
-                if self.scope.admits(chunk) and _identity(chunk) not in self.hits:
-                    hit = self._hit(chunk, candidate, successor)
-                    hit = hit.rescored(round(hit.score * 0.99**place, 6), "superseded")
-                    self._lowest = min(self._lowest, hit.score)
-                    self.hits[_identity(chunk)] = hit.rescored(self._lowest, "diversity")
-            if len(self.hits) >= size:
-                return
+                if (identity := _identity(chunk)) not in self.hits and self.scope.admits(chunk):
+                    chosen.setdefault(identity, (chunk, candidate, successor, place))
+            if len(self.hits) + len(chosen) >= size:
+                break
+        messages = [chunk.key for chunk, *_ in chosen.values() if chunk.kind == "message"]
+        said = self.catalog.said_around(messages, _WHOLE_MESSAGE_CHUNKS)
+        for identity, (chunk, candidate, successor, place) in chosen.items():
+            hit = self._hit(chunk, candidate, successor, said.get(chunk.key))
+            hit = hit.rescored(round(hit.score * 0.99**place, 6), "superseded")
+            self._lowest = min(self._lowest, hit.score)
+            self.hits[identity] = hit.rescored(self._lowest, "diversity")
 
     def _succession(self, chunk: StoredChunk) -> list[tuple[StoredChunk, str | None]]:
         line: list[tuple[StoredChunk, str | None]] = []
@@ -124,10 +131,12 @@ class HitList:
             following = self.catalog.chunks_with_id(successor) if successor else []
         return line
 
-    def _hit(self, chunk: StoredChunk, found: Candidate, successor: str | None) -> Hit:
+    def _hit(
+        self, chunk: StoredChunk, found: Candidate, successor: str | None, said: _Said | None
+    ) -> Hit:
         # A successor owes its place to what it replaced, whose signals say nothing of it.
         as_successor = found.signals and {"successor": round(found.score, 6)}
-        text, context = self._message(chunk) if chunk.kind == "message" else (chunk.text, ())
+        text, context = _message(chunk, said) if said else (chunk.text, ())
         return Hit(
             id=hit_id(chunk),
             kind=chunk.kind,
@@ -142,18 +151,16 @@ class HitList:
             signals=found.signals if chunk is found.chunk else as_successor,
         )
 
-    def _message(self, chunk: StoredChunk) -> tuple[str, tuple[str, ...]]:
-        """The message's text, and the messages before and after it."""
-        first, last = 0, chunk.parts - 1
-        if chunk.parts > _WHOLE_MESSAGE_CHUNKS:
-            first, last = max(first, chunk.number - 1), min(last, chunk.number + 1)
-        start = chunk.position - chunk.number
-        shown = range(start + first, start + last + 1)
-        said = self.catalog.said_at(chunk, [start - 1, *shown, start + chunk.parts])
-        text = "".join(said.pop(position)[1] for position in shown)
-        text = ("…" if first else "") + text + ("…" if last < chunk.parts - 1 else "")
-        context = (f"{speaker}: {clip(part, _CONTEXT_TOKENS)}" for speaker, part in said.values())
-        return text, tuple(context)
+
+def _message(chunk: StoredChunk, said: _Said) -> tuple[str, tuple[str, ...]]:
+    """The text of a chunk's message, and the messages before and after it."""
+    start = chunk.position - chunk.number
+    end = start + chunk.parts - 1
+    shown = sorted(position for position in said if start <= position <= end)
+    text = "".join(said[position][1] for position in shown)
+    beside = filter(None, (said.get(start - 1), said.get(end + 1)))
+    context = (f"{speaker}: {clip(part, _CONTEXT_TOKENS)}" for speaker, part in beside)
+    return "…" * (shown[0] > start) + text + "…" * (shown[-1] < end), tuple(context)
 
 
 def _identity(chunk: StoredChunk) -> Identity:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from brain_graph.language.languages import language_of
 from brain_graph.language.terms import terms
-from brain_graph.search.embedding.embedder import Embedder, Vector, as_rows, dot
 from brain_graph.search.indexing.catalog import Features
 from brain_graph.search.indexing.names import ways_to_call
 from brain_graph.search.indexing.traits import NUMBERS, TOLD_AFTERWARDS_SECONDS, Trait, hashed
+from brain_graph.search.indexing.vector_index import VectorIndex
 from brain_graph.search.ranking.query import Query, asks_what_the_assistant_said
 from brain_graph.settings import SearchSettings
 
@@ -69,7 +69,7 @@ class Pool:
         """`links` pairs the key of a chunk with that of one which it links to."""
         # Not by key: a rebuilt index must settle ties alike.
         ordered = sorted(chunks, key=lambda chunk: chunk[1])
-        self.keys, numbers, self._terms, self.people, self.tags, self.days, self._vectors = zip(
+        self.keys, numbers, self._terms, self.people, self.tags, self.days, self.vector_ids = zip(
             *ordered, strict=True
         )
         self._numbers = np.frombuffer(b"".join(numbers), NUMBERS)
@@ -127,14 +127,6 @@ class Pool:
             np.bincount(cells[is_label], minlength=shape[0] * shape[1]).reshape(shape),
         )
 
-    def cosines(self, vector: Vector | None) -> Column:
-        """NaN where the model has no opinion: no vector yet, or a script that it cannot read."""
-        cosines = np.full(len(self), np.nan)
-        rows = [row for row, data in enumerate(self._vectors) if data]
-        if vector is not None and rows:
-            cosines[rows] = dot(as_rows(list(filter(None, self._vectors))), vector)
-        return cosines
-
     @cached_property
     def _neighbours(self) -> Column:
         places = (self._groups << 32) + self.column("position")
@@ -164,7 +156,8 @@ class Match:
         return np.asarray(self.counts[:, columns].all(axis=1) & (0 < len(columns) == len(wanted)))
 
 
-def match(pool: Pool, query: Query, rarity: dict[str, float], embedder: Embedder | None) -> Match:
+def match(pool: Pool, query: Query, rarity: dict[str, float], vectors: VectorIndex | None) -> Match:
+    """Compare each chunk of the pool with the query, by terms and by vectors."""
     wanted = list(dict.fromkeys([*query.terms, *(t for a in query.aliases for t in a.terms)]))
     counts, label_counts = pool.count(wanted)
     for alias in query.aliases:
@@ -173,10 +166,11 @@ def match(pool: Pool, query: Query, rarity: dict[str, float], embedder: Embedder
             column = counts[:, wanted.index(term)]
             np.maximum(column, is_called, out=column)
     weights = np.array([weight * rarity[term] for term, weight in query.terms.items()])
-    unrelated = embedder.unrelated_cosine if embedder else 0.0
-    cosines = (pool.cosines(query.vector) - unrelated) / (1 - unrelated)
-    is_foreign = np.zeros(len(pool), bool)
-    if embedder and not embedder.english_only:
+    cosines, is_foreign = np.full(len(pool), np.nan), np.zeros(len(pool), bool)
+    if vectors and query.vector is not None:
+        unrelated = vectors.embedder.unrelated_cosine
+        cosines = (vectors.cosines(pool.vector_ids, query.vector) - unrelated) / (1 - unrelated)
+    if vectors and not vectors.embedder.english_only:
         asks_in_korean = language_of(query.text) == "ko"
         is_foreign = (pool.has(Trait.IS_KOREAN) != asks_in_korean) & ~np.isnan(cosines)
     own, shares = slice(len(weights)), weights / (weights.sum() or 1)

@@ -76,6 +76,11 @@ class CacheDatabase:
                 sql.execute("BEGIN")
             yield
 
+    def stamp(self) -> object:
+        """A value that changes whenever any process writes to the database."""
+        sql = self.sql
+        return sql, sql.total_changes, sql.execute("PRAGMA data_version").fetchone()
+
     def get(self, key: str) -> str | None:
         row = self.sql.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
         return str(row[0]) if row else None
