@@ -319,13 +319,15 @@ class Brain(VaultAccess):
 
         Args:
             path: A ChatGPT, Claude.ai or Gemini export (zip, folder or file); a `.vtt` or `.srt`
-                transcript, or a folder of them; or a file that `brain export` wrote.
+                transcript, or a folder of them; a file that `brain export` wrote; or a
+                `.raven/state` folder of tasks.
         """
         from brain_graph.sources.imports.importer import import_file
 
         services = self._fresh()
-        meetings = services.records.meetings
-        return import_file(services.core, meetings, services.backup, Path(path).expanduser())
+        return import_file(
+            services.core, services.records, services.backup, Path(path).expanduser()
+        )
 
     def export(self, path: str | os.PathLike[str]) -> Transfer:
         """Write the whole memory as one JSONL file, which `import_file` reads.

@@ -20,7 +20,7 @@ from brain_graph.context.profile import latest_facts, whole_profile
 from brain_graph.context.reading import Content, Reader
 from brain_graph.context.shown import ShownLogs
 from brain_graph.context.standing import always_shown, due_and_decided, soul, working_context
-from brain_graph.context.tasks import current_tasks
+from brain_graph.context.tasks import Briefings
 from brain_graph.core import Core, Feature, Features, Log
 from brain_graph.kinds.commitments.quoted import QuotedPromises
 from brain_graph.kinds.facts.keeping import FactRecords, Facts
@@ -163,6 +163,7 @@ class Services:
         is_guessed = self.learner.quotes and not core.settings.shared
         follow_ups = FollowUps(core, self.profile) if is_guessed else None
         self.lessons = LessonLines(core, lessons, self.memories, follow_ups)
+        self.briefings = Briefings(core, self.tasks, self.lessons)
         left_off = partial(where_things_were_left, core, self.consolidator, self.profile)
         self.heartbeat = Heartbeat(
             core,
@@ -170,7 +171,7 @@ class Services:
                 standing=[
                     partial(soul, core),
                     partial(working_context, core, self.working),
-                    partial(current_tasks, self.tasks, self.lessons),
+                    self.briefings.current,
                     partial(always_shown, core, self.kinds),
                     partial(due_and_decided, core, self.records),
                 ],

@@ -18,10 +18,8 @@ from brain_graph.kinds.people.relationships import Edge, RelationshipMap
 from brain_graph.kinds.tally import Row, Tally
 from brain_graph.kinds.tasks.belief import Belief, Codebase, Focus, Project
 from brain_graph.kinds.tasks.ending import Ending
-from brain_graph.kinds.tasks.models import Dialogue, Exchange, Handoff, Step
-from brain_graph.kinds.tasks.sessions import Begun
-from brain_graph.kinds.tasks.task import Task, TaskDecision
-from brain_graph.kinds.tasks.tasks import Tasks
+from brain_graph.kinds.tasks.task import Dialogue, Exchange, Handoff, Step, Task, TaskDecision
+from brain_graph.kinds.tasks.tasks import Begun, Tasks
 from brain_graph.llm.answers import Tokens, Usage
 from brain_graph.search.documents import Hit
 from brain_graph.sources.akashic.recall import Recollection

@@ -14,10 +14,8 @@ from pydantic import BaseModel, Field
 
 from brain_graph.adapters.task_nodes import TaskNodes, TaskState, Update
 from brain_graph.adapters.tools.results import plain
-from brain_graph.context.tasks import overview
-from brain_graph.kinds.tasks.models import as_texts
 from brain_graph.kinds.tasks.notes import language_of_task, short
-from brain_graph.kinds.tasks.task import Task
+from brain_graph.kinds.tasks.task import Task, as_texts
 from brain_graph.language.languages import say
 from brain_graph.llm.answers import Usage, combine
 from brain_graph.llm.runs import thread_of
@@ -136,7 +134,7 @@ def _plan_checks(services: Services, state: State, config: RunnableConfig) -> Up
     task = tasks.require(state["task"]["task_id"])
     answer = services.model.ask(
         "handoff-tester",
-        {"task": overview(services.core, tasks, services.lessons, task)},
+        {"task": services.briefings.overview(task)},
         Checks,
         lambda: _quoted_checks(services, task),
         config=config,

@@ -12,11 +12,15 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import interrupt
 from typing_extensions import TypedDict
 
-from brain_graph.context.tasks import briefing
-from brain_graph.kinds.tasks.logs import clean_id, of_thread
-from brain_graph.kinds.tasks.models import EndReason, as_texts, same_agent
-from brain_graph.kinds.tasks.sessions import agent_name
-from brain_graph.kinds.tasks.task import Task, is_open
+from brain_graph.kinds.tasks.task import (
+    EndReason,
+    Task,
+    agent_name,
+    as_texts,
+    clean_id,
+    of_thread,
+    same_agent,
+)
 from brain_graph.kinds.tasks.tasks import Tasks
 from brain_graph.language.fields import choose
 from brain_graph.language.languages import say
@@ -72,7 +76,7 @@ class TaskNodes:
     State = TaskState
 
     def __post_init__(self) -> None:
-        agent_name(self.agent, "agent")
+        agent_name(self.agent)
         object.__setattr__(self, "resume", choose(self.resume, Resume, "resume"))
 
     def around(
@@ -102,20 +106,17 @@ class TaskNodes:
 
     def look(self, state: TaskState) -> Update:
         """Find unfinished work. A node of its own, so an answer is to the question that was put."""
-        tasks = self.services().tasks
-        given = state.get("task_id") or ensure_config().get("configurable", {}).get("task_id")
+        tasks, config = self.services().tasks, ensure_config()
+        given = state.get("task_id") or config.get("configurable", {}).get("task_id")
         named = clean_id(wanted) if (wanted := given or self.task_id) else None
         carried = (state.get("task") or {}).get("task_id")
         held = tasks.get(carried) if carried and named in (None, carried) else None
         if held and (named or not held.is_finished):
             return {"task": {"task_id": held.task_id, "offered": [], "is_carried": True}}
-        own = (
-            of_thread(tasks.unfinished(), thread_of(ensure_config()))
-            if self._is_chat(state)
-            else None
-        )
-        if own and not named and not own.waiting_for:
-            return {"task": {"task_id": own.task_id, "offered": [], "is_carried": True}}
+        if not named and self._is_chat(state):
+            own = of_thread(tasks.unfinished(), thread_of(config))
+            if own and not own.waiting_for:
+                return {"task": {"task_id": own.task_id, "offered": [], "is_carried": True}}
         found = [tasks.get(named)] if named else self._candidates(tasks)
         offered = [task.task_id for task in found if task and not task.is_finished]
         return {"task": {"task_id": named, "offered": offered, "is_carried": False}}
@@ -148,9 +149,10 @@ class TaskNodes:
         tasks, config = self.services().tasks, ensure_config()
         task, thread_id = self._task(state), thread_of(config)
         report = {key: value for key, value in state["task"].items() if key != "briefing"}
-        if not task.is_finished and is_open(session := task.session_for(thread_id)):
+        session = task.session_for(thread_id)
+        if not task.is_finished and session and session.is_open:
             handoff = task.handoff_line()
-            has_written = bool(session and handoff and handoff.session_id == session.session_id)
+            has_written = bool(handoff and handoff.session_id == session.session_id)
             reason = "handoff" if has_written else self._reason(task)
             ending = tasks.end(
                 reason,
@@ -165,8 +167,7 @@ class TaskNodes:
 
     def briefing(self, state: TaskState) -> str:
         """Describe the task as it stands now, for a prompt."""
-        services = self.services()
-        return briefing(services.core, services.tasks, services.lessons, self._task(state))
+        return self.services().briefings.block(self._task(state))
 
     def _storable_turn(self, state: TaskState, thread_id: str) -> list[dict[str, Any]]:
         """The latest turn, without what it repeats of an earlier one that is not stored."""
@@ -191,7 +192,7 @@ class TaskNodes:
             "status": task.status,
             "resumed": resumed,
             "summary": services.tasks.describe(task),
-            "briefing": briefing(services.core, services.tasks, services.lessons, task),
+            "briefing": services.briefings.block(task),
         }
         return {"task": report}
 

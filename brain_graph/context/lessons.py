@@ -23,8 +23,7 @@ from brain_graph.kinds.kind import Record
 from brain_graph.kinds.lessons.corrections import Remark, remark_after_job
 from brain_graph.kinds.lessons.lesson import Lesson, Lessons
 from brain_graph.kinds.lessons.matching import Matcher, asks_for_work
-from brain_graph.kinds.tasks.models import same_agent
-from brain_graph.kinds.tasks.task import Task
+from brain_graph.kinds.tasks.task import Task, same_agent
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.language.topics import says_something, share_held
 from brain_graph.search.scope import Scope

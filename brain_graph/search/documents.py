@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeAlias
 from brain_graph.vault.akashic.messages import with_thread
 from brain_graph.vault.record_log import R
 
-TASK_KINDS = ("finding", "task_note", "dialogue", "handoff")
+TASK_KINDS = ("task", "finding", "task_note", "dialogue", "handoff")
 KINDS = (
     *("note", "message", "fact", "memory", "meeting", "decision", "person", "commitment"),
     *("summary", "debate", "review", *TASK_KINDS),

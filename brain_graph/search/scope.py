@@ -60,9 +60,7 @@ class Scope:
 def _kinds(word: str, known: Sequence[str]) -> Sequence[str]:
     for name in (typed := str(enum_word(word)), typed.removesuffix("s")):
         if name in known:
-            return [name]
-        if name == "task":
-            return TASK_KINDS
+            return TASK_KINDS if name == "task" else [name]
     raise InvalidInputError(f"kind must be one of {', '.join(known)}, not {word!r}")
 
 

@@ -19,8 +19,7 @@ from brain_graph.adapters.task_nodes import TaskKeys, TaskNodes, TaskState, Upda
 from brain_graph.adapters.tools.langchain import langchain_tools
 from brain_graph.adapters.tools.tasks import TOOLS, brain_working_init
 from brain_graph.context.shown import Addition, History
-from brain_graph.context.tasks import task_news
-from brain_graph.kinds.tasks.logs import clean_id
+from brain_graph.kinds.tasks.task import clean_id
 from brain_graph.vault.akashic.messages import TASK_TAG
 from brain_graph.vault.cache.lock import in_a_hurry
 from brain_graph.vault.prompts import load_prompt
@@ -33,7 +32,10 @@ class AgentTaskState(AgentState[Any], TaskKeys, total=False):
 
 
 class TaskMiddleware(AgentMiddleware[AgentTaskState, Any]):
-    """A task that cannot be read stops the run: an agent without it would redo or undo work."""
+    """Begins or resumes a task, briefs the model on it, and ends the session with the run.
+
+    A task that cannot be read stops the run: an agent without it would redo or undo work.
+    """
 
     state_schema = AgentTaskState
 
@@ -105,16 +107,13 @@ class TaskMiddleware(AgentMiddleware[AgentTaskState, Any]):
 
     @in_a_hurry()
     def _prompt(self, request: ModelRequest[Any]) -> tuple[Blocks, Prompt]:
-        services, task_id = (
-            self._nodes.services(),
-            cast(TaskState, request.state)["task"]["task_id"],
-        )
-        core, tasks, screen = services.core, services.tasks, input_screen(request.state)
+        services, screen = self._nodes.services(), input_screen(request.state)
+        core, task_id = services.core, cast(TaskState, request.state)["task"]["task_id"]
 
         def add(history: History) -> Addition:
             if not task_id:
                 return Addition(opens=history.is_new)
-            return task_news(core, tasks, services.lessons, tasks.require(task_id), history, screen)
+            return services.briefings.news(services.tasks.require(task_id), history, screen)
 
         shown = services.shown.of(current_thread())
         blocks = Blocks(

@@ -6,9 +6,17 @@ from pydantic import Field
 
 from brain_graph.adapters.tools.results import Result
 from brain_graph.adapters.tools.spec import Arguments, Call, NoArguments, Tool, tool
-from brain_graph.kinds.tasks.models import EndReason, Impact, StepStatus, Text, Texts, as_texts
 from brain_graph.kinds.tasks.notes import note_path
-from brain_graph.kinds.tasks.task import Task, TaskDecision
+from brain_graph.kinds.tasks.task import (
+    EndReason,
+    Impact,
+    StepStatus,
+    Task,
+    TaskDecision,
+    Text,
+    Texts,
+    as_texts,
+)
 from brain_graph.language.dates.clock import timestamp
 from brain_graph.language.fields import IgnoreCase
 from brain_graph.language.packing import how_many_fit, shares
@@ -122,21 +130,12 @@ def brain_working_load(call: Call, args: TaskArguments) -> Result:
     return {"working": None, "summary": "There is no unfinished work."}
 
 
-_STATE_TOOLS: list[Tool[Any]] = [
-    brain_belief_load,
-    brain_belief_update,
-    brain_working_init,
-    brain_working_update,
-    brain_working_load,
-]
-
-
 def task_fields(call: Call, task: Task) -> Result:
     tasks = call.services.tasks
     return {
         "summary": tasks.describe(task),
         **_latest_work(task),
-        "decisions": [decision_fields(decision) for decision in tasks.decisions(task)],
+        "decisions": [_decision_fields(decision) for decision in tasks.decisions(task)],
         "dialogues": task.dialogues[-3:],
         **_lessons(call, task),
         "vault_path": note_path(task.task_id),
@@ -160,7 +159,7 @@ def _latest_work(task: Task) -> Result:
     return fields
 
 
-def decision_fields(decision: TaskDecision) -> Result:
+def _decision_fields(decision: TaskDecision) -> Result:
     record, choice = decision.record, decision.choice
     return {
         "id": choice.number,
@@ -197,7 +196,7 @@ def brain_task_decision_log(call: Call, args: DecisionArguments) -> Result:
         "number": logged.choice.number,
         "decision_id": logged.record.id,
         "timestamp": timestamp(logged.record.timestamp),
-        "decision": decision_fields(logged),
+        "decision": _decision_fields(logged),
         "vault_path": logged.record.vault_path,
         "possible_reversals": call.services.proactive.possible_reversals(logged.record),
     }
@@ -282,7 +281,11 @@ def brain_session_end(call: Call, args: EndArguments) -> Result:
 
 
 TOOLS: list[Tool[Any]] = [
-    *_STATE_TOOLS,
+    brain_belief_load,
+    brain_belief_update,
+    brain_working_init,
+    brain_working_update,
+    brain_working_load,
     brain_task_decision_log,
     brain_dialogue_save,
     brain_handoff_write,

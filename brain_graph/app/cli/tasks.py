@@ -7,11 +7,10 @@ import typer
 from brain_graph.adapters.tools.spec import Call
 from brain_graph.adapters.tools.tasks import task_fields
 from brain_graph.app.cli.shell import Shell, in_vault
-from brain_graph.context.tasks import briefing, overview
 from brain_graph.errors import NotFoundError
 from brain_graph.kinds.tasks.notes import short
-from brain_graph.kinds.tasks.sessions import require_unfinished
 from brain_graph.kinds.tasks.task import Task
+from brain_graph.kinds.tasks.tasks import require_unfinished
 from brain_graph.services import Services
 
 commands = typer.Typer()
@@ -47,7 +46,7 @@ def _list(shell: Shell, every: bool) -> None:
             "agent": task.agent,
             "waiting_for": task.waiting_for,
             "steps": len(task.steps),
-            "steps_done": len(task.steps) - len(task.steps_left),
+            "steps_done": len(task.steps_done),
             "current_step": None if task.is_finished else task.current_step,
             "last_activity": task.last_activity,
         }
@@ -65,9 +64,7 @@ def show_task(shell: Shell, task_id: TaskArgument = None) -> None:
     """Show a task's plan, decisions, findings, handoff and sessions."""
     services = shell.services
     task = _named(services, task_id)
-    readable = overview(services.core, services.tasks, services.lessons, task, _WHOLE).replace(
-        "&lt;", "<"
-    )
+    readable = services.briefings.overview(task, _WHOLE).replace("&lt;", "<")
     whole = {"working": task.working, "dialogues": task.dialogues}
     result = {**task_fields(Call(services), task), **whole}
     result.pop("omitted", None)
@@ -89,7 +86,7 @@ def resume(
     found = require_unfinished(_named(services, task_id))
     name = agent or found.waiting_for or found.agent or "agent"
     task = services.tasks.begin(found.task_id, name, thread_id=thread).task
-    text = briefing(services.core, services.tasks, services.lessons, task)
+    text = services.briefings.block(task)
     shell.show({**task_fields(Call(services), task), "briefing": text}, text)
 
 
@@ -105,7 +102,7 @@ def _row(services: Services, task: Task) -> tuple[object, ...]:
         short(task.task_id),
         task.status,
         f"{task.agent} → {task.waiting_for}" if task.waiting_for else task.agent,
-        f"{len(task.steps) - len(task.steps_left)}/{len(task.steps)}",
+        f"{len(task.steps_done)}/{len(task.steps)}",
         f"{step.id}. {short(step.description, 20)}" if step else "",
         services.core.clock.day_of(task.last_activity),
     )

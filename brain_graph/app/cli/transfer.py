@@ -8,9 +8,9 @@ import typer
 
 from brain_graph.app.cli.shell import Shell, in_vault, progress_bars, say, warn
 from brain_graph.errors import InvalidInputError, NotFoundError
-from brain_graph.kinds.tasks.importing import RavenReport, state_folder
 from brain_graph.sources.imports.backup import Transfer, is_export
 from brain_graph.sources.imports.importer import Imported, import_file
+from brain_graph.sources.imports.raven import RavenReport, import_raven, state_folder
 from brain_graph.sources.imports.sources import is_history
 from brain_graph.workflows.alerts.alert import counted
 from brain_graph.workflows.upkeep.config_file import (
@@ -51,8 +51,9 @@ def import_(shell: Shell, source: Annotated[Path, typer.Argument(help=_SOURCES)]
     configs = (folder / PLUGIN_CONFIG for folder in (source, source / ".opencode"))
     source_file = next(filter(Path.is_file, configs), source)
     is_backup = source.is_file() and is_export(source)
-    if state_folder(source):
-        shell.show(imported := services.tasks.import_raven(source), _print_raven)
+    if raven := state_folder(source):
+        imported = import_raven(services.core, services.records.decisions, raven)
+        shell.show(imported, _print_raven)
         if imported.problems or not (imported.already_there or any(imported.added.values())):
             raise typer.Exit(1)
     elif not is_backup and is_history(source_file):
@@ -72,9 +73,8 @@ def import_(shell: Shell, source: Annotated[Path, typer.Argument(help=_SOURCES)]
 
 def _import_history(shell: Shell, source: Path) -> None:
     services = shell.services
-    meetings, backup = services.records.meetings, services.backup
     with progress_bars() as progress:
-        report = import_file(services.core, meetings, backup, source, progress)
+        report = import_file(services.core, services.records, services.backup, source, progress)
     shell.show(report, _print_imported)
     if report.messages or report.meetings:
         # Now, so that the agent's next turn does not wait for it.

@@ -1,4 +1,4 @@
-"""What the agents of a vault believe about their project. Each change is one line of a log."""
+"""Keeps what agents believe about their project. Each change is one line of a log."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -8,8 +8,8 @@ from pydantic import Field, JsonValue, model_validator
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, UnreadableFileError
-from brain_graph.kinds.tasks.models import Part, Text, Texts, as_texts, validated
 from brain_graph.kinds.tasks.notes import short
+from brain_graph.kinds.tasks.task import Part, Text, Texts, as_texts, validated
 from brain_graph.language.dates.clock import Timestamp
 from brain_graph.vault import layout
 from brain_graph.vault.record_log import LogLine, RecordLog, new_id
@@ -40,6 +40,8 @@ SECTIONS: dict[str, type[Part]] = {"project": Project, "codebase": Codebase, "cu
 
 
 class Belief(Part):
+    """What agents know of their project across tasks."""
+
     updated_at: Timestamp | None = None
     project: Project = Project()
     codebase: Codebase = Codebase()
@@ -54,7 +56,9 @@ class Change(LogLine):
     field: str
     value: JsonValue = None
     adds: bool | None = None
+    # As in a line of a task's log.
     sources: tuple[str, ...] | None = None
+    thread_id: str | None = None
 
     @model_validator(mode="after")
     def _has_a_place(self) -> Self:
@@ -64,6 +68,8 @@ class Change(LogLine):
 
 
 class Beliefs:
+    """Reads and changes the belief."""
+
     def __init__(self, core: Core) -> None:
         self.log = RecordLog(core.vault, BELIEF, Change)
         self._core = core
@@ -104,15 +110,15 @@ class Beliefs:
         self,
         field: str,
         items: Sequence[str],
-        sources: Sequence[str],
+        origin: Mapping[str, Any],
         task_id: str,
         thread_id: str | None,
     ) -> None:
-        """Add to one of the codebase's lists what it does not hold yet."""
+        """Add to one of the codebase's lists what it lacks. `origin` is what that rests on."""
         known = set(getattr(self.load().codebase, field))
         if new := [item for item in dict.fromkeys(items) if item not in known]:
             change = _change(self._core.clock.now(), "codebase", field, new)
-            self.record(change.updated(adds=True, sources=sources or None), task_id, thread_id)
+            self.record(change.updated(adds=True, **origin), task_id, thread_id)
 
     def record(self, change: Change, task_id: str | None, thread_id: str | None = None) -> None:
         name = f"{change.section}.{change.field}"

@@ -3,23 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field
 
 from brain_graph.core import Core
 from brain_graph.kinds.tasks.belief import Beliefs
-from brain_graph.kinds.tasks.models import (
+from brain_graph.kinds.tasks.notes import language_of_task, progress, short, status_word, step_line
+from brain_graph.kinds.tasks.task import (
     Dialogue,
     EndReason,
     Exchange,
-    Handoff,
     Line,
+    Task,
     as_texts,
-    validated,
 )
-from brain_graph.kinds.tasks.notes import language_of_task, progress, short, status_word, step_line
-from brain_graph.kinds.tasks.task import Task
 from brain_graph.kinds.tasks.writer import Writer, changed
 from brain_graph.language.languages import Language, say
 from brain_graph.language.packing import how_many_fit
@@ -50,18 +48,25 @@ class Draft(BaseModel):
 
 @dataclass(frozen=True)
 class Recap:
-    """`sources` are the ids of the messages and lines whose text it may repeat."""
+    """A session's summary. `sources` are the messages and lines whose text it may repeat."""
 
     draft: Draft
     exchanges: Sequence[Exchange] = ()
     sources: Sequence[str] = ()
+    # The thread that holds those messages, if one is known to.
+    thread_id: str | None = None
     usage: Usage | None = None
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The fields by which a line that repeats it is forgotten with its sources."""
+        return {"sources": tuple(self.sources) or None, "thread_id": self.thread_id}
 
 
 def session_messages(
     core: Core, session: Line | None, thread_id: str | None, given: Sequence[MessageLike] | None
 ) -> list[Message]:
-    """`given`, else what the thread said from the request that led to the session on."""
+    """Return `given`, else what the thread said from the request that led to the session on."""
     if given is not None:
         thread, now = thread_id or "", core.clock.now()
         said = [m.as_message(thread, now) for m in core.conversations.storable(given, thread, now)]
@@ -82,6 +87,7 @@ def sum_up(
     messages: Sequence[Message],
     config: "RunnableConfig | None",
 ) -> Recap:
+    """Write a session's summary with the model, or else by quoting and counting."""
     language = language_of_task(core, task)
     own = [line for line in task.current_lines if session and line.session_id == session.session_id]
     work = {line.id: text for line in own if (text := _work_text(line, language))}
@@ -102,7 +108,15 @@ def sum_up(
     read = [*shown_work, *shown_talk] if answer.mode == "model" else list(outcomes)
     quoted = [message.id for pair in pairs for message in pair if message]
     exchanges = [Exchange(user=_quote(asked), agent=_quote(reply)) for asked, reply in pairs]
-    return Recap(answer.value, exchanges, list(dict.fromkeys(read + quoted)), answer.usage)
+    sources = list(dict.fromkeys(read + quoted))
+    return Recap(answer.value, exchanges, sources, _thread_holding(core, messages), answer.usage)
+
+
+def _thread_holding(core: Core, messages: Sequence[Message]) -> str | None:
+    """None for messages that the caller gave and their thread does not store."""
+    thread_id = messages[0].thread_id if messages else None
+    stored = {message.id for message in core.conversations.thread(thread_id)} if thread_id else ()
+    return thread_id if any(message.id in stored for message in messages) else None
 
 
 _Pair = tuple[Message | None, Message | None]
@@ -169,7 +183,7 @@ def _grounded(shown: str, draft: Draft) -> Draft:
 
 @dataclass(frozen=True)
 class Ending:
-    """`usage` says how the summary was written; it is None when none had to be."""
+    """The result of `end`. `usage` says how the summary was written, if one had to be."""
 
     task: Task
     dialogue: Dialogue | None
@@ -185,6 +199,7 @@ def end_session(
     recap: Recap | None,
     hand_to: str | None,
 ) -> Ending:
+    """Store a session's summary, handoff and learned beliefs, and close it."""
     own = [line for line in writer.log.all() if line.session_id == writer.session_id]
     session = next(line for line in own if line.session)
     talk = next((line for line in reversed(own) if line.dialogue), None)
@@ -197,7 +212,7 @@ def end_session(
             key_exchanges=list(recap.exchanges),
             outcomes=recap.draft.outcomes,
         )
-        talk = writer.add_dialogue(dialogue, sources=recap.sources)
+        talk = writer.add_dialogue(dialogue, **recap.origin)
     warnings = list(task.warnings)
     if hand_to:
         _hand_over(writer, task, talk, hand_to)
@@ -214,35 +229,31 @@ def end_session(
 
 def _hand_over(writer: Writer, task: Task, talk: Line | None, to_agent: str) -> None:
     fields = {
-        "from_agent": writer.agent,
         "to_agent": to_agent,
-        "timestamp": writer.at,
         "context": talk.dialogue.summary if talk and talk.dialogue else "",
-        "completed": [step.description for step in task.steps if step.status == "completed"],
+        "completed": [step.description for step in task.steps_done],
         "pending": [step.description for step in task.steps_left],
         "files_to_check": task.files_modified,
     }
     copied = [line.id for line in task.current_lines if line.step or line.files_modified]
-    writer.add_handoff(
-        validated(Handoff, fields, "handoff"), sources=[*copied, *([talk.id] if talk else [])]
-    )
+    writer.add_handoff(fields, sources=[*copied, *([talk.id] if talk else [])])
 
 
 def _learn(
     writer: Writer, beliefs: Beliefs, task: Task, reason: EndReason, recap: Recap | None
 ) -> None:
-    origin = (task.task_id, writer.thread_id)
+    about = (task.task_id, writer.thread_id)
     listing = [line.id for line in task.current_lines if line.files_modified]
-    beliefs.learn("key_files", task.files_modified, listing, *origin)
+    beliefs.learn("key_files", task.files_modified, {"sources": listing}, *about)
     if recap:
-        beliefs.learn("patterns", recap.draft.patterns, recap.sources, *origin)
-        beliefs.learn("conventions", recap.draft.conventions, recap.sources, *origin)
+        beliefs.learn("patterns", recap.draft.patterns, recap.origin, *about)
+        beliefs.learn("conventions", recap.draft.conventions, recap.origin, *about)
     focus = beliefs.load().current_focus.task_id
     if reason == "completed" and focus == task.task_id:
         cleared = {"task_id": "", "understanding": "", "blockers": []}
-        beliefs.update({"current_focus": cleared}, *origin)
+        beliefs.update({"current_focus": cleared}, *about)
     elif reason != "completed" and not focus:
-        beliefs.update({"current_focus": {"task_id": task.task_id}}, *origin)
+        beliefs.update({"current_focus": {"task_id": task.task_id}}, *about)
 
 
 def _close(writer: Writer, task: Task, session: Line, reason: EndReason) -> None:

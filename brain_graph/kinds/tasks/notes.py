@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from brain_graph.core import Core
 from brain_graph.kinds.decisions.decisions import Decisions
-from brain_graph.kinds.tasks.models import Handoff, Step
-from brain_graph.kinds.tasks.task import Task
+from brain_graph.kinds.tasks.task import Handoff, Step, Task
 from brain_graph.language.languages import Language, say
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import clip, one_line
@@ -59,14 +58,14 @@ def step_line(step: Step, language: Language) -> str:
 
 
 def progress(task: Task, language: Language) -> str:
-    total, done = len(task.steps), len(task.steps) - len(task.steps_left)
+    total, done = len(task.steps), len(task.steps_done)
     if not total:
         return say(language, "no plan", "계획 없음")
     return say(language, f"{done} of {total} steps done", f"{total}단계 중 {done}단계 완료")
 
 
 def describe(core: Core, task: Task) -> str:
-    """Where a task stands, for asking whether to resume it."""
+    """Say where a task stands, for asking whether to resume it."""
     language = language_of_task(core, task)
     name, status = short(task.task_id), status_word(task.status, language)
     parts = [
@@ -94,10 +93,6 @@ def note_path(task_id: str) -> str:
 
 def is_note(path: str) -> bool:
     return path.rpartition("/")[0] == layout.TASKS and path.endswith(".md")
-
-
-def without_our_part(text: str) -> str:
-    return set_block(text, _BLOCK, "")
 
 
 def users_part(text: str) -> str:

@@ -1,16 +1,13 @@
-"""Task memory: every method that the tools, the workflow and the command call.
+"""`brain.tasks`: the methods that the task tools, the workflow and the command call."""
 
-Without a `task_id`, a method takes the thread's task, else the only active one.
-"""
-
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from brain_graph.core import Core
-from brain_graph.errors import InvalidInputError
+from brain_graph.errors import AmbiguousError, InvalidInputError, NotFoundError, UnreadableFileError
 from brain_graph.kinds.decisions.decisions import Decisions
-from brain_graph.kinds.tasks import feature, importing, sessions
 from brain_graph.kinds.tasks.belief import Belief, Beliefs
 from brain_graph.kinds.tasks.ending import (
     Draft,
@@ -20,36 +17,48 @@ from brain_graph.kinds.tasks.ending import (
     session_messages,
     sum_up,
 )
-from brain_graph.kinds.tasks.logs import TaskLogs, of_thread
-from brain_graph.kinds.tasks.models import (
-    Alternative,
+from brain_graph.kinds.tasks.logs import TaskLogs
+from brain_graph.kinds.tasks.notes import describe, short
+from brain_graph.kinds.tasks.task import (
     Dialogue,
     EndReason,
     Handoff,
+    Task,
+    TaskDecision,
+    agent_name,
     as_texts,
+    of_thread,
     validated,
 )
-from brain_graph.kinds.tasks.notes import describe
-from brain_graph.kinds.tasks.task import Task, TaskDecision
-from brain_graph.kinds.tasks.writer import Plan, changed
+from brain_graph.kinds.tasks.writer import Plan, Writer, changed
 from brain_graph.language.fields import choose
 from brain_graph.language.secrets import mask_secrets
+from brain_graph.language.sentences import clip
 from brain_graph.limits import check_limits, require_text
 from brain_graph.llm.model import Model
 from brain_graph.vault.akashic.messages import MessageLike
-from brain_graph.vault.record_log import LogLine
 
 if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
 
 Fields = Mapping[str, Any]
 
+_NAMED_IN_ERRORS = 20
+
+
+@dataclass(frozen=True)
+class Begun:
+    """The result of `begin`. `found` is the unfinished work that was taken up, as it was."""
+
+    task: Task
+    found: Task | None
+
 
 class Tasks:
     """Keeps agents' plans, progress and handoffs, so that work can resume. This is `brain.tasks`.
 
-    Where `task_id` is optional, it defaults to the task under way. `thread_id` is the conversation
-    that does the work, and tells apart tasks that are under way at once.
+    `thread_id` is the conversation that does the work. Without a `task_id`, a method takes that
+    thread's task, else the only active one.
 
     Example:
         >>> _ = brain.tasks.begin("login", "coder", ["Write it", "Test it"])
@@ -62,11 +71,9 @@ class Tasks:
     def __init__(self, core: Core, model: Model, decisions: Decisions) -> None:
         self._core = core
         self._model = model
-        self._decisions = decisions
-        self._logs = TaskLogs(core.vault)
+        self._logs = TaskLogs(core, decisions)
         self._beliefs = Beliefs(core)
-        self._sessions = sessions.Sessions(core, decisions, self._logs)
-        feature.register(core, decisions, self._logs)
+        core.features.register(self._logs.feature())
 
     def belief(self) -> Belief:
         """Return what the agents believe about the project, its code and the current focus."""
@@ -95,6 +102,7 @@ class Tasks:
         return self._logs.scan()[0]
 
     def unfinished(self) -> list[Task]:
+        """List the tasks that can be resumed, the latest first."""
         return [task for task in self.all() if not task.is_finished]
 
     def get(self, task_id: str) -> Task | None:
@@ -102,17 +110,24 @@ class Tasks:
         return self._logs.get(task_id)
 
     def require(self, task_id: str) -> Task:
-        return self._logs.require(task_id)
+        """Return one task, or raise `NotFoundError`."""
+        if task := self.get(task_id):
+            return task
+        known = f" Unfinished tasks: {_names(left)}." if (left := self.unfinished()) else ""
+        raise NotFoundError(
+            f"There is no task {clip(task_id, 50)!r}.{known} brain_working_init begins one"
+        )
 
     def of_thread(self, thread_id: str | None) -> Task | None:
+        """Return the task that a thread took up last, or None."""
         return of_thread(self.all(), thread_id) if thread_id else None
 
     def load(self, task_id: str | None = None, *, thread_id: str | None = None) -> Task | None:
         """Return the task named, which must exist; else the unfinished one to resume, if any."""
-        return self._logs.choose(task_id, thread_id, unfinished=True)
+        return self._choose(task_id, thread_id, unfinished=True)
 
     def describe(self, task: Task) -> str:
-        """Where a task stands, for asking whether to resume it."""
+        """Say where a task stands, for asking whether to resume it."""
         return describe(self._core, task)
 
     def begin(
@@ -123,7 +138,7 @@ class Tasks:
         *,
         afresh: bool = False,
         thread_id: str | None = None,
-    ) -> sessions.Begun:
+    ) -> Begun:
         """Begin a task, or take up its unfinished work, whose plan then stays as it is.
 
         Args:
@@ -134,7 +149,10 @@ class Tasks:
         """
         check_limits(steps, "steps")
         with self._core.vault.transaction():
-            return self._sessions.begin(task_id, agent, as_texts(steps), afresh, thread_id)
+            writer = Writer(self._logs, task_id, thread_id)
+            is_kept = writer.before and not writer.before.is_finished and not afresh
+            found = writer.before if is_kept else None
+            return Begun(writer.begin(agent_name(agent), as_texts(steps), found), found)
 
     def update(
         self,
@@ -159,8 +177,8 @@ class Tasks:
             add_steps: More steps for the end of the plan.
         """
         check_limits([add_steps, files_read, files_modified, key_findings, notes], "update")
-        with self._sessions.working_on(task_id, thread_id) as (task, writer):
-            plan = Plan(writer, task.current_lines, task.state.current_step)
+        with self._working_on(task_id, thread_id) as (task, writer):
+            plan = Plan(writer, task)
             plan.add(as_texts(add_steps))
             if status:
                 plan.mark(step, status)
@@ -192,15 +210,15 @@ class Tasks:
             alternatives: What else was considered.
             impact: "low", "medium" or "high".
         """
-        options = [validated(Alternative, given, "alternatives") for given in alternatives]
-        with self._sessions.adding_to(task_id, thread_id) as (_, writer):
+        with self._adding_to(task_id, thread_id) as (_, writer):
             return writer.add_decision(
-                require_text(decision, "decision"), rationale, options, impact
+                require_text(decision, "decision"), rationale, alternatives, impact
             )
 
     def decisions(self, task: Task) -> list[TaskDecision]:
+        """List the decisions that were logged in a task."""
         choices = {line.id: line.decision for line in task.lines if line.decision}
-        records = self._decisions.folder.log.many(choices)
+        records = self._logs.decisions.folder.log.many(choices)
         return [TaskDecision(record, choices[record.id]) for record in records]
 
     def save_dialogue(
@@ -218,7 +236,7 @@ class Tasks:
             key_exchanges: Dicts of what the `user` said and the `agent` answered.
             outcomes: What came of it.
         """
-        with self._sessions.adding_to(task_id, thread_id) as (task, writer):
+        with self._adding_to(task_id, thread_id) as (task, writer):
             session = task.session_for(thread_id)
             fields = {
                 "session_id": writer.session_id,
@@ -250,26 +268,28 @@ class Tasks:
             completed: What is done, as `pending` is what is not.
             files_to_check: The paths to read first.
         """
-        with self._sessions.adding_to(task_id, thread_id) as (task, writer):
-            sessions.require_unfinished(task)
+        with self._adding_to(task_id, thread_id) as (task, writer):
+            require_unfinished(task)
             fields = {
-                "from_agent": writer.agent,
-                "to_agent": sessions.agent_name(to_agent, "to_agent"),
-                "timestamp": writer.at,
+                "to_agent": agent_name(to_agent, "to_agent"),
                 "context": require_text(context, "context"),
                 "completed": completed,
                 "pending": pending,
                 "notes": notes,
                 "files_to_check": files_to_check,
             }
-            writer.add_handoff(handoff := validated(Handoff, fields, "handoff"))
-            return handoff
+            return writer.add_handoff(fields)
 
     def handed_over(
         self, task_id: str | None = None, *, agent: str | None = None, thread_id: str | None = None
     ) -> Task | None:
-        """The task that has a handoff to read: with `agent`, one that is addressed to it."""
-        return self._logs.handed_over(task_id, agent, thread_id)
+        """Return the task that has a handoff to read: with `agent`, one addressed to it."""
+        if agent and not task_id:
+            handed = [task for task in self.all() if task.handoff_line(agent)]
+            waiting = [task for task in handed if task.waits_for(agent)]
+            return of_thread(handed, thread_id) or _only_one(waiting or handed)
+        task = self.load(task_id, thread_id=thread_id)
+        return task if task and task.handoff_line(agent) else None
 
     def read_handoff(
         self, task_id: str | None = None, *, agent: str | None = None, thread_id: str | None = None
@@ -302,15 +322,17 @@ class Tasks:
         why: EndReason = choose(reason, EndReason, "reason")
         if hand_to and why != "handoff":
             raise InvalidInputError("hand_to needs the reason handoff")
-        task = self._logs.resolve(task_id, thread_id)
+        task = self._resolve(task_id, thread_id)
         session = task.session_for(thread_id)
         check_limits(summary, "summary")
         given = next(iter(as_texts(summary)), None)
-        saved = sessions.dialogue_of(task, session)
+        own = [d for d in task.dialogues if session and d.session_id == session.session_id]
+        saved = own[-1] if own else None
         says_nothing_new = saved and given in (None, saved.summary)
-        if says_nothing_new and not hand_to and sessions.has_ended(task, session, why):
+        has_ended = session and session.session and session.session.reason == task.status == why
+        if says_nothing_new and has_ended and not hand_to:
             return Ending(task, saved, warnings=task.warnings)
-        sessions.require_unfinished(task)
+        require_unfinished(task)
         if says_nothing_new:
             recap = None
         elif given:
@@ -318,13 +340,69 @@ class Tasks:
         else:
             said = session_messages(self._core, session, thread_id, messages)
             recap = sum_up(self._core, self._model, task, session, said, config)
-        with self._sessions.working_on(task.task_id, thread_id) as (task, writer):
+        with self._working_on(task.task_id, thread_id) as (task, writer):
             return end_session(writer, self._beliefs, task, why, recap, hand_to)
 
-    def import_raven(self, folder: str | os.PathLike[str]) -> importing.RavenReport:
-        """Take in a `.raven/state/` folder. What was imported before is passed over."""
-        return importing.RavenImport(self._core, self._sessions, self._logs, self._beliefs)(folder)
+    def _choose(
+        self, task_id: str | None, thread_id: str | None, *, unfinished: bool = False
+    ) -> Task | None:
+        """The task named, else the thread's, else the only active one."""
+        if task_id and str(task_id).strip():
+            return self.require(task_id)
+        tasks, unreadable = self._logs.scan()
+        own = of_thread(tasks, thread_id)
+        if own and not (unfinished and own.is_finished):
+            return own
+        if unreadable:
+            # The task that is meant may be the one that cannot be read.
+            raise UnreadableFileError(f"{unreadable[0]}. For another task, give its task_id")
+        left = [task for task in tasks if not task.is_finished]
+        return _only_one([task for task in left if task.status == "active"] or left)
 
-    def find(self, record_id: str) -> LogLine | None:
-        """A change of the belief, a line of a task's log, or a whole task."""
-        return self._beliefs.log.get(record_id) or self._logs.find(record_id)
+    def _resolve(self, task_id: str | None, thread_id: str | None) -> Task:
+        if task := self._choose(task_id, thread_id):
+            return task
+        raise NotFoundError("No task is active. brain_working_init begins one")
+
+    @contextmanager
+    def _working_on(self, task_id: str | None, thread: str | None) -> Iterator[tuple[Task, Writer]]:
+        """A transaction on an unfinished task. Work after a session's end opens the next one."""
+        with self._core.vault.transaction():
+            task = require_unfinished(self._resolve(task_id, thread))
+            writer, session = Writer(self._logs, task.task_id, thread), task.session_for(thread)
+            if not (session and session.is_open):
+                # A new thread that goes on after a handoff is the agent whom it names.
+                if task.waiting_for and not task.session_in(thread):
+                    writer.agent = task.waiting_for
+                writer.open_session()
+            yield task, writer
+
+    @contextmanager
+    def _adding_to(self, task_id: str | None, thread: str | None) -> Iterator[tuple[Task, Writer]]:
+        """A transaction that adds to a task's history, and leaves its status as it is."""
+        with self._core.vault.transaction():
+            task = self._resolve(task_id, thread)
+            yield task, (writer := Writer(self._logs, task.task_id, thread))
+            writer.save(changed(task.state))
+
+
+def require_unfinished(task: Task) -> Task:
+    if task.is_finished:
+        raise InvalidInputError(
+            f"The task {short(task.task_id)!r} is {task.status} and has no working state."
+            " Begin it again with brain_working_init, or give another task_id"
+        )
+    return task
+
+
+def _only_one(tasks: Sequence[Task]) -> Task | None:
+    if len(tasks) > 1:
+        raise AmbiguousError(
+            f"Several tasks are unfinished; give one as task_id: {_names(tasks)}",
+            candidates=[task.task_id for task in tasks],
+        )
+    return tasks[0] if tasks else None
+
+
+def _names(tasks: Sequence[Task]) -> str:
+    return ", ".join(repr(clip(task.task_id, 50)) for task in tasks[:_NAMED_IN_ERRORS])

@@ -1,16 +1,14 @@
-"""Adds lines to one task's log and changes its plan. Everything here needs a transaction."""
+"""Adds lines to one task's log, and changes its plan. Everything here needs a transaction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
-from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
-from brain_graph.kinds.decisions.decisions import Decisions, title_for
-from brain_graph.kinds.tasks.logs import head_id
-from brain_graph.kinds.tasks.models import (
-    Alternative,
+from brain_graph.kinds.decisions.decisions import title_for
+from brain_graph.kinds.tasks.logs import TaskLogs, head_id
+from brain_graph.kinds.tasks.notes import language_of_task, progress, short, step_line, write_note
+from brain_graph.kinds.tasks.task import (
     Choice,
     Dialogue,
     Handoff,
@@ -19,30 +17,76 @@ from brain_graph.kinds.tasks.models import (
     State,
     Step,
     StepStatus,
+    Task,
+    TaskDecision,
+    clean_id,
+    same_agent,
     validated,
 )
-from brain_graph.kinds.tasks.notes import short, step_line, write_note
-from brain_graph.kinds.tasks.task import Task, TaskDecision, task_of
 from brain_graph.language.fields import choose
 from brain_graph.language.languages import say
-from brain_graph.vault.record_log import RecordLog, new_id
+from brain_graph.vault.record_log import new_id
 
 _TICK = timedelta(milliseconds=1)
 
 
-@dataclass
 class Writer:
-    """The fields from `task_id` on are stamped on each line."""
+    """Writes to one task in the name of a thread's session, whether or not that has ended.
 
-    core: Core
-    decisions: Decisions
-    log: RecordLog[Line]
-    task_id: str
-    at: datetime
-    agent: str = ""
-    session_id: str | None = None
-    round: int = 1
-    thread_id: str | None = None
+    `before` is the task as it was found. `at`, `agent`, `session_id` and `round` are stamped on
+    each line.
+    """
+
+    def __init__(self, logs: TaskLogs, task_id: str, thread_id: str | None = None) -> None:
+        self._logs = logs
+        self.core = logs.core
+        self.task_id = clean_id(task_id)
+        self.thread_id = thread_id
+        self.log = logs.log_of(task_id)
+        self.before = task = logs.get(task_id)
+        self.at = self.core.clock.now()
+        speaker = task and (task.session_for(thread_id) or task.head)
+        self.agent = speaker.agent if speaker else ""
+        self.session_id = speaker.session_id if speaker else None
+        self.round = task.head.round if task else 1
+
+    def begin(self, agent: str, steps: Sequence[str], found: Task | None) -> Task:
+        """Take up the unfinished work that was `found`, or else begin a new round."""
+        self.agent = agent
+        self.round += bool(self.before and not found)
+        session = (found and self._go_on(found)) or self.open_session()
+        state = found.state if found else State(status="active", started_at=self.at)
+        plan = Plan(self, found)
+        plan.add([] if found and found.steps else steps)
+        task = self.save(changed(state, status="active", current_step=plan.current))
+        language, who = language_of_task(self.core, task), short(agent)
+        if found:
+            what, told = "resumed", say(language, f"Resumed by {who}", f"재개 ({who})")
+        else:
+            what, told = "started", say(language, f"Started by {who}", f"시작 ({who})")
+        self.tell(what, session, f"{told}: {progress(task, language)}")
+        return task
+
+    def open_session(self) -> Line:
+        self.session_id = new_id(self.at)
+        session = Session(thread_id=self.thread_id, order=self._next_order())
+        return self.put(self.session_id, session=session)
+
+    def _go_on(self, task: Task) -> Line | None:
+        """Make the agent's open session in this thread the thread's latest, if it has one."""
+        line = task.session_in(self.thread_id)
+        if not (line and line.session and line.is_open and line.round == self.round):
+            return None
+        if not same_agent(line.agent, self.agent) or task.waits_for(self.agent):
+            return None
+        latest = line.session.model_copy(update={"order": self._next_order()})
+        self.log.put(line.updated(session=latest))
+        self.session_id = line.session_id
+        return line
+
+    def _next_order(self) -> int:
+        tasks = self._logs.scan()[0] if self.thread_id else []
+        return 1 + max((task.order_in(self.thread_id) for task in tasks), default=0)
 
     def put(self, line_id: str | None = None, **content: Any) -> Line:
         line = Line(
@@ -58,20 +102,11 @@ class Writer:
         return line
 
     def tell(self, what: str, line: Line, description: str) -> None:
-        """An event quotes its own line alone, so that forgetting the line leaves no copy."""
+        """Log an event. It quotes its own line alone, so forgetting the line leaves no copy."""
         data = {"task_id": self.task_id, "record_id": line.id, "description": description}
         self.core.events.record(
             f"task.{what}", data, source="cortex", at=self.at, thread_id=self.thread_id
         )
-
-    def open_session(self, order: int) -> Line:
-        self.session_id = new_id(self.at)
-        return self.put(self.session_id, session=Session(thread_id=self.thread_id, order=order))
-
-    def put_step(self, step: Step, line_id: str) -> None:
-        line = self.put(line_id, step=step)
-        language = self.core.language_for(step.description)
-        self.tell("step_updated", line, step_line(step, language))
 
     def add_finding(self, text: str, line_id: str | None = None) -> None:
         label = say(self.core.language_for(text), "Found", "발견")
@@ -82,7 +117,7 @@ class Writer:
         self.tell("note_added", self.put(line_id, note=text), f"{label}: {short(text)}")
 
     def add_files(self, read: Sequence[str], modified: Sequence[str]) -> None:
-        """Only those that the task does not list yet."""
+        """Add the paths that the task does not list yet."""
         lines = [line for line in self.log.all() if line.round == self.round]
         for field, paths in (("files_read", read), ("files_modified", modified)):
             known = {path for line in lines for path in getattr(line, field) or ()}
@@ -90,12 +125,12 @@ class Writer:
                 self.put(None, **{field: new})
 
     def add_decision(
-        self, decision: str, rationale: str, alternatives: Sequence[Alternative], impact: str
+        self, decision: str, rationale: str, alternatives: Sequence[object], impact: str
     ) -> TaskDecision:
         numbers = (line.decision.number for line in self.log.all() if line.decision)
-        fields = {"number": max(numbers, default=0) + 1, "alternatives": list(alternatives)}
+        fields = {"number": max(numbers, default=0) + 1, "alternatives": alternatives}
         choice = validated(Choice, {**fields, "impact": impact}, "decision")
-        record = self.decisions.log(
+        record = self._logs.decisions.log(
             title_for(decision),
             decision,
             rationale,
@@ -107,19 +142,20 @@ class Writer:
         line = self.log.get(record.id) or self.put(record.id, decision=choice)
         return TaskDecision(record, line.decision or choice)
 
-    def add_dialogue(
-        self, dialogue: Dialogue, line_id: str | None = None, sources: Sequence[str] = ()
-    ) -> Line:
-        line = self.put(line_id, dialogue=dialogue, sources=tuple(sources) or None)
+    def add_dialogue(self, dialogue: Dialogue, line_id: str | None = None, **origin: Any) -> Line:
+        line = self.put(line_id, dialogue=dialogue, **origin)
         self.tell("dialogue_saved", line, short(dialogue.summary))
         return line
 
     def add_handoff(
-        self, handoff: Handoff, line_id: str | None = None, sources: Sequence[str] = ()
-    ) -> None:
+        self, fields: dict[str, Any], line_id: str | None = None, sources: Sequence[str] = ()
+    ) -> Handoff:
+        ours = {"from_agent": self.agent, "timestamp": self.at}
+        handoff = validated(Handoff, ours | fields, "handoff")
         line = self.put(line_id, handoff=handoff, sources=tuple(sources) or None)
         said = f"{handoff.from_agent} → {handoff.to_agent}: {handoff.context}"
         self.tell("handoff_written", line, short(said))
+        return handoff
 
     def save(self, state: State) -> Task:
         """Store the task's state, move its last activity on, and write its note."""
@@ -133,9 +169,9 @@ class Writer:
 
     def show(self) -> Task:
         """Bring the note up to date with the log."""
-        task = task_of(self.log.all(), self.log.problems)
+        task = self._logs.get(self.task_id)
         assert task, "a task's state is saved before its note is written"
-        write_note(self.core, self.decisions, task)
+        write_note(self.core, self._logs.decisions, task)
         return task
 
 
@@ -144,10 +180,11 @@ def changed(state: State, **changes: Any) -> State:
 
 
 class Plan:
-    """Steps are numbered from 1. `current` is None when none is left."""
+    """Changes a task's steps, which are numbered from 1. `current` is None when none is left."""
 
-    def __init__(self, writer: Writer, lines: Sequence[Line], current: int | None) -> None:
-        self.current = current
+    def __init__(self, writer: Writer, task: Task | None) -> None:
+        lines = task.current_lines if task else []
+        self.current = task.state.current_step if task else None
         self._writer = writer
         self._steps = {line.step.id: line.step for line in lines if line.step}
         self._line_ids = {line.step.id: line.id for line in lines if line.step}
@@ -166,7 +203,9 @@ class Plan:
         step = self._step(self.current if number is None else number, "step")
         if step.status != word:
             step = self._steps[step.id] = step.model_copy(update={"status": word})
-            self._writer.put_step(step, self._line_ids[step.id])
+            line = self._writer.put(self._line_ids[step.id], step=step)
+            language = self._writer.core.language_for(step.description)
+            self._writer.tell("step_updated", line, step_line(step, language))
         if word == "in_progress":
             self.current = step.id
         elif self.current in (step.id, None):

@@ -16,6 +16,7 @@ from brain_graph.errors import (
     UnreadableFileError,
     describe_invalid,
 )
+from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Meeting
 from brain_graph.kinds.meetings import Meetings, is_transcript
 from brain_graph.language.encodings import decode, normalize
@@ -36,6 +37,7 @@ from brain_graph.sources.imports.gemini import (
     read_workspace,
 )
 from brain_graph.sources.imports.gemini_html import read_cards
+from brain_graph.sources.imports.raven import import_raven, state_folder
 from brain_graph.sources.imports.sources import (
     PAGES,
     READ_ERRORS,
@@ -73,7 +75,7 @@ class Imported:
 
     `already_there` counts the messages and meetings that were imported before, or forgotten since.
     `problems` name what was left out, and `warnings` what was imported on a guess. `restored`
-    counts the rows and files from an export of brain-graph's own.
+    counts the rows and files from an export of brain-graph's own, or the parts of imported tasks.
     """
 
     conversations: int = 0
@@ -86,7 +88,7 @@ class Imported:
 
 
 def import_file(
-    core: Core, meetings: Meetings, backup: Backup, path: Path, progress: Progress = no_progress
+    core: Core, records: LinkedRecords, backup: Backup, path: Path, progress: Progress = no_progress
 ) -> Imported:
     """Raises when nothing at all can be read."""
     if not path.exists():
@@ -94,7 +96,11 @@ def import_file(
     if path.is_file() and is_export(path):
         restored = backup.restore(path)
         return Imported(restored=restored.rows + restored.files, problems=restored.problems)
-    return _Import(core, meetings, progress).run(path)
+    if raven := state_folder(path):
+        tasks = import_raven(core, records.decisions, raven)
+        added = sum(tasks.added.values())
+        return Imported(restored=added, already_there=tasks.already_there, problems=tasks.problems)
+    return _Import(core, records.meetings, progress).run(path)
 
 
 class _Import:

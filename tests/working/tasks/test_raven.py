@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from brain_graph.errors import NotFoundError
+from brain_graph.errors import InvalidInputError
 from tests.support.harness import call, file_bytes, run_cli, write_note
 
 WORKING = {
@@ -59,7 +59,7 @@ def raven(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp949"])
 def test_a_state_folder_is_taken_in_whole(brain, raven, encoding):
-    report = brain.tasks.import_raven(raven(encoding=encoding))
+    report = brain.import_file(raven(encoding=encoding))
     assert report.problems == []
     loaded = call(brain, "brain_working_load")
     working = loaded["working"]
@@ -76,51 +76,51 @@ def test_a_state_folder_is_taken_in_whole(brain, raven, encoding):
 
 
 def test_a_second_import_writes_nothing(brain, raven, vault, clock):
-    first = brain.tasks.import_raven(raven())
+    first = brain.import_file(raven())
     before = file_bytes(vault)
     clock.advance(days=2)
-    second = brain.tasks.import_raven(raven() / ".raven/state")
+    second = brain.import_file(raven() / ".raven/state")
     assert file_bytes(vault) == before
-    assert not any(second.added.values())
-    assert second.already_there == sum(first.added.values()) == 11
+    assert second.restored == 0
+    assert second.already_there == first.restored == 11
 
 
 def test_a_second_import_undoes_no_work_done_since(brain, raven):
-    brain.tasks.import_raven(raven())
+    brain.import_file(raven())
     brain.tasks.update(status="completed")
     brain.tasks.update_belief(project={"name": "Larkspool"})
-    brain.tasks.import_raven(raven())
+    brain.import_file(raven())
     assert brain.tasks.require("auth").current_step.id == 3
     assert brain.tasks.belief().project.name == "Larkspool"
     brain.tasks.end("completed")
     brain.tasks.begin("auth", "coder")
-    brain.tasks.import_raven(raven())
+    brain.import_file(raven())
     assert brain.tasks.require("auth").files_read == []
 
 
 def test_progress_made_in_the_folder_comes_with_the_next_import(brain, raven):
-    brain.tasks.import_raven(raven())
+    brain.import_file(raven())
     steps = [{**step, "status": "done"} for step in WORKING["plan"]["steps"][:2]] + ["Test it"]
     moved = {**WORKING, "plan": {"steps": steps, "current_step": 3}}
-    brain.tasks.import_raven(raven({"memory/working.json": moved}))
+    brain.import_file(raven({"memory/working.json": moved}))
     task = brain.tasks.require("auth")
     assert (task.current_step.id, len(task.steps), task.key_findings) == (3, 3, ["Tokens expire"])
 
 
 def test_a_step_in_progress_outranks_a_number_counted_from_zero(brain, raven):
     from_zero = {**WORKING, "plan": {**WORKING["plan"], "current_step": 1}}
-    brain.tasks.import_raven(raven({"memory/working.json": from_zero}))
+    brain.import_file(raven({"memory/working.json": from_zero}))
     assert brain.tasks.require("auth").current_step.id == 2
 
 
 def test_a_blank_step_keeps_its_place(brain, raven):
     blank = {**WORKING, "plan": {"steps": [{"description": None}, "Test it"], "current_step": 2}}
-    assert brain.tasks.import_raven(raven({"memory/working.json": blank})).problems == []
+    assert brain.import_file(raven({"memory/working.json": blank})).problems == []
     assert brain.tasks.require("auth").current_step.description == "Test it"
 
 
 def test_a_null_session_means_that_nothing_is_active(brain, raven):
-    brain.tasks.import_raven(raven({"memory/working.json": {**WORKING, "session_id": None}}))
+    brain.import_file(raven({"memory/working.json": {**WORKING, "session_id": None}}))
     assert call(brain, "brain_working_load")["working"] is None
     assert brain.search("tokens expire")[0].kind == "finding"
 
@@ -128,7 +128,7 @@ def test_a_null_session_means_that_nothing_is_active(brain, raven):
 @pytest.mark.parametrize("session", [{}, {"session_id": None}])
 def test_a_plan_is_kept_without_a_session(brain, raven, session):
     working = {key: value for key, value in WORKING.items() if key != "session_id"} | session
-    assert brain.tasks.import_raven(raven({"memory/working.json": working})).problems == []
+    assert brain.import_file(raven({"memory/working.json": working})).problems == []
     assert len(brain.tasks.require(WORKING["task_id"]).steps) == len(WORKING["plan"]["steps"])
 
 
@@ -138,26 +138,27 @@ def test_an_unreadable_file_fails_the_command(vault, raven):
     assert (done.returncode, "working.json" in done.stderr + done.stdout) == (1, True)
 
 
-def test_bad_files_and_entries_are_named_and_the_rest_comes_in(brain, raven):
+def test_bad_files_and_entries_are_named_and_the_rest_comes_in(vault, raven):
     undated = {**DECISION, "decision": "Use bcrypt", "timestamp": "03/04/2026"}
     changes = {
         "memory/belief.json": '{"project": ',
         "dialogue/auth.json": {"a": [], "b": []},
         "memory/decisions/auth.json": [{"rationale": "no decision"}, undated, DECISION],
     }
-    report = brain.tasks.import_raven(raven(changes))
-    assert [problem.split("state/")[1].split(": ")[:2] for problem in report.problems] == [
+    done = run_cli("import", raven(changes), "--json", vault=vault, check=False)
+    report = json.loads(done.stdout)
+    assert [problem.split("state/")[1].split(": ")[:2] for problem in report["problems"]] == [
         ["memory/belief.json", "is not valid JSON"],
         ["memory/decisions/auth.json", "entry 1 was left out"],
         ["memory/decisions/auth.json", "entry 2 was left out"],
         ["dialogue/auth.json", "must be a list, or an object that holds one list"],
     ]
-    assert (report.added["decisions"], report.added["working_states"]) == (2, 1)
+    assert (report["added"]["decisions"], report["added"]["working_states"]) == (2, 1)
 
 
 def test_the_vaults_own_plan_is_never_replaced(brain, raven):
     brain.tasks.begin("auth", "coder", ["Ours"])
-    (problem,) = brain.tasks.import_raven(raven()).problems
+    (problem,) = brain.import_file(raven()).problems
     assert "its own work" in problem
     assert [step.description for step in brain.tasks.require("auth").steps] == ["Ours"]
     assert brain.tasks.read_handoff() is None
@@ -165,13 +166,13 @@ def test_the_vaults_own_plan_is_never_replaced(brain, raven):
 
 
 def test_what_was_forgotten_is_not_imported_again(brain, raven):
-    brain.tasks.import_raven(raven())
+    brain.import_file(raven())
     ids = {brain.search(query)[0].id for query in ("tokens expire", "agreed scope")}
     for key in ids:
         brain.forget(key)
-    assert not any(brain.tasks.import_raven(raven()).added.values())
+    assert brain.import_file(raven()).restored == 0
 
 
 def test_another_folder_is_refused(brain, tmp_path):
-    with pytest.raises(NotFoundError, match=r"no \.raven/state folder"):
-        brain.tasks.import_raven(tmp_path)
+    with pytest.raises(InvalidInputError, match="holds no"):
+        brain.import_file(tmp_path)

@@ -3,7 +3,7 @@
 import pytest
 
 from brain_graph.errors import InvalidInputError
-from tests.support.harness import attempt, call, file_bytes
+from tests.support.harness import attempt, call, edit_note, file_bytes
 from tests.support.models import scripted
 
 TALK = [
@@ -189,9 +189,70 @@ def test_a_whole_task_can_be_forgotten(brain, vault):
     assert "auth" not in everything(vault / "_brain/tasks") + everything(vault / "_brain/akashic")
 
 
+def test_the_users_lines_outlive_a_forgotten_task_without_its_name(brain, vault):
+    path = call(work(brain), "brain_working_load")["vault_path"]
+    edit_note(vault, path, "# auth\n", "# auth\n\nAsk Odile.\n")
+    forgotten = brain.forget(brain.records("task").get("auth").id)
+    assert list(forgotten.deleted_notes) == [path]
+    assert [(vault / kept).read_text() for kept in forgotten.kept_notes] == ["Ask Odile.\n"]
+    assert [name for name in file_bytes(vault) if "auth" in name] == []
+
+
 def test_a_forgotten_decision_leaves_its_task(brain, vault):
     tasks = work(brain).tasks
     logged = tasks.log_decision("Use Zanzibar", "It scales", alternatives=["Zanzibar Lite"])
     call(brain, "brain_forget", id=logged.record.id)
     assert "zanzibar" not in everything(vault).lower()
     assert tasks.decisions(tasks.require("auth")) == []
+
+
+@pytest.mark.parametrize("given", [None, TALK])
+def test_forgetting_another_threads_message_of_the_same_id_spares_the_summary(open_brain, given):
+    reply = {"summary": "Login is written.", "conventions": ["Handlers return problem details"]}
+    brain = work(open_brain(model=scripted(reply)))
+    brain.tasks.end("handoff", hand_to="tester", thread_id="t", messages=given)
+    brain.add_messages([{**TALK[0], "content": "The kiln is late."}], thread_id="other")
+
+    brain.forget("m1", thread_id="other")
+    assert brain.tasks.read_handoff().context == reply["summary"]
+    assert brain.tasks.belief().codebase.conventions == reply["conventions"]
+
+    brain.forget("m1", thread_id="t")
+    assert (brain.tasks.require("auth").dialogues, brain.tasks.read_handoff()) == ([], None)
+    assert brain.tasks.belief().codebase.conventions == []
+
+
+def test_one_text_is_not_taken_for_a_list_of_alternatives(brain):
+    with pytest.raises(InvalidInputError, match="alternatives"):
+        work(brain).tasks.log_decision("Use Redis", "It is quick", alternatives="Memcached")
+
+
+def test_a_task_is_found_by_its_steps_shown_and_forgotten(brain, vault):
+    record = brain.records("task").add(
+        {"task_id": "jam", "agent": "cook", "steps": ["Peel quinces", "Boil quinces"]}
+    )
+    brain.tasks.update(status="completed")
+    [hit] = brain.search("peel quinces", kind="task")
+    assert (hit.id, hit.kind, hit.text) == (record.id, "task", "Peel quinces (completed)")
+    brain.tasks.end("completed", summary="Done")
+    assert "Peel quinces" in brain.get("id", hit.id)
+    brain.forget(hit.id)
+    assert brain.search("quinces") == []
+    assert b"quinces" not in b"".join(file_bytes(vault, caches=True).values())
+
+
+def test_a_tasks_record_takes_a_status_an_agent_and_more_steps(brain):
+    tasks = brain.records("task")
+    tasks.add({"task_id": "jam", "agent": "cook", "steps": ["Peel"]})
+    added = tasks.add({"task_id": "jam", "agent": "cook", "steps": ["Boil"], "status": "paused"})
+    assert (added.value.steps, added.value.status) == (["Peel", "Boil"], "paused")
+    for change in (
+        {"status": "active"},
+        {"agent": "packer", "steps": ["Peel", "Boil", "Pot"]},
+        {"status": "completed"},
+    ):
+        assert tasks.update(added.id, **change).value.model_dump(include=set(change)) == change
+    for change in ({"status": "handoff"}, {"steps": []}, {"task_id": "pie"}, {"agent": "cook"}):
+        with pytest.raises(InvalidInputError):
+            tasks.update(added.id, **change)
+    assert brain.tasks.require("jam").status == "completed"

@@ -1,7 +1,6 @@
 """Takes a `.raven/state/` folder into task memory. A second import adds only what is new."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,14 +9,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from brain_graph.core import Core
-from brain_graph.errors import InvalidInputError, NotFoundError, UnreadableFileError
+from brain_graph.errors import InvalidInputError, UnreadableFileError
+from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.tasks.belief import SECTIONS, Beliefs, Change
-from brain_graph.kinds.tasks.logs import TaskLogs, clean_id
-from brain_graph.kinds.tasks.models import (
+from brain_graph.kinds.tasks.logs import TaskLogs
+from brain_graph.kinds.tasks.task import (
     Alternative,
     Dialogue,
     Filled,
@@ -33,7 +33,6 @@ from brain_graph.kinds.tasks.models import (
     Texts,
     validated,
 )
-from brain_graph.kinds.tasks.sessions import Sessions
 from brain_graph.kinds.tasks.writer import Writer, next_step
 from brain_graph.language.dates.parse import parse_moment
 from brain_graph.language.encodings import decode
@@ -59,16 +58,13 @@ def _status(value: object) -> object:
 
 
 class RavenStep(Part):
+    main_field = "description"
+
     id: Text = ""
     description: Text = Field(
         "", validation_alias=AliasChoices("description", "title", "name", "step", "task", "text")
     )
     status: Annotated[StepStatus, BeforeValidator(_status)] = "pending"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_text(cls, given: Any) -> Any:
-        return {"description": given} if isinstance(given, str) else given
 
 
 class RavenPlan(Part):
@@ -117,9 +113,8 @@ class RavenDecision(Part):
     impact: Annotated[Impact, BeforeValidator(lambda word: enum_word(word) or "medium")] = "medium"
 
 
-def state_folder(folder: str | os.PathLike[str]) -> Path | None:
-    """The state folder, given itself, `.raven` or the project that holds that."""
-    given = Path(folder).expanduser()
+def state_folder(given: Path) -> Path | None:
+    """Find the state folder, given itself, `.raven` or the project that holds that."""
     for place in (given / ".raven" / "state", given / "state", given):
         parts = ("memory/belief.json", "memory/working.json", "memory/decisions", "dialogue")
         if any((place / part).exists() for part in parts):
@@ -127,13 +122,7 @@ def state_folder(folder: str | os.PathLike[str]) -> Path | None:
     return None
 
 
-def require_state_folder(folder: str | os.PathLike[str]) -> Path:
-    if found := state_folder(folder):
-        return found
-    raise NotFoundError(f"{folder} is no .raven/state folder: it has no memory/ or dialogue/ files")
-
-
-def read_json(file: Path) -> Any:
+def _read_json(file: Path) -> Any:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise UnreadableFileError("it is over the limit of 10 MB")
@@ -144,7 +133,7 @@ def read_json(file: Path) -> Any:
         raise UnreadableFileError(f"is not valid JSON: {error}") from error
 
 
-def entries_in(content: Any, *usual_keys: str) -> list[Any]:
+def _entries_in(content: Any, *usual_keys: str) -> list[Any]:
     """The list that a file is, or that its object holds."""
     if isinstance(content, Mapping):
         lists = {key: value for key, value in content.items() if isinstance(value, list)}
@@ -169,18 +158,21 @@ class _ForgottenError(Exception):
     """Undoes the import of a decision that turns out to have been forgotten."""
 
 
-class RavenImport:
-    def __init__(self, core: Core, sessions: Sessions, logs: TaskLogs, beliefs: Beliefs) -> None:
+def import_raven(core: Core, decisions: Decisions, root: Path) -> RavenReport:
+    """Import the folder that `state_folder` found. What was imported before is passed over."""
+    return _Import(core, decisions).run(root)
+
+
+class _Import:
+    def __init__(self, core: Core, decisions: Decisions) -> None:
         self._core = core
-        self._sessions = sessions
-        self._logs = logs
-        self._beliefs = beliefs
+        self._logs = TaskLogs(core, decisions)
+        self._beliefs = Beliefs(core)
         self._report = RavenReport()
         self._counts: Counter[str | None] = Counter()
         self._saved_at = core.clock.now()
 
-    def __call__(self, folder: str | os.PathLike[str]) -> RavenReport:
-        root = require_state_folder(folder)
+    def run(self, root: Path) -> RavenReport:
         readers: dict[str, Callable[[Path, Any], None]] = {
             "memory/belief.json": self._belief,
             "memory/working.json": self._working,
@@ -193,7 +185,7 @@ class RavenImport:
                 if file.name.startswith("._"):
                     continue
                 try:
-                    content = read_json(file)
+                    content = _read_json(file)
                     self._saved_at = datetime.fromtimestamp(file.stat().st_mtime, UTC)
                     read(file, content)
                 except (InvalidInputError, UnreadableFileError) as error:
@@ -277,13 +269,14 @@ class RavenImport:
                 handoff = validated(Handoff, fields, "handoff")
                 key = content_id("raven", writer.task_id, handoff.to_agent, handoff.text)
                 if self._is_new("handoffs", writer, key):
-                    writer.add_handoff(handoff, key)
+                    writer.add_handoff(dict(handoff), key)
 
     def _take_plan(
         self, file: Path, working: RavenWorking, writer: Writer, is_active: bool
     ) -> None:
         """The file's plan replaces one that an import wrote, and never one worked on here."""
-        task = self._logs.require(writer.task_id)
+        task = self._logs.get(writer.task_id)
+        assert task, "`_writing` has made it"
         key = content_id("raven", writer.task_id, "session", working.session_id)
         steps, current = working.plan.numbered, working.plan.current
         is_same = (task.steps, task.state.current_step) == (steps, current)
@@ -309,7 +302,7 @@ class RavenImport:
         writer.save(State(status=status, started_at=started, current_step=current, imported=True))
 
     def _decisions(self, file: Path, content: Any) -> None:
-        for number, entry in enumerate(entries_in(content, "decisions"), 1):
+        for number, entry in enumerate(_entries_in(content, "decisions"), 1):
             with self._part(file, f"entry {number}"):
                 given = validated(RavenDecision, entry, "decision")
                 with self._writing(
@@ -318,7 +311,7 @@ class RavenImport:
                     self._add_decision(writer, given)
 
     def _add_decision(self, writer: Writer, given: RavenDecision) -> None:
-        known = writer.decisions.folder.log.many(line.id for line in writer.log.all())
+        known = self._logs.decisions.folder.log.many(line.id for line in writer.log.all())
         said = (given.decision, given.rationale)
         # The id of a decision holds its day, which for one without a date may have moved.
         if not given.timestamp and any((d.decision, d.reasoning) == said for d in known):
@@ -330,7 +323,7 @@ class RavenImport:
         self._counts[None if record.id in {d.id for d in known} else "decisions"] += 1
 
     def _dialogues(self, file: Path, content: Any) -> None:
-        for number, entry in enumerate(entries_in(content, "sessions", "dialogues"), 1):
+        for number, entry in enumerate(_entries_in(content, "sessions", "dialogues"), 1):
             with self._part(file, f"entry {number}"):
                 if not isinstance(entry, Mapping):
                     raise InvalidInputError("it must be an object with a summary")
@@ -351,14 +344,9 @@ class RavenImport:
     @contextmanager
     def _writing(self, task_id: str, at: datetime) -> Iterator[Writer]:
         """Adds to a task. One that is new here is closed until a working state opens it."""
-        task = self._logs.get(task_id)
-        writer = (
-            self._sessions.writer_for(task, None)
-            if task
-            else self._sessions.writer(clean_id(task_id))
-        )
+        writer = Writer(self._logs, task_id)
         writer.at = at
-        if not task:
+        if not (task := writer.before):
             writer.save(State(status="closed", started_at=at, imported=True))
         elif not task.state.imported:
             # Work done here may have begun another round, which the folder knows nothing of.
