@@ -8,7 +8,7 @@ import pytest
 from langchain_core.language_models import FakeListChatModel
 from langgraph.checkpoint.memory import InMemorySaver
 
-from brain_graph.workflows.consolidation.citing import fault_in
+from brain_graph.language.grounding import fault_in
 from tests.consolidation.helpers import (
     echo,
     faithful,

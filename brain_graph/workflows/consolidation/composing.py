@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from brain_graph.language.languages import Language, language_of, say
 from brain_graph.language.topics import content_words, top_topics
 from brain_graph.vault import layout
-from brain_graph.workflows.consolidation import trail
-from brain_graph.workflows.consolidation.items import (
+from brain_graph.workflows.consolidation import audit
+from brain_graph.workflows.consolidation.activity import (
     DECISION_TOKENS,
     LINE_TOKENS,
     OWN_WORDS,
@@ -17,6 +17,7 @@ from brain_graph.workflows.consolidation.items import (
     Item,
     Kind,
     brief,
+    items_in,
 )
 from brain_graph.workflows.consolidation.narration import Narrator
 from brain_graph.workflows.consolidation.quotes import (
@@ -41,38 +42,38 @@ def compose(
     narrator: Narrator,
     language: Language | None,
 ) -> Summary:
-    """A day is told from its items; a week or a month from `dailies`, those of its active days."""
-    items = [item for day in days for item in day.items]
-    topics = topics_of(items)
+    """Summarise a day from its items, or a week or month from `dailies`, its days' summaries."""
+    items = items_in(days)
+    topics = _topics_of(items)
     if period.type == "daily":
         prose = narrator.tell_items("consolidation-day", items, topics)
     else:
         told = [line for daily in dailies for line in daily.lines]
         narrator.skip_model_if_idle(items)
         prose = narrator.tell_lines([x for x in told if x.section in _PROSE_SECTIONS], topics)
-    lines = listed(items, topics, prose) + _with_open_questions(prose, days)
+    lines = _listed(items, topics, prose) + _with_open_questions(prose, days)
     return _assemble(period.key, period.type, days, lines, topics, narrator, language)
 
 
 def compose_working(
     thread_id: str, days: Sequence[Activity], narrator: Narrator, language: Language | None
 ) -> Summary:
-    """A thread's working memory. Its prose is about the latest items alone."""
-    items = [item for day in days for item in day.items]
+    """Make a thread's working memory. Its prose is about the latest items alone."""
+    items = items_in(days)
     # What the user writes in their notes meanwhile is no part of the conversation.
     latest = [replace(i, detail="") if i.role == OWN_WORDS else i for i in items[-_WORKING_ITEMS:]]
-    topics = topics_of(latest)
+    topics = _topics_of(latest)
     lines = [
         *(item.quote("context", item.text) for item in _of_kind(items, "context")[-1:]),
         *(item.quote("note", item.text) for item in _of_kind(items, "note")[-_MAX_LISTED:]),
-        *listed(items, topics),
+        *_listed(items, topics),
         *narrator.tell_items("consolidation-working", latest, topics),
     ]
     return _assemble(thread_id, None, days, lines, topics, narrator, language)
 
 
 def _with_open_questions(prose: list[Line], days: Sequence[Activity]) -> list[Line]:
-    """A question that was marked as open is listed while it is, and not once it is settled."""
+    """List a question that was marked as open while it is, and not once it is settled."""
     last = next((day for day in reversed(days) if day.items), None)
     carried = [item.quote("question", item.text) for item in (last.questions if last else ())]
     marked = [question for day in days for question in day.questions]
@@ -94,8 +95,8 @@ def _assemble(
     narrator: Narrator,
     language: Language | None,
 ) -> Summary:
-    items = [item for day in days for item in day.items]
-    language = language or language_of_items(items)
+    items = items_in(days)
+    language = language or _language_of_items(items)
     cited = {source for line in lines for source in line.sources}
     active = [Period.around(day.day) for day in days if day.items and period_type]
     is_rollup = period_type in ("weekly", "monthly")
@@ -116,17 +117,17 @@ def _assemble(
         source_daily_paths=[day.json_path.removeprefix(f"{layout.BRAIN}/") for day in active],
         source_event_ids=[event.id for day in days for event in day.events],
         information_loss_notes=[
-            *trail.loss_notes(days, cited, language, is_rollup=is_rollup),
-            *trail.dropped_lines(narrator.dropped, language),
+            *audit.loss_notes(days, cited, language, is_rollup=is_rollup),
+            *audit.dropped_lines(narrator.dropped, language),
         ],
-        confidence=trail.confidence(days, cited),
+        confidence=audit.confidence(days, cited),
         usage=narrator.usage,
-        fingerprint=trail.fingerprint(day.fingerprint for day in days),
+        fingerprint=audit.fingerprint_of(days),
         awaits_model=narrator.went_unanswered,
     )
 
 
-def language_of_items(items: Sequence[Item]) -> Language:
+def _language_of_items(items: Sequence[Item]) -> Language:
     """Choose the language by one vote for each item, so that a paste cannot outvote the user."""
     own = _users_own(items)
     voters = [item for item in own if item.kind != "file" or item.role] or own
@@ -134,7 +135,7 @@ def language_of_items(items: Sequence[Item]) -> Language:
     return "ko" if votes and 2 * votes.count("ko") >= len(votes) else "en"
 
 
-def topics_of(items: Sequence[Item]) -> list[str]:
+def _topics_of(items: Sequence[Item]) -> list[str]:
     names = {name for item in items for name in item.people}
     # A note that was saved fifty times is one mention.
     texts = dict.fromkeys(_subject(item)[:_SAMPLE_CHARS] for item in _users_own(items))
@@ -144,14 +145,14 @@ def topics_of(items: Sequence[Item]) -> list[str]:
     return list(dict.fromkeys(recurring + ranked))[: max(len(recurring), _MIN_TOPICS)]
 
 
-def listed(items: Sequence[Item], topics: Sequence[str], prose: Sequence[Line] = ()) -> list[Line]:
-    """Every decision; and the latest meetings, commitments, tasks and files."""
+def _listed(items: Sequence[Item], topics: Sequence[str], prose: Sequence[Line] = ()) -> list[Line]:
+    """List every decision, and the latest meetings, commitments, tasks and files."""
     decisions = [
         _line("decision", [item], brief(item.detail), DECISION_TOKENS)
         for item in _of_kind(items, "decision")
     ]
     meetings = [
-        _line("meeting", [item], _gist(item, topics))
+        _line("meeting", [item], _best_two(_sentences_in(item), topics))
         for item in _of_kind(items, "meeting")[-_MAX_LISTED:]
     ]
     return [
@@ -164,7 +165,7 @@ def listed(items: Sequence[Item], topics: Sequence[str], prose: Sequence[Line] =
 
 
 def _files(items: Sequence[Item], topics: Sequence[str], prose: Sequence[Line]) -> list[Line]:
-    """An edited note is told by the best of its new sentences that stand nowhere else."""
+    """List changed files. A note is told by its best new sentences that stand nowhere else."""
     told = {line.text for line in prose}
     unsaid: dict[str, list[Line]] = {}
     for text, item, mark in written_in_notes(items):
@@ -204,13 +205,12 @@ def _line(section: Section, items: Sequence[Item], detail: str, tokens: int = LI
     )
 
 
-def _gist(meeting: Item, topics: Sequence[str]) -> str:
-    quotes = [meeting.quote("meeting", text) for text in prose_of(meeting.detail)]
-    return _best_two(quotes, topics)
+def _sentences_in(meeting: Item) -> list[Line]:
+    return [meeting.quote("meeting", text) for text in prose_of(meeting.detail)]
 
 
 def _best_two(lines: Sequence[Line], topics: Sequence[str]) -> str:
-    """The items of a list have no full stop to part them."""
+    """Join the two most telling lines, with a semicolon where no full stop parts them."""
     texts = [line.text for line in most_telling(lines, topics, 2)]
     return (" " if texts and texts[0].endswith((".", "!", "?")) else "; ").join(texts)
 
@@ -218,7 +218,7 @@ def _best_two(lines: Sequence[Line], topics: Sequence[str]) -> str:
 def _overview(
     items: Sequence[Item], lines: Sequence[Line], topics: Sequence[str], language: Language
 ) -> str:
-    overview = f"{trail.counted(items, language)}."
+    overview = f"{audit.counted(items, language)}."
     if any(line.section == "highlight" for line in lines) or not lines:
         return overview
     # With nothing said to quote, the records themselves tell the story.

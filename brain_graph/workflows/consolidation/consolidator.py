@@ -16,19 +16,16 @@ from brain_graph.llm.model import Model
 from brain_graph.vault import layout
 from brain_graph.vault.cache.lock import in_a_hurry
 from brain_graph.vault.erasure import Erasure
-from brain_graph.workflows.consolidation import trail
-from brain_graph.workflows.consolidation.activity import ActivityReader
-from brain_graph.workflows.consolidation.audit import Audit, audit
+from brain_graph.workflows.consolidation.activity import Activity, ActivityReader
+from brain_graph.workflows.consolidation.audit import Audit, audit, matches, outlives_a_source
 from brain_graph.workflows.consolidation.background import Background, Unattended
-from brain_graph.workflows.consolidation.feature import scrub, search_sources
-from brain_graph.workflows.consolidation.files import SummaryFiles
-from brain_graph.workflows.consolidation.items import Activity
+from brain_graph.workflows.consolidation.files import SummaryFiles, search_source
 from brain_graph.workflows.consolidation.markdown import render
-from brain_graph.workflows.consolidation.planning import Plan, Planner
 from brain_graph.workflows.consolidation.quotes import names_a_next_step
-from brain_graph.workflows.consolidation.report import Report, Request, Scope
+from brain_graph.workflows.consolidation.report import Outcome, Report, Request, Scope
+from brain_graph.workflows.consolidation.scrubbing import scrub
 from brain_graph.workflows.consolidation.snapshots import Snapshots
-from brain_graph.workflows.consolidation.summarizer import Outcome, Summarizer
+from brain_graph.workflows.consolidation.summarizer import Summarizer
 from brain_graph.workflows.consolidation.summary import (
     Period,
     PeriodType,
@@ -43,6 +40,8 @@ if TYPE_CHECKING:
 
 
 class Consolidator:
+    """Runs the consolidation graph, reads summaries, and keeps them true after a forget."""
+
     def __init__(
         self, core: Core, model: Model, timeline: Timeline, profile: Profile, extractor: Extractor
     ) -> None:
@@ -53,13 +52,11 @@ class Consolidator:
         self._extractor = extractor
         self.summarizer = Summarizer(core, model, reader, files)
         self.snapshots = Snapshots(core, model, timeline.working, reader, files)
-        self._planner = Planner(core.clock, reader, files, self.summarizer)
         self.background = Background(
-            core, self._planner, self._run_unattended, "model" if model.is_set else "indexing"
+            core, self.summarizer, self._run_unattended, "model" if model.is_set else "indexing"
         )
         self._last_day: tuple[str, Summary] | None = None
-        sources = search_sources(core.clock)
-        core.features.register(Feature(sources=sources, rebuild=self._forget))
+        core.features.register(Feature(sources=[search_source(core.clock)], rebuild=self._forget))
 
     def run(
         self,
@@ -86,11 +83,6 @@ class Consolidator:
             outcome["usage"] = combine([found])
         return outcome
 
-    def plan(self, scope: Scope) -> Plan:
-        if scope == "working":
-            return Plan(days=[], rollups=[])
-        return self._planner.daily() if scope == "daily" else self._planner.full()
-
     def audit(self, period: str) -> Audit:
         """Check the summary of a day, week or month, and those beneath it, against the events."""
         return audit(read_period(period, self._core.clock.today()), self._reader, self._files)
@@ -110,23 +102,16 @@ class Consolidator:
         self._extractor.listen()
 
     def status(self) -> dict[str, object]:
-        """`running`, and the `last_run`, `error` and `fallback_reasons` of background work."""
+        """Report `running`, `last_run`, `error` and `fallback_reasons` of background work."""
         return self.background.status()
 
     def last_day(self) -> Summary | None:
-        """The last active day before today. It is quoted on the spot if not yet summarised."""
+        """Return the summary of the last active day before today, quoting it if need be."""
         day = self._reader.last_active(self._core.clock.today())
         return self._summary_of(day) if day else None
 
-    def _summary_of(self, day: Activity) -> Summary:
-        period = Period.around(day.day)
-        version = f"{day.fingerprint} {self._core.vault.version(period.json_path)}"
-        if not (cached := self._last_day) or cached[0] != version:
-            cached = self._last_day = (version, self.summarizer.peek(period, [day]))
-        return cached[1]
-
     def recap_of(self, day: date) -> dict[str, list[tuple[str, str]]]:
-        """The lines of a day's summary, written or not, by section, each after its source's id."""
+        """Return a day's summary, written or not, as (source id, text) pairs by section."""
         if not (activity := self._reader.day(day)) or not activity.items:
             return {}
         summary = self._summary_of(activity)
@@ -139,19 +124,26 @@ class Consolidator:
         return recap
 
     def read(self, period_type: str, key: str | None = None) -> str:
-        """A summary's note. Without `key`, the latest. One that is due is quoted on the spot."""
+        """Return a summary's note, by default the latest. One that is due is quoted instead."""
         kind: PeriodType = choose(period_type, PeriodType, "type")
         period = read_period(key, self._core.clock.today(), kind) if key else self._latest(kind)
         days = self._reader.period(period)
         stored = self._files.load(period)
         is_active = any(day.items for day in days)
-        is_outdated = is_active and stored is not None and not trail.matches(stored, days)
+        is_outdated = is_active and stored is not None and not matches(stored, days)
         if self._core.vault.exists(period.note_path) and not is_outdated:
             return self._core.vault.read_text(period.note_path)
         if not is_active:
             raise NotFoundError(f"Nothing was recorded in {period.key}, so it has no summary")
         summary = self.summarizer.peek(period, days)
         return self._files.with_notes(period, render(summary, period), summary.language)
+
+    def _summary_of(self, day: Activity) -> Summary:
+        period = Period.around(day.day)
+        version = f"{day.fingerprint} {self._core.vault.version(period.json_path)}"
+        if not (cached := self._last_day) or cached[0] != version:
+            cached = self._last_day = (version, self.summarizer.peek(period, [day]))
+        return cached[1]
 
     def _forget(self, erasure: Erasure) -> None:
         """Drop or rebuild, without the model, all that came from sources which are now gone."""
@@ -164,7 +156,7 @@ class Consolidator:
             if stored and (
                 not rebuilt.isdisjoint(period.days)
                 or erasure.covers(stored.cited)
-                or trail.outlives_a_source(stored, self._reader.period(period))
+                or outlives_a_source(stored, self._reader.period(period))
             ):
                 self.summarizer.rebuild(period)
                 rebuilt.update(period.days if period.type == "daily" else ())
@@ -174,11 +166,11 @@ class Consolidator:
         self._last_day = None
 
     def _periods_touched(self, erasure: Erasure) -> set[Period]:
-        """Those of its days, which are in UTC, and later ones that carry a question on."""
+        """Find the periods of the erased days, and later ones that carry a question on."""
         days = {day for utc in erasure.days for day in days_in_log(f"{utc}", self._core.clock)}
         citing = self._core.vault.holding(layout.DAILY, erasure.citations(), ".json")
         days |= {period.first for period in filter(None, map(Period.from_path, citing))}
-        return {period for day in days for period in periods_around(day)}
+        return set(periods_around(days))
 
     def _latest(self, kind: PeriodType) -> Period:
         today = self._core.clock.today()

@@ -11,9 +11,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from brain_graph.errors import NotFoundError, UnreadableFileError
+from brain_graph.language.dates.clock import Clock
 from brain_graph.language.encodings import decode
 from brain_graph.language.languages import Language, say
 from brain_graph.language.sentences import one_line
+from brain_graph.search.documents import Document, FileSource
 from brain_graph.vault import layout
 from brain_graph.vault.names import digest
 from brain_graph.vault.notes.generated import users_lines
@@ -33,16 +35,18 @@ _DIGESTS = "note_line_digests"
 
 
 class SummaryFiles:
+    """The summaries of one vault, each a JSON file with a note beside it."""
+
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
 
     def periods(self) -> list[Period]:
-        """Every period that has a file, whoever wrote it."""
+        """List every period that has a file, whoever wrote it."""
         paths = (path for folder in FOLDERS.values() for path in self._vault.files(folder))
         return sorted(set(filter(None, map(Period.from_path, paths))))
 
     def fields(self, path: str) -> dict[str, Any] | None:
-        """The JSON object in a file; None if there is none, or it is damaged."""
+        """Read the JSON object in a file; None if there is none, or it is damaged."""
         self._vault.settle()
         try:
             # Not `read_json`: the ids of a very busy month may pass its limit on size.
@@ -55,8 +59,11 @@ class SummaryFiles:
         return fields if isinstance(fields, dict) else None
 
     def load(self, period: Period) -> Summary | None:
-        """Our own summary of the period."""
-        return as_summary(self.fields(period.json_path))
+        return self.summary_at(period.json_path)
+
+    def summary_at(self, json_path: str) -> Summary | None:
+        """Read a summary of ours; None for another program's, or for none."""
+        return as_summary(self.fields(json_path))
 
     def is_foreign(self, period: Period) -> bool:
         fields = self.fields(period.json_path)
@@ -79,24 +86,25 @@ class SummaryFiles:
     def save_pair(
         self, json_path: str, fields: Mapping[str, Any], note: str, language: Language
     ) -> bool:
-        """Write a JSON file and the note beside it. Whether any byte changed."""
+        """Write a JSON file and the note beside it, and say whether any byte changed."""
         with self._vault.transaction() as transaction:
             before = transaction.changes
             old = self.fields(json_path) or {}
             if as_summary(old) is None:
                 _set_aside(transaction, json_path)
                 old = {_DIGESTS: old.get(_DIGESTS)}
-            known = {**old, **fields, _DIGESTS: line_digests(note)}
+            # By these, our lines are later told from those that a person adds.
+            digests = " ".join(_digest(line) for line in note.splitlines() if line.strip())
             self._write_note(transaction, note_beside(json_path), note, old.get(_DIGESTS), language)
-            transaction.write_json(json_path, known)
+            transaction.write_json(json_path, {**old, **fields, _DIGESTS: digests})
             return transaction.changes != before
 
     def with_notes(self, period: Period, note: str, language: Language) -> str:
-        """`note`, with what a person added to the stored one."""
+        """Add to `note` what a person added to the stored one."""
         digests = (self.fields(period.json_path) or {}).get(_DIGESTS)
         if not isinstance(digests, str) or not self._vault.exists(period.note_path):
             return note
-        return with_own_text(note, self._vault.read_text(period.note_path), digests, language)
+        return _with_own_text(note, self._vault.read_text(period.note_path), digests, language)
 
     def remove(self, json_path: str) -> None:
         """Delete our summary. What a person added to its note stays."""
@@ -119,10 +127,30 @@ class SummaryFiles:
             if existing != note:
                 _set_aside(transaction, path)
             existing, digests = "", ""
-        if text := with_own_text(note, existing, digests, language):
+        if text := _with_own_text(note, existing, digests, language):
             transaction.write(path, text)
         else:
             transaction.delete(path)
+
+
+def search_source(clock: Clock) -> FileSource:
+    """Make the summaries' notes searchable, also those that were set aside."""
+
+    def documents(path: str, text: str) -> list[Document]:
+        if not (period := _period_of_note(path)) or not (content := markdown.searchable(text)):
+            return []
+        title, at = f"{period.type} summary {period.key}", clock.start_of(period.last)
+        return [Document(path, "summary", path, content, at, title, group=path)]
+
+    return FileSource(lambda path: _period_of_note(path) is not None, documents)
+
+
+def _period_of_note(path: str) -> Period | None:
+    if not path.startswith(layout.BRAIN) or not path.endswith(".md"):
+        return None
+    if layout.is_under(path, EARLIER):
+        return Period.from_key(PurePosixPath(path).stem.partition(" ")[0])
+    return Period.from_path(path)
 
 
 def as_summary(fields: Mapping[str, Any] | None) -> Summary | None:
@@ -144,13 +172,8 @@ def _set_aside(transaction: Transaction, path: str) -> None:
     transaction.write(next(p for p in places if transaction.read(p) in (None, content)), content)
 
 
-def line_digests(generated: str) -> str:
-    """What must be stored in order to recognise these lines later."""
-    return " ".join(_digest(line) for line in generated.splitlines() if line.strip())
-
-
-def with_own_text(generated: str, existing: str, digests: str, language: Language) -> str:
-    """`generated`, with the properties of `existing` and every line added or changed in it."""
+def _with_own_text(generated: str, existing: str, digests: str, language: Language) -> str:
+    """Add to `generated` the properties of `existing`, and each line added or changed in it."""
     match = FRONTMATTER.match(existing) if parse_note(existing).properties else None
     properties = match[0].rstrip() if match else ""
     unseen = Counter(digests.split())

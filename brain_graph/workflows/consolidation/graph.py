@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any, Protocol
+from typing import TYPE_CHECKING, Annotated, Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph
@@ -11,25 +11,14 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer, Overwrite, Send
 from typing_extensions import TypedDict
 
-from brain_graph.workflows.consolidation.background import Background, Unattended
-from brain_graph.workflows.consolidation.planning import Plan, period_of
-from brain_graph.workflows.consolidation.report import Report, Request, Scope, report_of
-from brain_graph.workflows.consolidation.snapshots import Snapshots
-from brain_graph.workflows.consolidation.summarizer import Outcome, Summarizer
+from brain_graph.workflows.consolidation.background import Unattended
+from brain_graph.workflows.consolidation.report import Outcome, Report, Request, report_of
+from brain_graph.workflows.consolidation.summarizer import Plan, period_of
+
+if TYPE_CHECKING:
+    from brain_graph.workflows.consolidation.consolidator import Consolidator
 
 MAX_CONCURRENCY = 4
-
-
-class Workers(Protocol):
-    """What the nodes call. `Consolidator` is one."""
-
-    summarizer: Summarizer
-    snapshots: Snapshots
-    background: Background
-
-    def extract(self, scope: Scope, config: RunnableConfig) -> Outcome: ...
-
-    def plan(self, scope: Scope) -> Plan: ...
 
 
 class State(Report, total=False):
@@ -43,9 +32,9 @@ class Job(TypedDict):
 
 
 def build_graph(
-    get_consolidator: Callable[[], Workers], checkpointer: Checkpointer = None
+    get_consolidator: Callable[[], "Consolidator"], checkpointer: Checkpointer = None
 ) -> CompiledStateGraph[State, None, Request, Report]:
-    """Does no I/O: the nodes call `get_consolidator` as they run."""
+    """Compile the graph. This does no I/O: the nodes call `get_consolidator` as they run."""
 
     def extract(state: Request, config: RunnableConfig) -> dict[str, Any]:
         # First, since what it finds belongs in the summaries.
@@ -56,14 +45,15 @@ def build_graph(
 
     def plan(state: State, config: RunnableConfig) -> dict[str, Any]:
         run = _unattended(config)
-        return {"plan": run.plan if run else get_consolidator().plan(state["scope"])}
+        return {"plan": run.plan if run else get_consolidator().summarizer.plan(state["scope"])}
 
     def refresh_working(state: State, config: RunnableConfig) -> dict[str, Any]:
         return {"outcomes": get_consolidator().snapshots.update(state.get("thread_id"), config)}
 
     def summarize(state: Job, config: RunnableConfig) -> dict[str, Any]:
         update = partial(get_consolidator().summarizer.update, period_of(state["period"]), config)
-        return {"outcomes": [_attempt(state["period"], update, config)]}
+        run = _unattended(config)
+        return {"outcomes": [run.attempt(state["period"], update) if run else update()]}
 
     def report(state: State, config: RunnableConfig) -> Report:
         if state["scope"] != "working" and not _unattended(config):
@@ -93,10 +83,6 @@ def build_graph(
 def _unattended(config: RunnableConfig) -> Unattended | None:
     run = config.get("configurable", {}).get("unattended")
     return run if isinstance(run, Unattended) else None
-
-
-def _attempt(key: str, step: Callable[[], Outcome], config: RunnableConfig) -> Outcome:
-    return run.attempt(key, step) if (run := _unattended(config)) else step()
 
 
 def _days(state: State) -> list[Send] | str:

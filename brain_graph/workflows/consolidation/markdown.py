@@ -1,7 +1,6 @@
-"""A summary as a note that a person reads, and as the text that a search sees."""
+"""Renders a summary as a note, and reads from such a note the text that a search sees."""
 
 import re
-from collections.abc import Iterable
 
 from brain_graph.language.blocks import escape_tags, inert
 from brain_graph.language.languages import Language, say
@@ -23,6 +22,13 @@ _HEADINGS: dict[Section, tuple[str, str]] = {
     "file": ("Files Changed", "변경된 파일"),
     "next": ("Continuation Notes", "이어서 할 일"),
 }
+_WORKING_HEADINGS: dict[Section, tuple[str, str]] = {
+    "context": ("Context", "맥락"),
+    "highlight": ("So Far", "지금까지"),
+    **_HEADINGS,
+    "file": ("Active Files", "작업 중인 파일"),
+    "note": ("Scratch", "메모"),
+}
 _SUMMARY, _TOPICS = ("Summary", "요약"), ("Topics", "주제")
 _TRAIL = ("Audit Trail", "감사 추적")
 _SOURCES_SHOWN = 3
@@ -41,55 +47,41 @@ _CARRIED_OVER = re.compile(r"^## Continuation Notes\n.*", re.MULTILINE)
 
 
 def render(summary: Summary, period: Period) -> str:
-    language = summary.language
-    is_dated = period.type != "daily"
-    highlights = [bullet(line, is_dated) for line in summary.section("highlight")]
-    sections = [
-        (_SUMMARY, [plain(summary.overview), "", *highlights]),
-        *(
-            (
-                heading,
-                [
-                    bullet(line, is_dated or line.day != period.first)
-                    for line in summary.section(name)
-                ],
-            )
-            for name, heading in _HEADINGS.items()
-        ),
-        (_TOPICS, [plain(", ".join(summary.topics))]),
-        (_TRAIL, trail(summary, is_dated)),
-    ]
-    return document(f"{say(language, *_TITLES[period.type])}: {period.key}", sections, language)
+    """Write the note of a day, a week or a month."""
+    is_rollup = period.type != "daily"
+    highlights = [_bullet(line, is_rollup) for line in summary.section("highlight")]
+    sections = {_SUMMARY: [plain(summary.overview), "", *highlights]}
+    for name, heading in _HEADINGS.items():
+        lines = summary.section(name)
+        sections[heading] = [_bullet(line, is_rollup or line.day != period.first) for line in lines]
+    sections[_TOPICS] = [plain(", ".join(summary.topics))]
+    sections[_TRAIL] = _trail(summary, links_days=is_rollup)
+    title = f"{say(summary.language, *_TITLES[period.type])}: {period.key}"
+    return _document(title, sections, summary.language)
 
 
 def render_working(summary: Summary) -> str:
-    headings: dict[Section, tuple[str, str]] = {
-        "context": ("Context", "맥락"),
-        "highlight": ("So Far", "지금까지"),
-        **_HEADINGS,
-        "file": ("Active Files", "작업 중인 파일"),
-        "note": ("Scratch", "메모"),
+    """Write the note of a thread's working memory."""
+    sections = {
+        heading: list(map(_bullet, summary.section(name)))
+        for name, heading in _WORKING_HEADINGS.items()
     }
-    sections = [
-        (title, list(map(bullet, summary.section(name)))) for name, title in headings.items()
-    ]
+    sections[_TRAIL] = _trail(summary, links_days=False)
     title = f"{say(summary.language, 'Working Memory', '작업 기억')}: {plain(summary.period)}"
-    return document(title, [*sections, (_TRAIL, trail(summary, False))], summary.language)
+    return _document(title, sections, summary.language)
 
 
-def document(
-    title: str, sections: Iterable[tuple[tuple[str, str], list[str]]], language: Language
-) -> str:
+def _document(title: str, sections: dict[tuple[str, str], list[str]], language: Language) -> str:
     """Write a note from a title and sections, leaving out the empty ones."""
     parts = [
         f"## {say(language, *heading)}\n\n{body}"
-        for heading, lines in sections
+        for heading, lines in sections.items()
         if (body := "\n".join(lines).strip())
     ]
     return "\n\n".join([f"# {title}", *parts]) + "\n"
 
 
-def bullet(line: Line, is_dated: bool = False) -> str:
+def _bullet(line: Line, is_dated: bool = False) -> str:
     name = line.title or line.text
     is_linkable = line.path.endswith(".md") and not set(line.path) & set("[]|#^\n")
     text = (
@@ -99,10 +91,10 @@ def bullet(line: Line, is_dated: bool = False) -> str:
     day = f"{line.day}: " if is_dated else ""
     people = f" ({plain(', '.join(line.people))})" if line.people else ""
     detail = f" — {plain(line.detail)}" if line.detail else ""
-    return f"- {day}{text}{people}{detail}{footnote(line.sources)}"
+    return f"- {day}{text}{people}{detail}{_footnote(line.sources)}"
 
 
-def footnote(sources: tuple[str, ...]) -> str:
+def _footnote(sources: tuple[str, ...]) -> str:
     shown = ", ".join(sources[:_SOURCES_SHOWN]) + (", …" if sources[_SOURCES_SHOWN:] else "")
     return f" ^[{escape_tags(re.sub(r'[][]|[^ !-~가-힣…]', '_', shown))}]"
 
@@ -112,7 +104,7 @@ def plain(text: str) -> str:
     return inert(_MARKUP.sub(r"\\\g<0>", escape_tags(" ".join(text.split()))))
 
 
-def trail(summary: Summary, links_days: bool) -> list[str]:
+def _trail(summary: Summary, links_days: bool) -> list[str]:
     language = summary.language
     events, mode = len(summary.source_event_ids), summary.usage["mode"]
     lines = [
@@ -131,7 +123,7 @@ def trail(summary: Summary, links_days: bool) -> list[str]:
 
 
 def searchable(text: str) -> str:
-    """What a summary says, without headings, ids and counts. Empty if it says nothing."""
+    """Return what a note says, without headings, ids and counts. Empty if it says nothing."""
     body = _FOOTNOTE.sub("", _TRAIL_SECTION.sub("", parse_note(text).body))
     if "\nNo activity recorded.\n" in body:
         # The plugin fills an empty day with the notes of the day on which it ran.

@@ -1,19 +1,23 @@
-"""The model's part of a summary: highlights, open questions and next steps."""
+"""Has the model write a summary's highlights, open questions and next steps, with sources."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from datetime import date
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field
 
-from brain_graph.language.sentences import clip, estimate_tokens
+from brain_graph.language.grounding import fault_in
+from brain_graph.language.packing import in_groups, pieces
+from brain_graph.language.sentences import clip, estimate_tokens, one_line
 from brain_graph.language.terms import terms
 from brain_graph.language.topics import says_something
 from brain_graph.llm.answers import NO_MODEL, Answer, Usage, combine
 from brain_graph.llm.model import Model
 from brain_graph.vault.speakers import attributed
-from brain_graph.workflows.consolidation.citing import Page, day_of, pages, without_labels
-from brain_graph.workflows.consolidation.items import Item, brief
+from brain_graph.workflows.consolidation.activity import Item, brief
 from brain_graph.workflows.consolidation.quotes import LIMITS, quote_items, quote_lines
 from brain_graph.workflows.consolidation.summary import Line, Section
 
@@ -22,12 +26,17 @@ if TYPE_CHECKING:
 
 Source = TypeVar("Source", Item, Line)
 
+_OF_LINES = "consolidation-period"
 _TOOL_TOKENS = 300
 _LINE_TOKENS = 300
 _COURTESY_TOKENS = 40
 # Twice what the prompts ask for.
 _MAX_LINES = 16
 _MAX_MERGES = 3
+_LABEL = re.compile(r"\bs\d+\b", re.IGNORECASE)
+_LABELS_IN_TEXT = re.compile(r"\s*[\[(]s\d+(?:,\s*s\d+)*[\])]", re.IGNORECASE)
+_LABEL_TOKENS = 6
+_MAX_PIECES = 20
 
 
 class Claim(BaseModel):
@@ -41,6 +50,26 @@ class Draft(BaseModel):
     highlights: list[Claim]
     open_questions: list[Claim] = []
     next_steps: list[Claim] = []
+
+
+class _Page(Generic[Source]):
+    """The sources of one call, labelled s1, s2 and so on, since a model miscopies real ids."""
+
+    def __init__(self, entries: Sequence[tuple[Source, str]]) -> None:
+        self._entries: dict[str, tuple[Source, str]] = {
+            f"s{number}": entry for number, entry in enumerate(entries, start=1)
+        }
+        self.sources: list[Source] = list(dict.fromkeys(source for source, _ in entries))
+        self.text = "\n".join(f"[{label}] {text}" for label, (_, text) in self._entries.items())
+
+    def cited_by(self, claim: Claim) -> list[tuple[Source, str]]:
+        labels = dict.fromkeys(_LABEL.findall(" ".join(claim.sources).lower()))
+        return [self._entries[label] for label in labels if label in self._entries]
+
+    def fault(self, claim: Claim) -> str | None:
+        """Say why a claim cannot come from what it cites, or return None."""
+        cited = [(text, _day_of(source)) for source, text in self.cited_by(claim)]
+        return fault_in(_without_labels(claim.text), cited)
 
 
 @dataclass
@@ -70,45 +99,49 @@ class Narrator:
             self.answers.append(Answer(None, "fallback", "nothing was said to summarise"))
 
     def tell_items(self, prompt: str, items: Sequence[Item], topics: Sequence[str]) -> list[Line]:
+        """Write the prose of a day or a thread."""
         shown = [item for item in items if item.role != "tool"] or items
         self.skip_model_if_idle(shown)
-        parts = self._tell(prompt, shown, lambda part: quote_items(part, topics))
-        return self._merged(parts, topics)
+        return self._merged(self._tell(prompt, shown, quote_items, topics), topics)
 
     def tell_lines(self, lines: Sequence[Line], topics: Sequence[str]) -> list[Line]:
-        parts = self._tell("consolidation-period", lines, lambda part: quote_lines(part, topics))
-        return self._merged(parts, topics)
+        """Write the prose of a week or a month, from the lines of its days."""
+        return self._merged(self._tell(_OF_LINES, lines, quote_lines, topics), topics)
 
     def _merged(self, parts: list[list[Line]], topics: Sequence[str]) -> list[Line]:
+        """Condense the lines of several calls, until they are few or come from one call."""
         for _ in range(_MAX_MERGES):
             lines = [line for part in parts for line in part]
             if len(parts) < 2 or len(lines) <= LIMITS["highlight"]:
                 return lines
-            parts = self._tell("consolidation-period", lines, lambda p: quote_lines(p, topics))
+            parts = self._tell(_OF_LINES, lines, quote_lines, topics)
         lines = [line for part in parts for line in part]
         return lines if len(parts) == 1 else quote_lines(lines, topics)
 
     def _tell(
-        self, prompt: str, sources: Sequence[Source], quote: Callable[[list[Source]], list[Line]]
+        self,
+        prompt: str,
+        sources: Sequence[Source],
+        quote: Callable[[Sequence[Source], Sequence[str]], list[Line]],
+        topics: Sequence[str],
     ) -> list[list[Line]]:
-        """The lines for each part of `sources` that fits the model's context."""
+        """Write lines for each page of `sources`. Where the model gives none, `quote` does."""
         if not self.model or not self.model.is_set:
-            return [quote(list(sources))]
-        is_dated = len(set(map(day_of, sources))) > 1
-        parts = pages(sources, lambda each: _shown(each, is_dated), self.model.data_tokens)
-        drafts = [self._ask(self.model, prompt, page) for page in parts]
+            return [quote(sources, topics)]
+        pages = _pages(sources, self.model.data_tokens)
+        drafts = [self._ask(self.model, prompt, page) for page in pages]
         if not any(drafts):
-            return [quote(list(sources))]
-        return [lines or quote(page.things) for lines, page in zip(drafts, parts, strict=True)]
+            return [quote(sources, topics)]
+        return [lines or quote(p.sources, topics) for lines, p in zip(drafts, pages, strict=True)]
 
-    def _ask(self, model: Model, prompt: str, page: Page[Source]) -> list[Line]:
-        """Lines that pass are kept. The others go back once, and are then named as dropped."""
+    def _ask(self, model: Model, prompt: str, page: _Page[Source]) -> list[Line]:
+        """Keep the claims that pass. The others go back once, and are then named as dropped."""
         kept: list[tuple[Section, Claim]] = []
         faulty: list[tuple[Claim, str]] = []
 
         def check(draft: Draft) -> Draft:
             sent_back, claims = list(faulty), _claims_in(draft)
-            faults = [page.fault(claim.text, claim.sources) for _, claim in claims]
+            faults = [page.fault(claim) for _, claim in claims]
             kept.extend(each for each, fault in zip(claims, faults, strict=True) if not fault)
             faulty[:] = [each for each in sent_back if not _is_retold(each[0], claims)]
             faulty.extend((c, f) for (_, c), f in zip(claims, faults, strict=True) if f)
@@ -118,28 +151,26 @@ class Narrator:
                 raise ValueError("no entry rests on the sources; give their labels, such as s1")
             return draft
 
-        days = sorted({day_of(thing) for thing in page.things})
+        days = sorted(set(map(_day_of, page.sources)))
         dates = " to ".join(dict.fromkeys(f"{day:%A} {day}" for day in (days[0], days[-1])))
         data = {"date": dates, "sources": page.text}
         answer = model.ask(
             prompt, data, Draft, lambda: Draft(highlights=[]), config=self.config, check=check
         )
         self.answers.append(replace(answer, mode="model") if kept else answer)
-        self.dropped += [(brief(without_labels(claim.text)), fault) for claim, fault in faulty]
+        self.dropped += [(brief(_without_labels(claim.text)), fault) for claim, fault in faulty]
         return self._lines(kept, page)
 
-    def _lines(self, claims: list[tuple[Section, Claim]], page: Page[Source]) -> list[Line]:
+    def _lines(self, claims: list[tuple[Section, Claim]], page: _Page[Source]) -> list[Line]:
         lines: dict[tuple[Section, str], Line] = {}
         for section, claim in claims:
-            text, cited = (
-                brief(without_labels(claim.text), _LINE_TOKENS),
-                page.support(claim.text, claim.sources),
-            )
+            text = brief(_without_labels(claim.text), _LINE_TOKENS)
             if sum(key[0] == section for key in lines) >= _MAX_LINES:
                 self.dropped.append((text, "its section is full"))
                 continue
+            cited = [source for source, _ in page.cited_by(claim)]
             ids = tuple(dict.fromkeys(each for source in cited for each in source.sources))
-            day = max(map(day_of, cited))
+            day = max(map(_day_of, cited))
             speakers = (source.speaker for source in cited if isinstance(source, Item))
             text = attributed((name for name in speakers if name not in text), text)
             lines[section, text] = Line(section=section, text=text, sources=ids, day=day)
@@ -181,6 +212,19 @@ def _is_retold(claim: Claim, later: Sequence[tuple[Section, Claim]]) -> bool:
     )
 
 
+def _pages(sources: Sequence[Source], tokens: int) -> list[_Page[Source]]:
+    """Lay sources out on pages of at most `tokens`. One that is too long goes on over the next."""
+    is_dated = len(set(map(_day_of, sources))) > 1
+    room = tokens - _LABEL_TOKENS
+    entries = (
+        (source, piece)
+        for source in sources
+        for piece in islice(pieces(one_line(_shown(source, is_dated)), room), _MAX_PIECES)
+    )
+    groups = in_groups(entries, tokens, lambda entry: estimate_tokens(entry[1]) + _LABEL_TOKENS)
+    return [_Page(group) for group in groups]
+
+
 def _shown(source: Item | Line, is_dated: bool) -> str:
     text = " — ".join(filter(None, (source.title, source.text, source.detail)))
     if isinstance(source, Line):
@@ -188,6 +232,14 @@ def _shown(source: Item | Line, is_dated: bool) -> str:
     if source.role == "tool":
         text = clip(text, _TOOL_TOKENS)
     people = f" ({', '.join(source.people)})" if source.people else ""
-    day = f"{day_of(source)} " if is_dated else ""
+    day = f"{_day_of(source)} " if is_dated else ""
     who = f"{source.role or source.kind}{people}"
     return f"{day}{who if source.is_from_user else source.speaker or who}: {text}"
+
+
+def _day_of(source: Item | Line) -> date:
+    return source.day if isinstance(source, Line) else source.at.date()
+
+
+def _without_labels(text: str) -> str:
+    return one_line(_LABELS_IN_TEXT.sub("", text))

@@ -11,7 +11,7 @@ from brain_graph.language.small_talk import is_small_talk
 from brain_graph.language.terms import bm25_scores, terms
 from brain_graph.language.topics import content_words
 from brain_graph.vault.notes.parsing import without_links
-from brain_graph.workflows.consolidation.items import OWN_WORDS, QUESTION, Item
+from brain_graph.workflows.consolidation.activity import OWN_WORDS, QUESTION, Item
 from brain_graph.workflows.consolidation.summary import Line, Section
 
 LIMITS: dict[Section, int] = {"highlight": 8, "question": 10, "next": 5}

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
 
 from brain_graph.language.fields import IgnoreCase
 from brain_graph.llm.answers import NO_MODEL, Usage, combine
-from brain_graph.workflows.consolidation.summarizer import Outcome
 from brain_graph.workflows.extraction.report import NOTHING_DUE
 
 Scope = Literal["working", "daily", "full"]
@@ -27,6 +27,16 @@ class Request(BaseModel):
     )
 
 
+class Outcome(TypedDict, total=False):
+    """What one step did. Plain data, because it is kept in graph state."""
+
+    written: list[str]
+    removed: list[str]
+    facts: list[str]
+    dropped: list[str]
+    usage: Usage
+
+
 class Report(Usage):
     """What was consolidated, and how."""
 
@@ -38,7 +48,7 @@ class Report(Usage):
 
 
 def model_faults(report: Usage) -> list[str]:
-    """The reasons for a fallback that a user would want to hear of."""
+    """List the reasons for a fallback that a user would want to hear of."""
     return [why for why in report["fallback_reasons"] if why not in (NO_MODEL, NOTHING_DUE)]
 
 

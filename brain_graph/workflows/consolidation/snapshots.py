@@ -1,4 +1,4 @@
-"""The working memory of each thread: its context, active files, decisions and scratch notes."""
+"""Keeps each thread's working memory: its context, active files, decisions and scratch notes."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
@@ -13,13 +13,20 @@ from brain_graph.vault import layout
 from brain_graph.vault.akashic.events import Event, day_path
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.names import keyed_name
-from brain_graph.workflows.consolidation import markdown, trail
-from brain_graph.workflows.consolidation.activity import ActivityReader
+from brain_graph.workflows.consolidation import audit, markdown
+from brain_graph.workflows.consolidation.activity import (
+    Activity,
+    ActivityReader,
+    Item,
+    is_intact,
+    item_of,
+    items_in,
+)
 from brain_graph.workflows.consolidation.composing import compose_working
-from brain_graph.workflows.consolidation.files import SummaryFiles, as_summary, note_beside
-from brain_graph.workflows.consolidation.items import Activity, Item, is_intact, item_of
+from brain_graph.workflows.consolidation.files import SummaryFiles, note_beside
 from brain_graph.workflows.consolidation.narration import Narrator
-from brain_graph.workflows.consolidation.summarizer import Outcome, sole_worker
+from brain_graph.workflows.consolidation.report import Outcome
+from brain_graph.workflows.consolidation.summarizer import sole_worker
 from brain_graph.workflows.consolidation.summary import Summary
 
 if TYPE_CHECKING:
@@ -35,6 +42,8 @@ def snapshot_path(thread_id: str) -> str:
 
 
 class Snapshots:
+    """Reads and writes the working memory of threads."""
+
     def __init__(
         self,
         core: Core,
@@ -50,22 +59,25 @@ class Snapshots:
         self._files = files
 
     def read(self, thread_id: str | None) -> str | None:
-        """The thread's note. While it is missing or behind, the thread is quoted on the spot."""
+        """Return a thread's note. While that is missing or behind, quote the thread instead."""
         thread_id = thread_id or DEFAULT_THREAD
         vault, path = self._core.vault, snapshot_path(thread_id)
-        days, stored = self._activity(thread_id), as_summary(self._files.fields(path))
-        if days and not (stored and trail.matches(stored, days)):
+        days, stored = self._activity(thread_id), self._files.summary_at(path)
+        if days and not (stored and audit.matches(stored, days)):
             summary = compose_working(thread_id, days, Narrator(), self._core.settings.language)
             return markdown.render_working(summary)
         return vault.read_text(note_beside(path)) if vault.exists(note_beside(path)) else None
 
     def update(self, thread_id: str | None, config: "RunnableConfig | None") -> list[Outcome]:
-        """With the model. Without `thread_id`, every thread of today and the last active day."""
+        """Have the model write a thread's, or those of today and the last active day."""
         threads = [thread_id] if thread_id else self._recent_threads()
         return [self._update(thread, config) for thread in threads]
 
     def keep_fresh(self, thread_id: str, compacted_to: Collection[str] | None = None) -> None:
-        """For every turn, so without the model. `compacted_to`: the ids still in the prompt."""
+        """Rebuild a thread's snapshot, without the model, once enough is new. Every turn calls it.
+
+        `compacted_to` holds the ids of the messages that a shortened prompt still has.
+        """
         settings, now = self._core.settings.consolidation, self._core.clock.now()
         stored = self._files.fields(snapshot_path(thread_id)) or {}
         known = set(stored.get("source_event_ids") or ())
@@ -93,18 +105,18 @@ class Snapshots:
             return self._save(summary.model_copy(update={"awaits_model": self._model.is_set}), days)
 
     def outdated(self, erasure: Erasure) -> list[str]:
-        """The threads whose snapshot drew on anything in it, and no longer matches its sources."""
+        """List the threads whose snapshot drew on what is erased, and is now out of date."""
         paths = set(self._core.vault.holding(layout.WORKING, erasure.citations(), SUFFIX))
         paths |= {snapshot_path(erasure.thread_id)} if erasure.thread_id else set()
-        stored = filter(None, (as_summary(self._files.fields(path)) for path in sorted(paths)))
-        return [s.period for s in stored if trail.outlives_a_source(s, self._activity(s.period))]
+        stored = filter(None, map(self._files.summary_at, sorted(paths)))
+        return [s.period for s in stored if audit.outlives_a_source(s, self._activity(s.period))]
 
     def _update(self, thread_id: str, config: "RunnableConfig | None") -> Outcome:
         with sole_worker(self._core.vault, thread_id):
             if not (days := self._activity(thread_id)):
                 return Outcome()
-            stored = as_summary(self._files.fields(snapshot_path(thread_id)))
-            is_current = stored is not None and trail.matches(stored, days)
+            stored = self._files.summary_at(snapshot_path(thread_id))
+            is_current = stored and audit.matches(stored, days)
             if stored and is_current and not (stored.awaits_model and self._model.is_set):
                 return self._save(stored, days)
             narrator = Narrator(self._model, about_threads(config, [thread_id]))
@@ -115,7 +127,7 @@ class Snapshots:
             return outcome | Outcome(usage=summary.usage)
 
     def _save(self, summary: Summary, days: Sequence[Activity]) -> Outcome:
-        items = [item for day in days for item in day.items]
+        items = items_in(days)
         fields = {
             "session_id": summary.period,
             "started_at": timestamp(items[0].at),
@@ -134,9 +146,9 @@ class Snapshots:
         return Outcome(written=[note_beside(path)] if has_changed else [])
 
     def _activity(self, thread_id: str) -> list[Activity]:
-        """The thread's part of its last few days, with the files that changed on them."""
+        """Read the thread's part of its last few days, with the files that changed on them."""
         clock = self._core.clock
-        stored = as_summary(self._files.fields(snapshot_path(thread_id)))
+        stored = self._files.summary_at(snapshot_path(thread_id))
         dates = {
             clock.today(),
             *(clock.day_of(message.at) for message in self._core.conversations.thread(thread_id)),
@@ -157,17 +169,18 @@ class Snapshots:
         return days
 
     def _is_news(self, event: Event, thread_id: str) -> bool:
-        is_ours = (event.session_id or DEFAULT_THREAD) == thread_id or event.type.startswith(
-            "file."
-        )
+        is_own = (event.session_id or DEFAULT_THREAD) == thread_id
         is_today = self._core.clock.day_of(event.timestamp) == self._core.clock.today()
-        is_placed = is_today or event.session_id is not None
-        return is_ours and is_placed and item_of(event, self._core) is not None
+        return (
+            (is_own or event.type.startswith("file."))
+            and (is_today or event.session_id is not None)
+            and item_of(event, self._core) is not None
+        )
 
     def _recent_threads(self) -> list[str]:
         today = self._core.clock.today()
         days = filter(None, (self._reader.last_active(today), self._reader.day(today)))
-        return list(dict.fromkeys(_thread_of(item) for day in days for item in day.items))
+        return list(dict.fromkeys(_thread_of(item) for item in items_in(days)))
 
 
 def _thread_of(item: Item) -> str:

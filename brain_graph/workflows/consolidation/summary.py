@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, Literal, Self
@@ -41,6 +42,8 @@ Section = Literal[
 
 @dataclass(frozen=True, order=True)
 class Period:
+    """A day, a week from Monday, or a month."""
+
     first: date
     type: PeriodType
 
@@ -51,7 +54,7 @@ class Period:
 
     @classmethod
     def from_key(cls, key: str) -> Self | None:
-        """`2026-02-16`, `2026-W08` or `2026-02`; None for anything else."""
+        """Read `2026-02-16`, `2026-W08` or `2026-02`; None for anything else."""
         if not (match := _KEY.fullmatch(key.strip())):
             return None
         year, week, month, day = match.groups()
@@ -97,13 +100,13 @@ class Period:
 
 
 def read_period(text: str, today: date, period_type: PeriodType | None = None) -> Period:
-    """A key, or words such as "last week". With `period_type`, a day stands for its period."""
+    """Read a key, or words like "last week". With `period_type`, a day stands for its period."""
     if named := Period.from_key(text):
         first, last = named.first, named.last
     else:
         span = parse_period(text, today)
         first, last = span.first, span.last
-    for period in periods_around(first):
+    for period in periods_around([first]):
         if period.type == (period_type or period.type) and last <= period.last:
             return period
     wanted = {"daily": "day", "weekly": "week", "monthly": "month", None: "day, week or month"}
@@ -112,13 +115,13 @@ def read_period(text: str, today: date, period_type: PeriodType | None = None) -
     )
 
 
-def periods_around(day: date) -> list[Period]:
-    """The day itself, its week and its month."""
-    return [Period.around(day, period_type) for period_type in FOLDERS]
+def periods_around(days: Iterable[date]) -> list[Period]:
+    """List each day itself, its week and its month, none twice."""
+    return list(dict.fromkeys(Period.around(day, kind) for day in days for kind in FOLDERS))
 
 
 class Line(BaseModel):
-    """`sources` are the ids of the records, messages and events that the line rests on."""
+    """One line of a summary. `sources` are the ids of what it rests on."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -145,6 +148,8 @@ class LossNote(BaseModel):
 
 
 class Summary(BaseModel):
+    """The summary of a period, or a thread's working memory."""
+
     model_config = ConfigDict(frozen=True)
 
     # The key of a period, or the id of a thread.

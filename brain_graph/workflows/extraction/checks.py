@@ -14,12 +14,12 @@ from brain_graph.kinds.facts.wording import words_of
 from brain_graph.kinds.kind import Kind
 from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.dates.parse import parse_date
+from brain_graph.language.grounding import fault_in
 from brain_graph.language.numbers import readings_in
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.language.terms import fold
 from brain_graph.language.topics import keys_of, share_held, subject_keys
-from brain_graph.workflows.consolidation.citing import fault_in
 from brain_graph.workflows.extraction.batch import Batch, Line, with_weekday
 from brain_graph.workflows.extraction.forms import FORMS, Item, Records
 from brain_graph.workflows.extraction.related import Known

@@ -1,48 +1,24 @@
-"""Makes summaries searchable, and takes forgotten text out of those that cite no ids."""
+"""Takes forgotten text out of the summaries that cite no ids, and out of the notes of all."""
 
 import json
 import re
 from collections.abc import Iterable
-from pathlib import PurePosixPath
 from typing import Any
 
-from brain_graph.language.dates.clock import Clock
 from brain_graph.language.sentences import one_line, sentences
-from brain_graph.search.documents import Document, FileSource, Source
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import MIN_TELLING_BYTES
 from brain_graph.vault.notes.edits import edit_note
 from brain_graph.vault.rewriting import needles
 from brain_graph.vault.vault import Vault
 from brain_graph.workflows.consolidation.files import EARLIER, SummaryFiles
-from brain_graph.workflows.consolidation.markdown import plain, searchable
-from brain_graph.workflows.consolidation.summary import FOLDERS, Period
+from brain_graph.workflows.consolidation.markdown import plain
+from brain_graph.workflows.consolidation.summary import FOLDERS
 
 FORGOTTEN = "[forgotten]"
 
 _OUR_FIELD = needles(["fingerprint"])
 _WORD = re.compile(r"[^\W_]+")
-
-
-def search_sources(clock: Clock) -> list[Source]:
-    def read_summary(path: str, text: str) -> list[Document]:
-        period = _period_of_note(path)
-        if not period or not (content := searchable(text)):
-            return []
-        title = f"{period.type} summary {period.key}"
-        return [
-            Document(path, "summary", path, content, clock.start_of(period.last), title, group=path)
-        ]
-
-    return [FileSource(lambda path: _period_of_note(path) is not None, read_summary)]
-
-
-def _period_of_note(path: str) -> Period | None:
-    if not path.startswith(layout.BRAIN) or not path.endswith(".md"):
-        return None
-    if layout.is_under(path, EARLIER):
-        return Period.from_key(PurePosixPath(path).stem.partition(" ")[0])
-    return Period.from_path(path)
 
 
 def scrub(vault: Vault, files: SummaryFiles, texts: Iterable[str]) -> None:
@@ -77,7 +53,7 @@ def scrub(vault: Vault, files: SummaryFiles, texts: Iterable[str]) -> None:
 
 
 def _end_words(text: str) -> list[str]:
-    """The longest of its first three words and of its last three, which a cut text keeps."""
+    """Pick the longest of its first three words and of its last three, which a cut text keeps."""
     words = _WORD.findall(text)
     return [max(part, key=len) for part in (words[:3], words[-3:]) if part]
 
@@ -102,5 +78,5 @@ def _spellings(text: str) -> set[str]:
 
 
 def _loosely(text: str) -> str:
-    """Any white space may stand between the words, also as JSON spells it."""
+    """Make a pattern in which any white space may part the words, also as JSON spells it."""
     return r"(?:\s|\\[nrt])+".join(map(re.escape, text.split()))
