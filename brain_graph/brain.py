@@ -39,8 +39,8 @@ from brain_graph.vault.usage import Costs, costs_of
 from brain_graph.workflows.alerts.alert import Alert
 from brain_graph.workflows.consolidation.audit import Audit
 from brain_graph.workflows.consolidation.report import Report
+from brain_graph.workflows.debate.debates import RoleModels
 from brain_graph.workflows.debate.memos import Memo
-from brain_graph.workflows.debate.parts import RoleModels
 from brain_graph.workflows.debate.shapes import Debate, Review
 from brain_graph.workflows.extraction.report import Extracted
 from brain_graph.workflows.forgetting.requests import without_requests
@@ -509,7 +509,7 @@ class Brain(VaultAccess):
 
     def memos(self) -> list[Memo]:
         """List the debates and reviews that were held, oldest first."""
-        return self._fresh().debates.parts.memos.log.all()
+        return self._fresh().debates.memos.log.all()
 
     def records(self, name: str) -> Records[Any]:
         """Read and write the records of one kind.

@@ -144,7 +144,7 @@ class Services:
         )
         self.debates = Debates(core, self.model, self.records, lessons)
         lessons.register()
-        self.reviewer = Reviewer(self.debates.parts)
+        self.reviewer = Reviewer(self.debates)
         linked = records_of(core, self.records)
         self.kinds.add(FactRecords(core, self.facts), *linked, TaskRecords(core, self.tasks))
         self.write = Writer(core, self.kinds, self.facts, self.working, self.promises)

@@ -25,8 +25,8 @@ BUILDERS: dict[str, Callable[[Callable[[], Services], Checkpointer], Graph]] = {
     "consolidation": lambda get, saver: consolidation.build_graph(
         lambda: get().consolidator, saver
     ),
-    "debate": lambda get, saver: debate.build_graph(lambda: get().debates.parts, saver),
-    "review": lambda get, saver: review.build_graph(lambda: get().debates.parts, saver),
+    "debate": lambda get, saver: debate.build_graph(lambda: get().debates, saver),
+    "review": lambda get, saver: review.build_graph(lambda: get().debates, saver),
     "proactive": lambda get, saver: proactive.build_graph(lambda: get().proactive, saver),
     "handoff": handoff.build_graph,
 }

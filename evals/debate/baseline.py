@@ -6,7 +6,7 @@ from brain_graph import Brain
 from brain_graph.llm.model import Model
 from brain_graph.llm.replies import Reply, parse_reply
 from brain_graph.search.documents import DERIVED_KINDS
-from brain_graph.workflows.debate.replies import Point
+from brain_graph.workflows.debate.arguments import Point
 
 _PROMPT = (
     'Advise the user from their records. Reply with one JSON object: "verdict", which is one of'

@@ -7,8 +7,8 @@ import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 
 from brain_graph.errors import InvalidInputError
-from brain_graph.workflows.debate.passages import general
-from brain_graph.workflows.debate.replies import signs_in
+from brain_graph.workflows.debate.arguments import general
+from brain_graph.workflows.debate.flattery import signs_in
 from tests.debate.helpers import QUESTION, calls_to, case_for, judge_for, panel, tried, two_failures
 from tests.support.harness import write_note
 from tests.support.models import scripted

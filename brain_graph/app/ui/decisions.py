@@ -7,8 +7,8 @@ from brain_graph.app.ui.things import find
 from brain_graph.app.ui.views import Done, GoTo, View, Visit, paged
 from brain_graph.errors import NotFoundError
 from brain_graph.kinds.linked.models import Decision
+from brain_graph.workflows.debate.debates import Listener
 from brain_graph.workflows.debate.memos import Memo
-from brain_graph.workflows.debate.parts import Listener
 from brain_graph.workflows.debate.shapes import DebateRequest, parse
 
 
@@ -18,7 +18,7 @@ def timeline(visit: Visit) -> View:
     decisions = {decision.id: decision for decision in services.records.decisions.all()}
     entries: list[Decision | Memo] = list(decisions.values())
     memos, replaced = defaultdict(list), defaultdict(list)
-    for memo in services.debates.parts.memos.log.all():
+    for memo in services.debates.memos.log.all():
         held = memo.review or memo.debate
         if held and held["decision_id"] in decisions:
             memos[held["decision_id"]].append(memo)

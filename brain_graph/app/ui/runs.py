@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from brain_graph.errors import BrainError, RefusedError
-from brain_graph.workflows.debate.parts import Listener, Update
+from brain_graph.workflows.debate.debates import Listener
+from brain_graph.workflows.debate.shapes import Update
 
 log = logging.getLogger(__name__)
 

@@ -127,7 +127,7 @@ def referring(services: Services, keys: Collection[str]) -> dict[str, list[Thing
         *((kind, folder.log) for kind, folder in services.kinds.folders().items()),
         ("", services.records.questions.log),
         ("", services.profile.log),
-        ("", services.debates.parts.memos.log),
+        ("", services.debates.memos.log),
     ]
     for kind, log in logs:
         for key, ids in _index(log).ids_by_key(keys).items():

@@ -39,7 +39,7 @@ class Response(BaseModel):
 
 
 def read_response(given: Any, debate: Debate) -> Response:
-    """An acceptance comes back with the side that is accepted as its `option`."""
+    """Read a person's answer. An acceptance comes back with its side as `option`."""
     if isinstance(given, bool):
         given = "accept" if given else "reject"
     response = parse(Response, given if isinstance(given, Mapping) else {"action": given})
@@ -54,7 +54,7 @@ def read_response(given: Any, debate: Debate) -> Response:
 
 
 def remember_evidence(core: Core, debate_id: str, text: str) -> Evidence:
-    """It becomes a message, so that it has an id, and later debates find it too."""
+    """Store a person's evidence as a message, so that it has an id and later debates find it."""
     message_id = content_id("msg", debate_id, text)
     core.conversations.add(
         [{"role": "user", "content": text, "id": message_id}], thread_id=debate_id
@@ -70,7 +70,7 @@ def remember_evidence(core: Core, debate_id: str, text: str) -> Evidence:
 def log_choice(
     decisions: Decisions, debate: Debate, side: str, language: Language, thread_id: str | None
 ) -> str:
-    """The reasoning cites the debate and quotes nothing, so a source can still be forgotten."""
+    """Log the accepted side as a decision. It quotes nothing, so a source can be forgotten."""
     memo_id, verdict = debate["debate_id"], in_words(debate["verdict"], language)
     choice = side if debate["choices"] else f"{in_words(side, language)}: {debate['question']}"
     saved = decisions.log(

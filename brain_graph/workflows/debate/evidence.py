@@ -1,5 +1,6 @@
-"""Finds what the vault holds on a question."""
+"""Finds what the vault holds on a question, and shows each memory as a piece of evidence."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -11,23 +12,23 @@ from brain_graph.core import Core
 from brain_graph.errors import NotFoundError, UnreadableFileError
 from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.linked import LinkedRecords
-from brain_graph.kinds.linked.models import Decision
+from brain_graph.kinds.linked.models import Commitment, Decision, Person
 from brain_graph.language.claims.claim import tokenize
 from brain_graph.language.languages import Language, language_of
 from brain_graph.language.lexicon import lexicon
-from brain_graph.language.sentences import clip, sentences
+from brain_graph.language.sentences import clip, one_line, sentences
 from brain_graph.language.terms import fold, terms
 from brain_graph.language.topics import content_words, says_something, share_held
 from brain_graph.search.documents import DERIVED_KINDS, Hit
 from brain_graph.search.embedding.embedder import Vector
 from brain_graph.search.scope import Scope
 from brain_graph.vault.akashic.conversations import thread_path
-from brain_graph.vault.akashic.messages import with_thread
+from brain_graph.vault.akashic.messages import is_unique, with_thread
 from brain_graph.vault.names import digest
 from brain_graph.vault.paths import is_paged
 from brain_graph.vault.projection import Lookup
+from brain_graph.workflows.debate.arguments import ALTERNATIVE, LABEL, quotable
 from brain_graph.workflows.debate.memos import MEMO_MARK, Memos
-from brain_graph.workflows.debate.passages import LABEL, Passages, quotable
 from brain_graph.workflows.debate.shapes import Evidence
 
 # A fact only repeats a message or a note, which would then count twice.
@@ -42,9 +43,16 @@ _NEAR_COSINE = 0.25
 _RETOLD_SHARE = 0.6
 
 
+OVERDUE = "overdue"
+_RATING = re.compile(r"^Outcome \([^()\n]*, ([a-z ]+)\): ", re.MULTILINE)
+RATINGS = {"positive": "긍정적", "negative": "부정적", "not rated": "평가 없음"}
+_PASSAGE_TOKENS = 1000
+_TITLE_TOKENS = 30
+
+
 @dataclass(frozen=True)
 class Period:
-    """With `until`, nothing is read that was only learnt later."""
+    """A stretch of time. With `until`, nothing is read that was only learnt later."""
 
     since: datetime | None = None
     until: datetime | None = None
@@ -81,7 +89,66 @@ class Found:
         return self.shares_a_term or (self.cosine or 0) >= _NEAR_COSINE
 
 
+class Passages:
+    """Shows search hits and records as evidence. With `by`, as they stood on that day."""
+
+    def __init__(self, core: Core, records: LinkedRecords) -> None:
+        self._core = core
+        self._records = records
+
+    def of_hit(self, hit: Hit, by: date | None = None) -> Evidence:
+        """Show a hit as its record, if it has one, and else as the passage that was found."""
+        record = self._records.find(hit.id) if hit.kind != "message" else None
+        if record:
+            item = self.of_record(record, by)
+            # Of a long meeting, the part that was found.
+            is_cut = item["text"] != record.text and record.kind == "meeting"
+            return {**item, "text": hit.text} if is_cut else item
+        return Evidence(
+            # Two threads may each have a message "1".
+            id=hit.id if is_unique(hit.id) else hit.full_id,
+            kind=hit.kind,
+            date=self._core.clock.day_of(hit.at).isoformat(),
+            title=clip(one_line(hit.title or hit.speaker or hit.kind), _TITLE_TOKENS),
+            about="",
+            text=clip(hit.text, _PASSAGE_TOKENS),
+            path=hit.path if hit.kind == "note" else "",
+        )
+
+    def of_record(self, record: NotedRecord, by: date | None = None) -> Evidence:
+        title, about, text = getattr(record, "title", ""), "", record.text
+        if isinstance(record, Decision):
+            about, text = self._status(record, by), decision_text(record, by)
+        elif isinstance(record, Commitment):
+            is_overdue = record.is_overdue(by or self._core.clock.today())
+            about, text = OVERDUE if is_overdue else record.status, record.description
+            title = record.assigned_to
+        elif isinstance(record, Person):
+            about = ", ".join(filter(None, [record.role, record.company]))
+            title, text = record.name, record.notes or record.name
+        has_note = self._records.folder_of(record).has_note(record)
+        return Evidence(
+            id=record.id,
+            kind=record.kind,
+            date=self._core.clock.day_of(record.at).isoformat(),
+            title=clip(one_line(title), _TITLE_TOKENS),
+            about=about,
+            text=clip(text, _PASSAGE_TOKENS),
+            path=record.vault_path or "" if has_note else "",
+        )
+
+    def _status(self, decision: Decision, by: date | None) -> str:
+        if decision.status != "reversed":
+            return decision.status
+        day = self._core.clock.day_of(decision.reversed_at) if decision.reversed_at else None
+        if by and (not day or day >= by):
+            return "decided"
+        return f"reversed on {day}" if day else "reversed"
+
+
 class Collector:
+    """Searches the vault for evidence, and leaves out what only repeats the memory's own words."""
+
     def __init__(self, core: Core, records: LinkedRecords, memos: Memos) -> None:
         self.passages = Passages(core, records)
         self._core = core
@@ -96,7 +163,7 @@ class Collector:
     def search(
         self, query: str, period: Period, without: Collection[str] = (), *, ours_too: bool = False
     ) -> list[Found]:
-        """The hits, the closest first. Decisions are sought apart, or chatter would hide them."""
+        """Find hits, the closest first. Decisions are sought apart, or chatter would hide them."""
         query = clip(query, 500)
         decided = Scope(None, period.since, period.until, kinds=("decision",))
         rest = replace(decided, kinds=(), without_kinds=_NEVER_EVIDENCE | {"decision"})
@@ -169,7 +236,7 @@ class Collector:
         return [self.passages.of_record(d) for d in page.results if not self._only_repeats_us(d)]
 
     def languages(self) -> list[Language]:
-        """The languages of the latest possible evidence: none if the vault holds nothing."""
+        """List the languages of the latest possible evidence: none if the vault is empty."""
         index, found = self._core.search.index, set[Language]()
         # Apart, or a week of chat would hide the language of the records.
         for kinds in ("'decision', 'meeting', 'commitment'", "'note'", "'message'"):
@@ -179,7 +246,7 @@ class Collector:
         return sorted(found)
 
     def about_people(self, names: Sequence[str], question: str) -> list[Evidence]:
-        """Who they are and what they owe. It bears on the risks, and weighs on neither side."""
+        """Find who these people are and what they owe. It bears on the risks, and on no side."""
         known = self._records.people
         words = content_words(question)[:_MAX_PEOPLE_WORDS]
         asked = [word.surface for word in words if not word.surface.islower()]
@@ -197,7 +264,7 @@ class Collector:
         return [self.passages.of_record(record) for record in (*owed, *people)]
 
     def _vectors_of(self, texts: Sequence[str]) -> list[Vector | None]:
-        """The searches of one debate find much the same, so the latest vectors are kept."""
+        """Embed texts. The latest vectors are kept, since a debate's searches overlap."""
         known = self._vectors if len(self._vectors) < _VECTORS_KEPT else {}
         fresh = [text for text in dict.fromkeys(texts) if digest(text) not in known]
         made = zip(fresh, self._core.search.embed(fresh), strict=True)
@@ -259,7 +326,7 @@ def share_in(text: str, query: str) -> float:
 
 
 def telling_quote(item: Evidence, query: str) -> str:
-    """Of a decision, its latest outcome. Of prose, the sentence on `query` and the next one."""
+    """Quote a decision's latest outcome; of prose, the line from the sentence on `query` on."""
     lines = item["text"].splitlines() or [""]
     if item["kind"] == "decision":
         outcome = next((line for line in lines if line.startswith("Outcome (")), lines[0])
@@ -269,3 +336,27 @@ def telling_quote(item: Evidence, query: str) -> str:
     best = max(sentences(line), key=lambda sentence: share_in(sentence, query), default="")
     is_named = share_in(item["title"], query) > share_in(line, query)
     return quotable(line if is_named else line[line.index(best) :])
+
+
+def decision_text(decision: Decision, by: date | None = None) -> str:
+    """Lay out a decision. Its outcomes precede its reasons, so that a cut spares them."""
+    outcomes = [o for o in decision.outcomes if not by or (o.day or date.max) <= by]
+    parts = [
+        ("Proposed" if decision.status == "proposed" else "Decided", decision.decision),
+        *(
+            (f"Outcome ({o.date}, {o.assessment.replace('neutral', 'not rated')})", o.description)
+            for o in reversed(outcomes)
+        ),
+        ("Expected", decision.expected_outcome or ""),
+        ("Reasoning", decision.reasoning),
+        ("Context", decision.context),
+        *((ALTERNATIVE, other) for other in decision.alternatives_considered),
+    ]
+    half = _PASSAGE_TOKENS // 2
+    return "\n".join(f"{label}: {clip(text, half)}" for label, text in parts if text.strip())
+
+
+def ratings_in(item: Evidence) -> list[str]:
+    """List the ratings of a decision's outcomes, the earliest first."""
+    found = _RATING.findall(item["text"]) if item["kind"] == "decision" else []
+    return [rating for rating in reversed(found) if rating in RATINGS]

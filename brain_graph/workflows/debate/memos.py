@@ -70,7 +70,7 @@ def in_words(value: str, language: Language) -> str:
 
 
 def debate_note(debate: Debate, language: Language) -> str:
-    """What is needed to decide comes first."""
+    """Write the body of a debate's memo, with what is needed to decide first."""
     quoting = _Quoting(debate["evidence"], language)
     leader = leading_side(debate["verdict"], debate["choices"])
     side = f": {inline(leader)}" if debate["choices"] else ""
@@ -176,7 +176,7 @@ def _lines(texts: Sequence[str]) -> str:
 
 
 class Memo(LogLine):
-    """It holds either a debate or a review."""
+    """A stored debate or review: one of the two is set."""
 
     timestamp: Timestamp
     language: Language
@@ -190,6 +190,8 @@ class Memo(LogLine):
 
 
 class Memos:
+    """The log of debates and reviews, and their notes."""
+
     def __init__(self, core: Core, records: LinkedRecords) -> None:
         self.log = RecordLog(core.vault, layout.DEBATE_LOG, Memo)
         self.source = FileSource(is_memo_note, self._documents)
@@ -197,7 +199,7 @@ class Memos:
         self._decisions = records.decisions.folder
 
     def save_debate(self, debate: Debate, language: Language, thread_id: str | None) -> Debate:
-        """Saving the same id again, as a resumed run may, returns what was saved."""
+        """Store a debate. Saving its id again, as a resumed run may, returns what was saved."""
         with self._core.vault.transaction():
             if (known := self.log.get(debate["debate_id"])) and known.debate:
                 return known.debate
@@ -221,6 +223,7 @@ class Memos:
         return debate
 
     def save_review(self, review: Review, language: Language, thread_id: str | None) -> Review:
+        """Store a review, and link it from its decision's note."""
         with self._core.vault.transaction():
             if (known := self.log.get(review["review_id"])) and known.review:
                 return known.review

@@ -20,11 +20,16 @@ UNDECIDED, INSUFFICIENT = "undecided", "insufficient_evidence"
 MAX_OPTIONS = 6
 
 _Listed = Annotated[list[str], BeforeValidator(lambda value: split_list(value) or [])]
+# What a node adds to the state.
+Update = dict[str, Any]
 M = TypeVar("M", bound=BaseModel)
 
 
 class Frame(TypedDict):
-    """With no `options`, the sides are yes and no. No role is shown `preference`."""
+    """The question as the roles get it. With no `options`, the sides are yes and no.
+
+    No role is shown `preference`.
+    """
 
     question: str
     options: list[str]
@@ -58,7 +63,7 @@ class Finding(TypedDict):
 
 
 class Pack(TypedDict):
-    """`findings` also has those of the sources that `evidence` had no room for."""
+    """What a debate is argued from. `findings` also covers sources that found no room."""
 
     evidence: list[Evidence]
     # They join the evidence only if a model asks for them.
@@ -191,6 +196,7 @@ class DebateRequest(Question):
 
 
 def parse(model: type[M], given: Any) -> M:
+    """Validate a request, and raise InvalidInputError if it is wrong."""
     try:
         return model.model_validate(given)
     except ValidationError as error:

@@ -8,10 +8,10 @@ from typing_extensions import TypedDict
 
 from brain_graph.language.languages import say
 from brain_graph.llm.answers import Usage, combine
-from brain_graph.workflows.debate import replies, weighing
+from brain_graph.workflows.debate import flattery, weighing
 from brain_graph.workflows.debate.framing import sides_of
-from brain_graph.workflows.debate.judging import is_split
 from brain_graph.workflows.debate.memos import leading_side
+from brain_graph.workflows.debate.roles import is_split
 from brain_graph.workflows.debate.shapes import (
     Analysis,
     Arguments,
@@ -41,8 +41,8 @@ class State(Debate, total=False):
     thrown_out: Annotated[int, operator.add]
     hearings: Annotated[dict[str, Ruling], operator.or_]
     ruling: Ruling
-    signs: list[replies.Sign]
-    sent_back_for: list[replies.Sign]
+    signs: list[flattery.Sign]
+    sent_back_for: list[flattery.Sign]
     up_next: list[str]
     accepted: str | None
     usages: Annotated[list[Usage], operator.add]
@@ -112,11 +112,8 @@ def _last_step(state: State, checkpoint: date) -> str:
 
 
 def _warnings(state: State) -> list[str]:
-    language, thrown_out, left_out = (
-        state["frame"]["language"],
-        state["thrown_out"],
-        state["pack"]["left_out"],
-    )
+    language = state["frame"]["language"]
+    thrown_out, left_out = state["thrown_out"], state["pack"]["left_out"]
     cautions = {
         (
             "The judge's verdict changed with the order of the cases.",
@@ -136,4 +133,4 @@ def _warnings(state: State) -> list[str]:
         ): left_out,
     }
     holding = [say(language, *wording) for wording, holds in cautions.items() if holds]
-    return [*replies.describe(state["signs"], language), *holding]
+    return [*flattery.describe(state["signs"], language), *holding]

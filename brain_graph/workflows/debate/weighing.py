@@ -11,17 +11,16 @@ from brain_graph.language.fields import ConfidenceLevel
 from brain_graph.language.languages import Language, say
 from brain_graph.language.sentences import clip
 from brain_graph.language.terms import fold
-from brain_graph.workflows.debate.evidence import share_in, telling_quote
-from brain_graph.workflows.debate.framing import proposals_of, sides_of
-from brain_graph.workflows.debate.memos import in_words
-from brain_graph.workflows.debate.passages import (
-    ALTERNATIVE,
+from brain_graph.workflows.debate.arguments import ALTERNATIVE, cited, quotable
+from brain_graph.workflows.debate.evidence import (
     OVERDUE,
     RATINGS,
-    cited,
-    quotable,
     ratings_in,
+    share_in,
+    telling_quote,
 )
+from brain_graph.workflows.debate.framing import proposals_of, sides_of
+from brain_graph.workflows.debate.memos import in_words
 from brain_graph.workflows.debate.shapes import (
     INSUFFICIENT,
     NO,
@@ -65,9 +64,8 @@ def arguments_for(side: str, frame: Frame, pack: Pack) -> list[Argument]:
     """The precedents in the pack that speak for `side`, or against its rivals."""
     shown = {item["id"] for item in pack["evidence"]}
     found = _precedents_for(side, frame, pack)
-    return [cited(f["point"], f["source"], f["quote"]) for f in found if f["source"] in shown][
-        :MAX_ARGUMENTS
-    ]
+    arguments = [cited(f["point"], f["source"], f["quote"]) for f in found if f["source"] in shown]
+    return arguments[:MAX_ARGUMENTS]
 
 
 def quoted(item: Evidence, query: str, language: Language) -> Argument:
@@ -80,7 +78,7 @@ def quoted(item: Evidence, query: str, language: Language) -> Argument:
 
 
 def analysis_of(frame: Frame, pack: Pack) -> Analysis:
-    """Risks are what is overdue now. Alternatives are what past decisions turned down."""
+    """List what is overdue now as risks, and what past decisions turned down as alternatives."""
     language = frame["language"]
     late = say(language, "Overdue", "기한을 넘긴 약속")
     risks = [
@@ -101,7 +99,7 @@ def analysis_of(frame: Frame, pack: Pack) -> Analysis:
 
 
 def ruling_of(frame: Frame, pack: Pack) -> Ruling:
-    """A side wins with at least twice as many precedents as any other."""
+    """Count the precedents. A side wins with at least twice as many as any other."""
     counts = Counter({side: len(_precedents_for(side, frame, pack)) for side in sides_of(frame)})
     (best, ahead), (_, behind) = counts.most_common(2)
     if not ahead or ahead < 2 * behind:
@@ -183,7 +181,7 @@ def gaps_in(frame: Frame, pack: Pack) -> list[str]:
 
 
 def _precedents_for(side: str, frame: Frame, pack: Pack) -> list[Finding]:
-    """One for each source. That an option failed speaks for its rival, if it has only one."""
+    """Find one for each source. That an option failed speaks for its rival, if it has just one."""
     findings = pack["findings"]
     own = [f for f in findings if f["side"] == side and f["supports"]]
     if len(sides_of(frame)) == 2:

@@ -14,9 +14,9 @@ from brain_graph.language.sentences import clip
 from brain_graph.language.terms import fold, terms
 from brain_graph.language.topics import content_words
 from brain_graph.limits import check_query, require_text
-from brain_graph.workflows.debate.evidence import Found, Period, full_ids
-from brain_graph.workflows.debate.parts import Parts
-from brain_graph.workflows.debate.passages import RATINGS, cited, decision_text, quotable
+from brain_graph.workflows.debate.arguments import cited, quotable
+from brain_graph.workflows.debate.debates import Debates
+from brain_graph.workflows.debate.evidence import RATINGS, Found, Period, decision_text, full_ids
 from brain_graph.workflows.debate.shapes import Argument, Evidence
 from brain_graph.workflows.debate.weighing import quoted
 
@@ -34,14 +34,14 @@ class ReviewRequest(BaseModel):
     include_outcomes: bool = Field(True, description="Read its outcomes")
 
 
-def decision_named(words: str, parts: Parts) -> Decision:
-    """The decision with this id, or the one that the words clearly mean. It never guesses."""
+def decision_named(words: str, debates: Debates) -> Decision:
+    """Find the decision with this id, or the one that the words clearly mean. It never guesses."""
     check_query(words := require_text(words, "decision_id"), "decision_id")
-    decisions, clock = parts.records.decisions, parts.core.clock
+    decisions, clock = debates.records.decisions, debates.core.clock
     if decisions.folder.log.get(words) or _ID.fullmatch(words):
         return decisions.get(words)
     if titled := [d for d in decisions.all() if fold(d.title) == fold(words)]:
-        return _the_one(titled, words, parts)
+        return _the_one(titled, words, debates)
     readings = [(words, Period())]
     for first, last, start, end in find_dates(words, clock.today(), prefer="past")[:1]:
         dated = (
@@ -52,16 +52,16 @@ def decision_named(words: str, parts: Parts) -> Decision:
         named = fold(words[start:end])
         is_subject = any(named in fold(d.headline) for d in decisions.all())
         readings = [*readings, dated] if is_subject else [dated]
-    fitting = next(filter(None, (_fitting(*reading, parts) for reading in readings)), [])
+    fitting = next(filter(None, (_fitting(*reading, debates) for reading in readings)), [])
     if fitting and _LATEST.search(readings[-1][0]):
         return max(reversed(fitting), key=lambda decision: decision.timestamp)
-    return _the_one(fitting, words, parts)
+    return _the_one(fitting, words, debates)
 
 
-def _fitting(subject: str, period: Period, parts: Parts) -> list[Decision]:
+def _fitting(subject: str, period: Period, debates: Debates) -> list[Decision]:
     """The decisions that fit about as well as the best one."""
     if not content_words(subject):
-        return parts.records.decisions.history(since=period.since, until=period.until).results
+        return debates.records.decisions.history(since=period.since, until=period.until).results
 
     asked = set(terms(subject))
 
@@ -71,26 +71,26 @@ def _fitting(subject: str, period: Period, parts: Parts) -> list[Decision]:
         named = sum(len(asked & set(terms(text))) for text in texts)
         return named / len(asked) + (each.cosine or 0)
 
-    found = [e for e in parts.collector.search(subject, period, ours_too=True) if e.is_related]
+    found = [e for e in debates.collector.search(subject, period, ours_too=True) if e.is_related]
     scores = [(fit(each), each.decision) for each in found if each.decision]
     best = max((score for score, _ in scores), default=0)
     return [decision for score, decision in scores if best - score < _CLEAR_LEAD]
 
 
-def _the_one(fitting: list[Decision], words: str, parts: Parts) -> Decision:
+def _the_one(fitting: list[Decision], words: str, debates: Debates) -> Decision:
     if not fitting:
         raise NotFoundError(
             f"No decision fits {words[:80]!r}; see `brain decisions` or brain_decision_history"
         )
     if len(fitting) > 1:
-        day_of = parts.core.clock.day_of
+        day_of = debates.core.clock.day_of
         named = (f"{d.id} ({d.title}, {day_of(d.timestamp)})" for d in fitting[:_NAMED_AT_MOST])
         raise InvalidInputError(f"Several decisions fit; give one id: {'; '.join(named)}")
     return fitting[0]
 
 
 class File(TypedDict):
-    """`made` and `then` hold nothing that was learnt afterwards."""
+    """What a review is judged from. `made` and `then` hold nothing that was learnt afterwards."""
 
     decision_id: str
     title: str
@@ -112,8 +112,13 @@ class File(TypedDict):
     is_explained: bool
 
 
-def open_file(parts: Parts, decision: Decision, include_outcomes: bool) -> File:
-    core, passages, log = parts.core, parts.collector.passages, parts.records.decisions.folder.log
+def open_file(debates: Debates, decision: Decision, include_outcomes: bool) -> File:
+    """Collect what was known when a decision was made, and what has happened since."""
+    core, passages, log = (
+        debates.core,
+        debates.collector.passages,
+        debates.records.decisions.folder.log,
+    )
     language, subject = core.language_for(decision.headline), clip(decision.headline, 150)
     shown = decision if include_outcomes else decision.updated(outcomes=())
     own, outcomes = passages.of_record(shown), shown.outcomes[-_MAX_OUTCOMES:]
@@ -123,11 +128,11 @@ def open_file(parts: Parts, decision: Decision, include_outcomes: bool) -> File:
     before = [passages.of_record(d, day) for d in log.many([decision.supersedes or ""])]
     after = [passages.of_record(d) for d in log.many([decision.superseded_by or ""])]
     linked = [decision.id, *(item["id"] for item in (*before, *after))]
-    earlier = _related(parts, subject, Period(until=until), linked)
+    earlier = _related(debates, subject, Period(until=until), linked)
     skipped = [*linked, decision.meeting_id or "", *(item["id"] for item in earlier)]
     # Nor is the message that made it something that happened since.
     skipped += full_ids(decision.sources, decision.thread_id)
-    later = _related(parts, subject, Period(decision.timestamp), skipped)
+    later = _related(debates, subject, Period(decision.timestamp), skipped)
     reasons = [
         cited(say(language, *label), decision.id, quotable(text))
         for label, text in (
@@ -137,7 +142,9 @@ def open_file(parts: Parts, decision: Decision, include_outcomes: bool) -> File:
         )
     ]
     replaced = say(language, "It replaced", "대체한 결정")
-    reasons += [_labelled(replaced, quoted(item, subject, language)) for item in before]
+    for item in before:
+        argument = quoted(item, subject, language)
+        reasons.append({**argument, "point": f"{replaced}: {argument['point']}"})
     reasons += [quoted(item, subject, language) for item in earlier]
     told = []
     for outcome in outcomes:
@@ -154,7 +161,7 @@ def open_file(parts: Parts, decision: Decision, include_outcomes: bool) -> File:
         title=own["title"],
         language=language,
         today=core.clock.today().isoformat(),
-        soul=parts.soul(),
+        soul=debates.soul(),
         made=clip(f"{heading}\n{decision_text(decision.updated(outcomes=()))}", 1000),
         expected=clip(decision.expected_outcome, 200) if decision.expected_outcome else None,
         own=own,
@@ -172,15 +179,11 @@ def open_file(parts: Parts, decision: Decision, include_outcomes: bool) -> File:
     )
 
 
-def _related(parts: Parts, subject: str, period: Period, without: list[str]) -> list[Evidence]:
+def _related(debates: Debates, subject: str, period: Period, without: list[str]) -> list[Evidence]:
     # An earlier review's lesson is neither what was known nor what happened.
-    hits = parts.collector.search(subject, period, without)
+    hits = debates.collector.search(subject, period, without)
     found = [each for each in hits if each.evidence["kind"] != "lesson"]
     return [each.evidence for each in found if each.is_related][:_SOURCES_A_PERIOD]
-
-
-def _labelled(label: str, argument: Argument) -> Argument:
-    return {**argument, "point": f"{label}: {argument['point']}"}
 
 
 def _omissions(decision: Decision, language: Language) -> list[str]:

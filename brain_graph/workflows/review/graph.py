@@ -10,11 +10,10 @@ from langgraph.types import Checkpointer
 from brain_graph.llm.answers import Usage, combine
 from brain_graph.llm.runs import thread_of
 from brain_graph.vault.record_log import new_id
-from brain_graph.workflows.debate.parts import Parts, Update
-from brain_graph.workflows.debate.shapes import Review
+from brain_graph.workflows.debate.debates import Debates
+from brain_graph.workflows.debate.shapes import Review, Update
 from brain_graph.workflows.review import judging
 from brain_graph.workflows.review.case_file import File, ReviewRequest, decision_named, open_file
-from brain_graph.workflows.review.judging import conclude
 
 
 class State(Review, total=False):
@@ -26,38 +25,40 @@ class State(Review, total=False):
 
 
 def build_graph(
-    get_parts: Callable[[], Parts], checkpointer: Checkpointer = None
+    get_debates: Callable[[], Debates], checkpointer: Checkpointer = None
 ) -> CompiledStateGraph[State, None, ReviewRequest, Review]:
-    """Does no I/O: the nodes call `get_parts` as they run."""
+    """Compile the graph. This does no I/O: the nodes call `get_debates` as they run."""
 
     def gather_evidence(state: ReviewRequest) -> Update:
-        parts = get_parts()
-        file = open_file(parts, decision_named(state.decision_id, parts), state.include_outcomes)
-        review_id = f"rev-{new_id(parts.core.clock.now())}"
+        debates = get_debates()
+        file = open_file(
+            debates, decision_named(state.decision_id, debates), state.include_outcomes
+        )
+        review_id = f"rev-{new_id(debates.core.clock.now())}"
         # A checkpointed thread would keep this run's choice for the next.
         return {"file": file, "review_id": review_id, "include_outcomes": True}
 
     def judge_process(state: State, config: RunnableConfig) -> Update:
-        model = get_parts().cast.model_for("reviewer", config)
+        model = get_debates().cast.model_for("reviewer", config)
         process, usage = judging.judge_process(state["file"], model, config)
         return {"process": process, "process_usage": usage}
 
     def judge_results(state: State, config: RunnableConfig) -> Update:
-        model = get_parts().cast.model_for("reviewer", config)
+        model = get_debates().cast.model_for("reviewer", config)
         results, usage = judging.judge_results(state["file"], model, config)
         return {"results": results, "results_usage": usage}
 
     def write_memo(state: State, config: RunnableConfig) -> Update:
         usage = combine(filter(None, [state["process_usage"], state["results_usage"]]))
-        review = conclude(
+        review = judging.conclude(
             state["review_id"], state["file"], state["process"], state["results"], usage
         )
-        parts = get_parts()
-        with parts.core.vault.transaction():
-            review = parts.memos.save_review(review, state["file"]["language"], thread_of(config))
+        debates = get_debates()
+        with debates.core.vault.transaction():
+            review = debates.memos.save_review(review, state["file"]["language"], thread_of(config))
             # Until something has come of a decision, the fallback only asks for its outcome.
             if review["result"] != "unknown" or review["mode"] == "model":
-                parts.lessons.learn_from_review(
+                debates.lessons.learn_from_review(
                     review["review_id"], review["decision_id"], review["title"], review["lessons"]
                 )
         return dict(review)

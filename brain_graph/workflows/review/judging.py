@@ -9,8 +9,13 @@ from brain_graph.language.fields import IgnoreCase
 from brain_graph.language.languages import say
 from brain_graph.llm.answers import Usage
 from brain_graph.llm.model import Model
-from brain_graph.workflows.debate import replies
-from brain_graph.workflows.debate.passages import verified
+from brain_graph.workflows.debate.arguments import (
+    Point,
+    briefs,
+    unverified,
+    verified,
+    with_evidence,
+)
 from brain_graph.workflows.debate.shapes import Argument, Quality, Result, Review, ReviewVerdict
 from brain_graph.workflows.review.case_file import File
 
@@ -61,7 +66,7 @@ class QualityReview(BaseModel):
 
 class ResultsReview(BaseModel):
     result: Annotated[Result, IgnoreCase]
-    actual: list[replies.Point]
+    actual: list[Point]
     lessons: list[str] = []
 
 
@@ -77,6 +82,8 @@ class Results(TypedDict):
 
 
 def judge_process(file: File, model: Model, config: "RunnableConfig") -> tuple[Process, Usage]:
+    """Judge how the decision was made, from what was known then alone."""
+
     def had_warnings(reply: QualityReview) -> QualityReview:
         if reply.quality == "unsound" and not (file["then"] or file["known_then"] or file["soul"]):
             raise ValueError("unsound needs a warning on record, and there was none")
@@ -85,26 +92,26 @@ def judge_process(file: File, model: Model, config: "RunnableConfig") -> tuple[P
     quality: Quality = "sound" if file["is_explained"] else "thin"
     answer = model.ask(
         "review-quality",
-        replies.with_evidence(_briefing(file), "known_then", file["then"], model.data_tokens),
+        with_evidence(_briefing(file), "known_then", file["then"], model.data_tokens),
         QualityReview,
         lambda: QualityReview(quality=quality, lessons=file["omissions"]),
         config=config,
         check=had_warnings,
     )
-    lessons = replies.briefs(answer.value.lessons)
+    lessons = briefs(answer.value.lessons)
     return Process(quality=answer.value.quality, lessons=lessons), answer.usage
 
 
 def judge_results(
     file: File, model: Model, config: "RunnableConfig"
 ) -> tuple[Results, Usage | None]:
-    """The model is not asked when nothing has happened since."""
+    """Judge how it turned out. The model is not asked when nothing has happened since."""
     evidence, recorded = [file["own"], *file["since"]], _by_the_ratings(file)
     if not (file["ratings"] or file["since"]):
         return recorded, None
 
     def happened(reply: ResultsReview) -> list[Argument]:
-        said = replies.unverified(reply.actual, _MAX_HAPPENINGS)
+        said = unverified(reply.actual, _MAX_HAPPENINGS)
         return [argument for argument in verified(said, evidence) if argument["quote"]]
 
     def rests_on_what_followed(reply: ResultsReview) -> ResultsReview:
@@ -117,7 +124,7 @@ def judge_results(
 
     answer = model.ask(
         "review-results",
-        replies.with_evidence(_briefing(file), "evidence", evidence, model.data_tokens),
+        with_evidence(_briefing(file), "evidence", evidence, model.data_tokens),
         ResultsReview,
         lambda: ResultsReview(result="unknown", actual=[]),
         config=config,
@@ -127,7 +134,7 @@ def judge_results(
         return recorded, answer.usage
     reply = answer.value
     actual = happened(reply) or file["outcomes"]
-    lessons = replies.briefs(reply.lessons)
+    lessons = briefs(reply.lessons)
     return Results(result=reply.result, actual=actual, lessons=lessons), answer.usage
 
 

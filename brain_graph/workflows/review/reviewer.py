@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
-from brain_graph.workflows.debate.parts import Graph, Listener, Parts, run
+from brain_graph.workflows.debate.debates import Debates, Graph, Listener
 from brain_graph.workflows.debate.shapes import Review, parse
 from brain_graph.workflows.review.case_file import ReviewRequest
 
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 
 class Reviewer:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, debates: Debates) -> None:
+        self._debates = debates
 
     def review(
         self,
@@ -25,12 +25,12 @@ class Reviewer:
     ) -> Review:
         """Review the decision with this id, or named by these words, and link the memo from it."""
         given = {"decision_id": decision_id, "include_outcomes": include_outcomes}
-        with self._parts.core.tracing.internal(config) as own:
-            return cast(Review, run(self._graph, parse(ReviewRequest, given), None, on_step, own))
+        request = parse(ReviewRequest, given)
+        return cast(Review, self._debates.run(self._graph, request, on_step, config))
 
     @cached_property
     def _graph(self) -> Graph:
         from brain_graph.workflows.review.graph import build_graph
 
         # False, or a call inside an agent's tool would write into that agent's checkpoints.
-        return build_graph(lambda: self._parts, checkpointer=False)
+        return build_graph(lambda: self._debates, checkpointer=False)

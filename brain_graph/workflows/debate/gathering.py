@@ -1,21 +1,19 @@
 """Chooses the evidence that a debate is shown, and marks the precedents in it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date
 from itertools import chain, zip_longest
-from typing import Any
 
 from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.linked.models import Decision
 from brain_graph.language.languages import say
 from brain_graph.language.sentences import clip
+from brain_graph.workflows.debate.arguments import quotable
 from brain_graph.workflows.debate.courses import Course, bearing, is_incidental, overlap
 from brain_graph.workflows.debate.evidence import Collector, Found, Period
-from brain_graph.workflows.debate.framing import Proposal, frame_question, proposals_of
-from brain_graph.workflows.debate.parts import Parts
-from brain_graph.workflows.debate.passages import quotable
-from brain_graph.workflows.debate.shapes import Evidence, Finding, Frame, Pack, Question
+from brain_graph.workflows.debate.framing import Proposal, proposals_of
+from brain_graph.workflows.debate.shapes import Evidence, Finding, Frame, Pack
 
 _HITS_A_FURTHER_SEARCH = 3
 _MAX_NEAR_MISSES = 12
@@ -23,30 +21,24 @@ _MAX_ANTECEDENTS = 5
 
 
 @dataclass(frozen=True)
-class Packer:
+class Gatherer:
+    """Chooses up to `limit` sources from a period, for one debate."""
+
     collector: Collector
     decisions: Decisions
     period: Period
     participants: Sequence[str]
     limit: int
 
-    @classmethod
-    def of(cls, request: Mapping[str, Any], parts: Parts) -> "Packer":
-        """`request` has the fields of a `Question`."""
-        clock, days = parts.core.clock, request["time_range_days"]
-        period = Period(clock.start_of(clock.today() - timedelta(days=days)) if days else None)
-        participants, limit = request["participants"], request["max_evidence"]
-        return cls(parts.collector, parts.records.decisions, period, participants, limit)
-
     def others(self, pack: Pack) -> list[Evidence]:
-        """What a model may yet find a use for: the near misses, then the latest decisions."""
+        """List what a model may yet find a use for: near misses, then the latest decisions."""
         others = _unique(pack["near_misses"], self.collector.latest_decisions(self.period))
         return [item for item in others if item not in pack["evidence"]]
 
     def pack(
         self, frame: Frame, first: Sequence[Evidence] = (), searches: Sequence[str] = ()
     ) -> Pack:
-        """`first` are sources that a person or a model chose, and `searches` a model's queries."""
+        """Rank the evidence. A person or a model chose `first`, and a model wrote `searches`."""
         findings: list[Finding] = []
         found: list[Found] = []
         related: list[Found] = []
@@ -57,11 +49,12 @@ class Packer:
             related += [
                 each
                 for each in hits
-                if any(_is_from(finding, each) for finding in own)
+                if each.evidence["id"] in {finding["source"] for finding in own}
                 or (each.is_related and not _is_incidental(proposal, each))
             ]
         related.sort(key=lambda each: -each.closeness)
-        precedents = [e.evidence for e in related if any(_is_from(f, e) for f in findings)]
+        counted = {finding["source"] for finding in findings}
+        precedents = [each.evidence for each in related if each.evidence["id"] in counted]
         # The best source on each side keeps a place.
         leaders = {(f["side"], f["supports"]): f["source"] for f in reversed(findings)}.values()
         ranked = _unique(
@@ -82,7 +75,7 @@ class Packer:
         )
 
     def _further(self, searches: Sequence[str]) -> list[Evidence]:
-        """The best hit of each search, then the second of each, and so on."""
+        """Take the best hit of each search, then the second of each, and so on."""
         hits = (self.collector.search(query, self.period) for query in searches)
         best = ([e for e in each if e.is_related][:_HITS_A_FURTHER_SEARCH] for each in hits)
         return [each.evidence for each in chain(*zip_longest(*best)) if each]
@@ -94,6 +87,7 @@ class Packer:
         return [self.collector.passages.of_record(decision) for decision in later]
 
     def _finding(self, proposal: Proposal, found: Found, frame: Frame) -> Finding | None:
+        """Tell whether a past decision plainly speaks for the proposal, or against it."""
         decision, asked, language = found.decision, proposal.course, frame["language"]
         if not (decision and asked) or decision.status == "proposed":
             return None
@@ -126,32 +120,24 @@ class Packer:
 
 
 def _last_word_on(decision: Decision, went: int) -> str:
-    """Its latest outcome, unless that is praise for what was then reversed."""
+    """Pick its latest outcome, unless that is praise for what was then reversed."""
     last = decision.outcomes[-1] if decision.outcomes else None
     is_praise = last and last.assessment == "positive" and went < 0
     return last.description if last and not is_praise else decision.decision
 
 
-def frame_of(asked: Question, parts: Parts) -> Frame:
-    """The question as the rules read it."""
-    language, today = parts.core.language_for(asked.question), parts.core.clock.today()
-
-    def on_record(said: str) -> list[Course]:
-        hits = parts.collector.search(said, Period())[:_MAX_ANTECEDENTS]
-        return [
-            _course_of(hit.decision)
-            if hit.decision
-            else Course.of(hit.evidence["title"], clip(hit.evidence["text"], 150), today)
-            for hit in hits
-        ]
-
-    return frame_question(
-        asked.question, asked.options, asked.context, language, today, parts.soul(), on_record
-    )
+def courses_on_record(collector: Collector, today: date, said: str) -> list[Course]:
+    """Find the sources that the words before a question may speak of."""
+    return [
+        _course_of(hit.decision)
+        if hit.decision
+        else Course.of(hit.evidence["title"], clip(hit.evidence["text"], 150), today)
+        for hit in collector.search(said, Period())[:_MAX_ANTECEDENTS]
+    ]
 
 
 def _rating_of(decision: Decision) -> int:
-    """1 or -1 by its latest outcome, if most ratings agree. A success may have had a bad start."""
+    """Rate it 1 or -1 by its latest outcome, if most ratings agree; else 0."""
     signs = [{"positive": 1, "negative": -1}.get(o.assessment, 0) for o in decision.outcomes] or [0]
     return signs[-1] if signs[-1] == (1 if sum(signs) >= 0 else -1) else 0
 
@@ -162,7 +148,7 @@ def _course_of(decision: Decision) -> Course:
 
 
 def _closest(proposal: Proposal, hits: Sequence[Found]) -> list[Found]:
-    """Beside a decision that names more of the subject, rated or not, another is no precedent."""
+    """Keep the decisions that name most of the subject. Beside them, no other is a precedent."""
     asked = proposal.course
     named = [(overlap(asked, _course_of(e.decision)), e) for e in hits if asked and e.decision]
     most = max((sum(words.values()) for words, _ in named), default=0)
@@ -178,10 +164,6 @@ def _closest(proposal: Proposal, hits: Sequence[Found]) -> list[Found]:
 def _is_incidental(proposal: Proposal, found: Found) -> bool:
     asked, decision = proposal.course, found.decision
     return bool(asked and decision and is_incidental(asked, _course_of(decision)))
-
-
-def _is_from(finding: Finding, found: Found) -> bool:
-    return finding["source"] == found.evidence["id"]
 
 
 def _unique(*groups: Iterable[Evidence]) -> list[Evidence]:
