@@ -36,7 +36,7 @@ class ActionItem(BaseModel):
     @field_validator("assignee", "due_date", mode="before")
     @classmethod
     def _as_text(cls, value: object, field: ValidationInfo) -> str | None:
-        """A meeting is not lost over a null, a number or a date object."""
+        """Convert a null, a number or a date to text, so that it fails no meeting."""
         if value is None:
             return "" if field.field_name == "assignee" else None
         return str(value)
@@ -338,7 +338,7 @@ class Meetings:
 
 
 def is_transcript(meeting: Meeting) -> bool:
-    """Those that an earlier release imported are known by their ids."""
+    """Whether a meeting was imported. An earlier release's are known only by their ids."""
     return bool(meeting.imported) or meeting.id == content_id("mtg", "transcript", meeting.notes)
 
 

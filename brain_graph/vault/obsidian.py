@@ -1,4 +1,4 @@
-"""What a vault's own Obsidian settings say: excluded files, templates, daily notes, tasks."""
+"""Reads a vault's Obsidian settings: excluded files, templates, daily notes, tasks."""
 
 import json
 import re
@@ -31,7 +31,7 @@ _TEMPLATE_NAME = re.compile(
 
 @dataclass(frozen=True)
 class TasksSettings:
-    """Those of the Tasks plugin. `statuses` pair a box's mark with its type."""
+    """The Tasks plugin's settings. `statuses` pair a box's mark with its type."""
 
     global_filter: str = ""
     statuses: tuple[tuple[str, str], ...] = ()
@@ -48,14 +48,14 @@ class KanbanSettings:
     date_format: str = _ISO
 
     def overridden(self, settings: Mapping[str, Any]) -> "KanbanSettings":
-        """With what the plugin's file, or one board, states."""
+        """Return a copy with what the plugin's file, or one board, states."""
         stated = {name: _text(settings, name.replace("_", "-")) for name in vars(self)}
         return replace(self, **{name: value for name, value in stated.items() if value})
 
 
 @dataclass(frozen=True)
 class ObsidianSettings:
-    """Formats are in Moment.js notation. Of `daily_formats`, the first that fits counts."""
+    """A vault's settings. Of `daily_formats`, in Moment.js notation, the first to fit counts."""
 
     ignore_filters: tuple[str, ...] = ()
     templates: tuple[str, ...] = ()
@@ -85,7 +85,7 @@ class ObsidianSettings:
 
 
 def read_settings(storage: Storage, before: ObsidianSettings) -> ObsidianSettings:
-    """A file or a filter that cannot be read is named in `problems`, and the rest still counts."""
+    """Read the settings. A file or filter that cannot be read is only named in `problems`."""
     problems: list[str] = []
     read = {path: _read(storage, path, problems) for path in FILES}
     app, daily, templates, periodic, templater, tasks, kanban = (
@@ -119,21 +119,21 @@ def read_settings(storage: Storage, before: ObsidianSettings) -> ObsidianSetting
 
 
 def _calendars(periodic: dict[str, Any]) -> list[dict[str, Any]]:
-    """The calendar sets of Periodic Notes, the active one first. Before 1.0 it had only one."""
+    """List the calendar sets of Periodic Notes, the active one first. Before 1.0 it had one."""
     sets = [each for each in _list(periodic, "calendarSets") if isinstance(each, dict)]
     sets.sort(key=lambda each: each.get("id") != periodic.get("activeCalendarSet"))
     return sets or [periodic]
 
 
 def _daily_formats(makers: list[dict[str, Any]]) -> tuple[str, ...]:
-    """Where several make daily notes, a note follows the one in whose folder it is."""
+    """List the daily notes' formats. Of several, each goes first for its own folder."""
     stated = [(_text(m, "folder").strip("/"), f) for m in makers if (f := _text(m, "format"))]
     placed = [f"[{folder}]/{layout}" for folder, layout in stated if folder and "]" not in folder]
     return (*(placed if len(stated) > 1 else ()), *(layout for _, layout in stated))
 
 
 def _tasks(tasks: dict[str, Any], *, is_on: bool) -> TasksSettings:
-    """Turned off, it filters and dates nothing. The marks in old notes keep their meaning."""
+    """Read the Tasks plugin's settings. If it is off, only its statuses still count."""
     groups = _part(tasks, "statusSettings")
     statuses = tuple(
         (_text(status, "symbol") or " ", _text(status, "type"))
@@ -157,7 +157,7 @@ def _is_regex(text: str) -> bool:
 
 
 def _compiled(text: str) -> re.Pattern[str]:
-    """As in Obsidian: `/…/` is a regular expression, and all else the start of a path."""
+    """Compile a filter as Obsidian does: `/…/` is a pattern, and all else the start of a path."""
     return re.compile(text[1:-1] if _is_regex(text) else "^" + re.escape(text), re.IGNORECASE)
 
 

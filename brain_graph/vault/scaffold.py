@@ -71,7 +71,7 @@ GITIGNORE = b"index/\nlocks/\n.journal\n"
 
 
 def read_format_version(storage: Storage) -> int | None:
-    """None when the vault states none yet. One newer than we know is refused."""
+    """Return the vault's format version, or None. One newer than we know raises VaultError."""
     root = storage.location
     try:
         if (data := storage.read(layout.FORMAT)) is None:

@@ -58,7 +58,7 @@ def is_offloaded(storage: Storage, path: str) -> bool:
 
 
 def require_downloaded(storage: Storage, paths: Iterable[str]) -> None:
-    """Refuse to take these for missing: a file written in their place would replace them."""
+    """Raise if one of these is in iCloud alone, since a write in its place would replace it."""
     for path in paths if storage.is_edited_outside else ():
         if is_offloaded(storage, path):
             raise OffloadedError(
@@ -68,7 +68,7 @@ def require_downloaded(storage: Storage, paths: Iterable[str]) -> None:
 
 
 def placeholder_for(path: str) -> str | None:
-    """The file for which this one stands, if it is one of iCloud's `.Name.md.icloud`."""
+    """Return the file for which this one stands, if it is one of iCloud's `.Name.md.icloud`."""
     found = _PLACEHOLDER.fullmatch(path) if path.endswith(".icloud") else None
     return found[1] + found[2] if found else None
 
@@ -98,7 +98,7 @@ class SyncedFiles:
         self._compared = lru_cache(maxsize=10_000)(self._compare)
 
     def original_of(self, path: str) -> str | None:
-        """The file of which this is a conflict copy. A copy that is left alone is a note.
+        """Return the file of which this is a conflict copy, if that file is still there.
 
         A name that a person may have chosen counts only if the text bears it out.
         """
@@ -117,7 +117,7 @@ class SyncedFiles:
         return None
 
     def lookalike_of(self, path: str) -> str | None:
-        """The note of which this may be a conflict copy, by its name and most of its lines."""
+        """Return the note of which this may be a conflict copy, by its name and most lines."""
         version = self._storage.version
         for original, _ in _possible_originals(path):
             if self._compared(path, original, version(path), version(original)) >= _MOSTLY:
@@ -125,7 +125,7 @@ class SyncedFiles:
         return None
 
     def _compare(self, path: str, original: str, *versions: str | None) -> float:
-        """The share of a note's lines that the original has too. `versions` key the cache."""
+        """Return the share of a note's lines that the original has. `versions` key the cache."""
         if not all(versions) or not path.lower().endswith((".md", ".canvas")):
             return 0
         own, theirs = self._lines(path), self._lines(original)
@@ -145,7 +145,7 @@ class SyncedFiles:
 
 @lru_cache(maxsize=200_000)
 def _possible_originals(path: str) -> tuple[tuple[str, str], ...]:
-    """Each with the kind of sign that its name gives."""
+    """List the paths of which this name may be a copy, each with the kind of its sign."""
     found = [(_CERTAIN.sub("", path), "certain"), (_NUMBER.sub("", path), "number")]
     stem, dot, suffix = path.rpartition(".")
     start = stem.rfind("/") + 1

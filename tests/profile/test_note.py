@@ -101,6 +101,16 @@ def test_a_lost_note_or_marker_loses_no_fact(brain, vault, loss):
     assert (vault / NOTE).read_text().count("Lisbon") == 1
 
 
+@pytest.mark.parametrize("marker", ["<!-- brain:facts -->", "<!-- /brain:facts -->"])
+def test_an_edit_counts_though_a_marker_was_deleted_with_it(brain, vault, marker):
+    before = {fact.text for fact in brain.facts.all()}
+    edit_note(vault, NOTE, marker, "")
+    edit_note(vault, NOTE, "Lisbon", "Faro")
+    assert {fact.text for fact in brain.facts.all()} == {
+        text.replace("Lisbon", "Faro") for text in before
+    }
+
+
 def test_markup_in_a_fact_stays_text_and_is_no_edit(brain, vault):
     text = "Likes [[Links]], <% tags %>, %% marks %%, <!-- these -->, ~~that~~ and ^[notes] & more"
     key = brain.write("fact", text)

@@ -355,3 +355,11 @@ def test_a_declared_records_note_is_reconciled_like_a_built_in_ones(vault, open_
     assert [hit.id for hit in brain.search("heron")] == [order.id]
     (kept,) = brain.forget(order.id).kept_notes
     assert (vault / kept).read_text() == "via: heron\n"
+
+
+def test_a_damaged_note_on_a_person_holds_back_no_record_that_names_them(vault, brain, meeting):
+    path = brain.people.find("Ana").vault_path
+    write_note(vault, path, bytes(range(32)))
+    brain.commitments.track("Renew lease", "Ana")
+    assert brain.commitments.check(person="Ana").total == 2
+    assert (vault / path).read_bytes() == bytes(range(32))

@@ -122,3 +122,13 @@ def test_importance_grows_with_the_change(vault, brain):
     priority = {e.data["path"]: e.priority for e in events if e.type == "file.modified"}
     spacing, small, large = (priority[path] for path in paths)
     assert 0 <= spacing < small < large <= 100
+
+
+@pytest.mark.parametrize("name", ["Plan.md", "Plan.markdown"])
+def test_a_comment_in_a_note_reaches_no_event(vault, open_brain, name):
+    brain = open_brain(embeddings=None, watch={"patterns": ["**/*.md", "**/*.markdown"]})
+    brain.sync()
+    write_note(vault, name, "Buy a kiln. %% heron %%")
+    brain.sync()
+    (event,) = brain.recall().events
+    assert event.data["content_snippet"] == "Buy a kiln."

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from brain_graph.core import Core
 from brain_graph.errors import BrainError, InvalidInputError
 from brain_graph.kinds.commitments.lines import MARKS, patch_line, render_line
-from brain_graph.kinds.commitments.task_patches import patch_own_line
+from brain_graph.kinds.commitments.task_text import patch_own_line
 from brain_graph.kinds.folder import (
     DateLike,
     Page,
@@ -41,7 +41,7 @@ _FEW = 3
 
 
 def stale_among(commitments: Iterable[Commitment], today: date) -> list[Commitment]:
-    """Those from the user's notes or old history that were left open long ago, the latest first.
+    """List those from notes or old history that were left open long ago, the latest first.
 
     They are spoken of together, unless they are so few that each can have its own line.
     """
@@ -60,7 +60,7 @@ def is_long_ago(commitment: Commitment, today: date) -> bool:
 
 @dataclass(frozen=True)
 class CommitmentPage(Page[Commitment]):
-    """`summary` counts the person's commitments, or everyone's, by status and as overdue."""
+    """A page of commitments. `summary` counts the person's, or everyone's, by status."""
 
     summary: dict[str, int]
 
@@ -235,6 +235,7 @@ class Commitments:
         return CommitmentPage(first, len(found), summary)
 
     def read_due(self, due: DateLike | None, said_on: date) -> str | None:
+        """Return a due date in ISO form, or None for none. Words count from `said_on`."""
         if isinstance(due, datetime):
             return self._core.clock.day_of(due).isoformat()
         if isinstance(due, date):
@@ -255,6 +256,7 @@ class Commitments:
         return draft.updated(event_id=event.id)
 
     def line(self, commitment: Commitment, language: Language | None = None) -> str:
+        """Write a commitment as a checkbox. One from the user's note links to its line there."""
         language = language or self._core.language_for(commitment.description)
         if not commitment.from_note:
             return render_line(commitment, self._people.link(commitment.assigned_to), language)
@@ -265,7 +267,7 @@ class Commitments:
         )
 
     def _properties(self, commitment: Commitment) -> dict[str, Any]:
-        """Return those of a commitment's own note. One from a meeting is only a line in its."""
+        """Return the properties of a commitment's own note. One from a meeting has no such note."""
         if commitment.is_from_meeting:
             return {}
         return {
@@ -282,7 +284,7 @@ class Commitments:
         return patch_line(text, before, after, self._people.link(after.assigned_to))
 
     def _patch_own_note(self, before: Commitment, after: Commitment) -> list[str]:
-        """Return a warning if the user's own line still says something else."""
+        """Write a change into the user's own line if allowed, and warn if it still differs."""
         if not before.from_note:
             return []
         path, today = before.vault_path or "", self._core.clock.today()

@@ -1,4 +1,4 @@
-"""A commitment as one checkbox line: `- [ ] task — [[person]] (due: 2026-03-05) ^id`."""
+"""Writes, reads and patches a commitment's line: `- [ ] task — [[person]] (due: DAY) ^id`."""
 
 import re
 from functools import partial
@@ -29,7 +29,7 @@ _ASSIGNEE = re.compile(r" — (\[\[[^\[\]]+\]\])")
 def render_line(
     commitment: Commitment, assignee_link: str, language: Language, link: str = ""
 ) -> str:
-    """`link` leads to the user's own line, and stands in for the task's words."""
+    """Write a commitment's line. A `link` to the user's own line stands in for its words."""
     owner = f" — {assignee_link}" if assignee_link else ""
     due = _due_part(commitment, say(language, "due", "기한"))
     task = link or _shown_task(commitment)
@@ -37,7 +37,7 @@ def render_line(
 
 
 def find_line(boxes: list[Checkbox], commitment: Commitment) -> Checkbox | None:
-    """By block id; a line that the plugin wrote has none, and is found by its words."""
+    """Find a commitment's line by its block id, or by its words if it has no id."""
     by_id = (
         box for box in boxes if box.block_id == commitment.id or f"^{commitment.id}" in box.text
     )
@@ -54,7 +54,7 @@ def find_line(boxes: list[Checkbox], commitment: Commitment) -> Checkbox | None:
 def read_line(box: Checkbox, commitment: Commitment) -> dict[str, list[str]]:
     """Return what a line says now, as a note's properties. An assignee must be a link."""
     status = next((name for name, mark in MARKS.items() if mark == box.mark.lower()), None)
-    # An empty box only says "not done": the plugin and Obsidian show other states with it too.
+    # On a line that we did not write, an empty box only says "not done".
     if status == "pending" and commitment.status != "done" and not box.block_id:
         status = None
     dues = [(due["day"] or due["date"]).strip() for due in _DUES.finditer(box.text)] or [""]
@@ -68,7 +68,7 @@ def read_line(box: Checkbox, commitment: Commitment) -> dict[str, list[str]]:
 
 
 def remark_on(box: Checkbox, commitment: Commitment) -> str:
-    """The words that the user has added to the line, or put in the place of its task."""
+    """Return the words that the user has added to the line, or put in the place of its task."""
     rest = box.text.replace(_shown_task(commitment), "", 1).replace(f"^{commitment.id}", "")
     rest = _DUES.sub("", _ASSIGNEE.sub("", rest, count=1))
     rest = rest.replace(f" — {inline(commitment.assigned_to)}", "", 1).strip(" —-")
@@ -99,7 +99,7 @@ def patch_line(text: str, before: Commitment, after: Commitment, assignee_link: 
 
 
 def _shown_task(commitment: Commitment) -> str:
-    """A date in the task's own words must not be read back as its due date."""
+    """Escape a task's words, so that no date in them is read back as its due date."""
     return _DUES.sub(lambda due: re.sub("[:📅📆🗓]", "", due[0]), inline(commitment.description))
 
 

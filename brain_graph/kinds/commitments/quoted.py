@@ -23,7 +23,7 @@ _WORDING = keys_of("remind reminder need gotta todo forget please user 리마인
 
 
 class QuotedPromises:
-    """A promise gives one commitment, whether the fallback or the agent records it first."""
+    """Records a promise once, whether the fallback or the agent comes to it first."""
 
     def __init__(self, core: Core, kinds: Kinds, linked: LinkedRecords, profile: Profile) -> None:
         self._core = core
@@ -41,7 +41,7 @@ class QuotedPromises:
         return ids != self._recorded
 
     def taken_back(self) -> list[Message]:
-        """The messages that gave a commitment, and were edited or discarded since."""
+        """List the messages that gave a commitment, and were edited or discarded since."""
         standing = {(p.thread_id, p.sources[0], p.text) for p in self._promises()}
         doubted = (
             c for c in self._quoted() if (c.thread_id, c.sources[0], c.quote) not in standing
@@ -70,9 +70,8 @@ class QuotedPromises:
         given = {name: value for name, value in fields.items() if value}
         with self._core.vault.transaction():
             quoted = (old for old in self._quoted() if old.is_open)
-            if not (
-                old := next((c for c in quoted if _is_same(c, description, due, said, now)), None)
-            ):
+            old = next((c for c in quoted if _is_same(c, description, due, said, now)), None)
+            if old is None:
                 return records.write(records.kind.read(given), said)
             records.change(old.id, given, Provenance())
             self._commitments.folder.log.put(self._commitments.get(old.id).updated(origin="agent"))
@@ -115,17 +114,17 @@ class QuotedPromises:
 def _is_same(old: Commitment, text: str, due: str | None, said: Provenance, at: datetime) -> bool:
     """Whether two wordings are of one promise. From one message, the same day is enough."""
     ours, theirs = _keys(text, at.date()), _keys(old.description, old.at.date())
-    shared = len(ours & theirs)
+    is_alike = len(ours & theirs) >= _ALIKE * min(len(ours), len(theirs)) > 0
     if old.thread_id == said.thread_id and {*old.sources} & {*said.sources}:
-        return due == old.due_date or shared >= _ALIKE * min(len(ours), len(theirs)) > 0
+        return due == old.due_date or is_alike
     # The agent may read "Friday" otherwise than the fallback did.
     is_reread = old.origin != said.origin and abs(old.at - at) < _SAME_SITTING
     is_same_day = not (due and old.due_date) or due == old.due_date
-    return (is_same_day or is_reread) and shared >= _ALIKE * min(len(ours), len(theirs)) > 0
+    return (is_same_day or is_reread) and is_alike
 
 
 def _keys(text: str, said_on: date) -> frozenset[str]:
-    """What is to be done, without its date and the words that ask for a reminder."""
+    """Return the keys of what is to be done, without its date or the words for a reminder."""
     for found in reversed(find_dates(text, said_on)):
         text = text[: found.start] + text[found.end :]
     return keys_of(text) - _WORDING

@@ -1,15 +1,19 @@
-"""What the words after a checkbox say: the task, its dates, its priority and who does it."""
+"""Reads and patches a task line of the user's own: its words, dates, priority and owner."""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from brain_graph.errors import RefusedError
+from brain_graph.kinds.commitments.lines import MARKS
+from brain_graph.kinds.linked.models import Commitment
 from brain_graph.kinds.people.names import names_in
 from brain_graph.language.dates.mentions import Mention, find_dates
 from brain_graph.language.dates.parse import parse_written_date
 from brain_graph.language.sentences import one_line
-from brain_graph.vault.notes.parsing import without_code, without_links
+from brain_graph.vault.notes.edits import checkboxes, set_checkbox
+from brain_graph.vault.notes.parsing import plain, without_code, without_links
 
 _EMOJI = {
     "due": "📅📆🗓⏰",
@@ -59,6 +63,7 @@ _CUE_AFTER = re.compile(
 )
 # "Monday's notes", "the figures from Monday" and "월요일의 회의록" name no deadline.
 _ABOUT_BEFORE = re.compile(r"(?i)\b(?:from|of|since|about|re|after|to|the|last|in)\W+\Z")
+_LIKE_BY = re.compile(r"(?i)\b(?:before|than|till)(?= )|\b(?:eod|cob)(?= (?:mon|tue|wed|thu|fri))")
 _ON = re.compile(r"(?i)\b(?:on|for) (?:the )?\Z")
 _NUMBERS = re.compile(r"(?<![\w./-])\d\d?[./]\d\d?(?:[./]\d{2,4})?(?![\d/]|\.\d| ?%| of\b)")
 _EDGES = " \t,;:.—–-→|/()[]"
@@ -78,13 +83,15 @@ _OWNER_LAST = re.compile(
     rf"(?P<task>.+?) ?(?: [—–→-] ?|\(|(?<!\bto)(?<!\bwith)(?<!\bfor)(?<!\bfrom) (?=@))"
     rf"(?P<who>{_SEVERAL})\)?"
 )
+_DONE_ON = re.compile(r" ?(?:✅ ?\d{4}-\d\d-\d\d|\[completion:: ?\d{4}-\d\d-\d\d\])")
+_BOARD_DATE = re.compile(r"(?<![@\s])\{[^{}]*\d\}|(?<!@)@(?:\{|\[\[)(?!\d{4}-\d\d-\d\d)[^{}\]]*\d")
 _ANY_DAY = date(2001, 2, 5)
 _MOST_OF_A_YEAR = timedelta(days=270)
 
 
 @dataclass(frozen=True)
 class TaskText:
-    """`due_words` are the date as it was written, and `due` is None if they name no one day."""
+    """A task as read. `due_words` are its date as written; `due` is None if they name no day."""
 
     description: str
     due: date | None
@@ -98,7 +105,7 @@ class TaskText:
 
 
 def read_task(text: str, written_on: date | None) -> TaskText:
-    """`written_on` is the day that "Friday" counts from. Without it, such words stay words."""
+    """Read the words after a checkbox. "Friday" counts from `written_on`, or stays a word."""
     fields, rest = _fields(text)
     created = _written(fields.get("created"))
     written_on = created or written_on
@@ -123,7 +130,7 @@ def read_task(text: str, written_on: date | None) -> TaskText:
 
 
 def split_owner(description: str, is_person: Callable[[str], bool]) -> tuple[str, str]:
-    """Who does a task, as in "Ana to send the deck" or "보고서 (민수)", and the task alone."""
+    """Split a task such as "Ana to send the deck" or "보고서 (민수)" into who and what."""
     for pattern in (*_OWNER_FIRST, _OWNER_LAST):
         match = pattern.fullmatch(description) if len(description) < 300 else None
         # In "Call @Ana", she is who is called.
@@ -134,8 +141,30 @@ def split_owner(description: str, is_person: Callable[[str], bool]) -> tuple[str
     return "", description
 
 
-def with_due(label: str, task: TaskText, due: str | None) -> str:
-    """The words after a checkbox with another due date, in the notation that they have."""
+def patch_own_line(text: str, before: Commitment, after: Commitment, today: date) -> str:
+    """Change the box and the due date. RefusedError says why the line must stay as it is."""
+    words = set(re.findall(r"\w+", before.description))
+    box = next((box for box in checkboxes(text) if box.line + 1 == before.line), None)
+    if box is None or not words <= set(re.findall(r"\w+", plain(box.text))):
+        raise RefusedError("its checkbox is not where it was")
+    if before.recurrence and before.is_open and not after.is_open:
+        raise RefusedError("only a tick in Obsidian adds the next occurrence")
+    label, mark = box.text, None
+    if after.due_date != before.due_date:
+        if _BOARD_DATE.search(label):
+            raise RefusedError("its date is in the board's own format")
+        label = _with_due(label, read_task(label, today), after.due_date)
+    if after.status != before.status:
+        label, mark = _DONE_ON.sub("", label), MARKS[after.status]
+        if after.status == "done" and re.search("[📅⏳🛫]", label):
+            label += f" ✅ {today}"
+        elif after.status == "done" and "[due::" in label:
+            label += f" [completion:: {today}]"
+    return set_checkbox(text, box, mark=mark, label=label)
+
+
+def _with_due(label: str, task: TaskText, due: str | None) -> str:
+    """Give the words after a checkbox another due date, in the notation that they have."""
     if not task.due_words:
         return f"{label} 📅 {due}" if due else label
     if due:
@@ -154,7 +183,7 @@ def _as_deadline(words: str, task: str) -> str:
 
 
 def _fields(text: str) -> tuple[dict[str, str], str]:
-    """The fields by name, and the text without them. What stands in backticks is only text."""
+    """Return the fields by name, and the text without them. Code in backticks holds none."""
     fields: dict[str, str] = {}
     kept, position = [], 0
     text = _NEXT_FIELD.sub(") (", text)
@@ -173,7 +202,7 @@ def _fields(text: str) -> tuple[dict[str, str], str]:
 
 
 def _in_words(text: str, written_on: date | None) -> tuple[date | None, str, str]:
-    """The deadline that a sentence names, the words that name it, and the rest of the sentence."""
+    """Return a sentence's deadline, the words that name it, and the rest of the sentence."""
     prose = _LINK.sub(
         lambda link: ("#" if link[0][0] == "#" else "_") * len(link[0]), without_code(text)
     )
@@ -183,7 +212,7 @@ def _in_words(text: str, written_on: date | None) -> tuple[date | None, str, str
         words = text[mention.start : mention.end]
         due = mention.last if written_on else _written(words)
         if due or is_cued:
-            return due, words, f"{text[:start]} {text[end:]}" if is_cued or due else text
+            return due, words, f"{text[:start]} {text[end:]}"
     # Such as "by 3/5", which is March to some and May to others.
     for numbers in _NUMBERS.finditer(prose):
         before = _CUE_BEFORE.search(prose, 0, numbers.start())
@@ -200,11 +229,9 @@ def _in_words(text: str, written_on: date | None) -> tuple[date | None, str, str
 
 
 def _deadlines(prose: str, written_on: date) -> Iterator[tuple[bool, Mention, int, int]]:
-    """Each date that may be the deadline, whether a word such as "by" says so, and its extent."""
+    """Yield each possible deadline: whether a word like "by" marks it, the date, its extent."""
     # The reader of dates trusts "the 10th" and "Fri" only after certain words.
-    plainer = re.sub(
-        r"(?i)\b(?:before|than|till)(?= )|\b(?:eod|cob)(?= (?:mon|tue|wed|thu|fri))", _as_by, prose
-    )
+    plainer = _LIKE_BY.sub(lambda word: "by".rjust(len(word[0])), prose)
     for mention in _mentions(plainer, written_on):
         before = _CUE_BEFORE.search(prose, 0, mention.start)
         after = _CUE_AFTER.match(prose, mention.end)
@@ -225,12 +252,8 @@ def _deadlines(prose: str, written_on: date) -> Iterator[tuple[bool, Mention, in
             yield False, mention, end if prose[start:].lower().startswith("for ") else start, end
 
 
-def _as_by(word: re.Match[str]) -> str:
-    return "by".rjust(len(word[0]))
-
-
 def _mentions(prose: str, written_on: date | None) -> list[Mention]:
-    """A day with no year that has just passed is late, and not a year away."""
+    """Find the dates in a task. One with no year that has just passed is late, not a year away."""
     if written_on is None:
         return []
     coming = find_dates(prose, written_on, prefer="future")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from operator import methodcaller
 from typing import Any
 
 from brain_graph.core import Core
@@ -28,75 +29,12 @@ from brain_graph.vault.notes.edits import append_to_section
 from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY
 
 _KOREAN_ASSESSMENTS = {"positive": "긍정적", "neutral": "중립", "negative": "부정적"}
-
+_OUTCOMES = ("Outcomes", "결과")
 _SHORTEST_SENTENCE = 12
 
 
-class DecisionNotes:
-    def __init__(self, core: Core, folder: RecordFolder[Decision], people: People) -> None:
-        self._core = core
-        self._folder = folder
-        self._people = people
-
-    def add(self, decision: Decision, meeting_link: str | None) -> Decision:
-        language = self._language(decision)
-        alternatives = [markdown.inline(option) for option in decision.alternatives_considered]
-        sections = {
-            say(language, "Decision", "결정"): markdown.prose(decision.decision),
-            say(language, "Context", "배경"): markdown.prose(decision.context),
-            say(language, "Reasoning", "근거"): markdown.prose(decision.reasoning),
-            say(language, "Alternatives Considered", "검토한 대안"): markdown.bullets(alternatives),
-            say(language, "Expected Outcome", "기대 결과"): markdown.prose(
-                decision.expected_outcome or ""
-            ),
-        }
-        properties = {
-            "title": decision.title,
-            "date": self._core.clock.day_of(decision.timestamp),
-            **self.changing_properties(decision),
-            "participants": [self._people.link(name) for name in decision.participants],
-            "meeting": meeting_link,
-        }
-        shown = {key: value for key, value in properties.items() if value}
-        return self._folder.add(decision, shown, markdown.body(decision.title, sections))
-
-    def changing_properties(self, decision: Decision) -> dict[str, Any]:
-        return {
-            "status": decision.status,
-            "confidence": decision.confidence,
-            "supersedes": self._link(decision.supersedes),
-            "superseded_by": self._link(decision.superseded_by),
-        }
-
-    def adding(self, outcome: Outcome, decision: Decision) -> Callable[[str], str]:
-        line = self._line(outcome, decision)
-        heading = say(self._language(decision), "Outcomes", "결과")
-        return lambda text: append_to_section(text, heading, line, also_called=("Outcomes", "결과"))
-
-    def removing(self, outcome: Outcome, decision: Decision) -> Callable[[str], str]:
-        return lambda text: text.replace(f"\n{self._line(outcome, decision)}", "", 1)
-
-    def rating(self, unrated: Outcome, rated: Outcome, decision: Decision) -> Callable[[str], str]:
-        """A line that the user has changed stays, and the rated one is added."""
-        old, new = self._line(unrated, decision), self._line(rated, decision)
-        add = self.adding(rated, decision)
-        return lambda text: text.replace(old, new, 1) if old in text else add(text)
-
-    def _line(self, outcome: Outcome, decision: Decision) -> str:
-        korean = _KOREAN_ASSESSMENTS[outcome.assessment]
-        assessment = say(self._language(decision), outcome.assessment, korean)
-        return f"- {outcome.date} ({assessment}): {markdown.inline(outcome.description)}"
-
-    def _language(self, decision: Decision) -> Language:
-        return self._core.language_for(decision.title + " " + decision.decision)
-
-    def _link(self, decision_id: str | None) -> str | None:
-        other = self._folder.log.get(decision_id) if decision_id else None
-        return self._folder.link(other, other.title) if other else None
-
-
 def title_for(decision: str) -> str:
-    """A title for a decision that was given without one."""
+    """Make a title for a decision that was given without one."""
     # Before it is cut: half a secret is not recognised.
     decision = mask_secrets(decision)
     first = sentences(decision)[0]
@@ -116,11 +54,8 @@ class Decisions:
     """
 
     def __init__(self, core: Core, people: People, on_change: Callable[[], None]) -> None:
-        self.folder: RecordFolder[Decision] = RecordFolder(
-            core, layout.DECISIONS, Decision, lambda d: self.notes.changing_properties(d)
-        )
+        self.folder = RecordFolder(core, layout.DECISIONS, Decision, self._properties)
         self.history = DecisionHistory(core.clock, self.folder.log, people)
-        self.notes = DecisionNotes(core, self.folder, people)
         self._core = core
         self._people = people
         self._on_change = on_change
@@ -253,8 +188,9 @@ class Decisions:
         for outcome in map(Outcome.model_validate, outcomes):
             decision = self.get(decision_id)
             kept = tuple(other for other in decision.outcomes if other != outcome)
+            line = f"\n{self._outcome_line(outcome, decision)}"
             self.folder.save(
-                decision.updated(outcomes=kept), edit=self.notes.removing(outcome, decision)
+                decision.updated(outcomes=kept), edit=methodcaller("replace", line, "", 1)
             )
 
     def add(
@@ -276,7 +212,39 @@ class Decisions:
             at=draft.timestamp,
             thread_id=thread_id,
         )
-        return self.notes.add(draft.updated(vault_path=path, event_id=event.id), meeting_link)
+        return self._write_note(draft.updated(vault_path=path, event_id=event.id), meeting_link)
+
+    def _write_note(self, decision: Decision, meeting_link: str | None) -> Decision:
+        language, prose = self._language(decision), markdown.prose
+        alternatives = [markdown.inline(option) for option in decision.alternatives_considered]
+        sections = {
+            say(language, "Decision", "결정"): prose(decision.decision),
+            say(language, "Context", "배경"): prose(decision.context),
+            say(language, "Reasoning", "근거"): prose(decision.reasoning),
+            say(language, "Alternatives Considered", "검토한 대안"): markdown.bullets(alternatives),
+            say(language, "Expected Outcome", "기대 결과"): prose(decision.expected_outcome or ""),
+        }
+        properties = {
+            "title": decision.title,
+            "date": self._core.clock.day_of(decision.timestamp),
+            **self._properties(decision),
+            "participants": [self._people.link(name) for name in decision.participants],
+            "meeting": meeting_link,
+        }
+        shown = {key: value for key, value in properties.items() if value}
+        return self.folder.add(decision, shown, markdown.body(decision.title, sections))
+
+    def _properties(self, decision: Decision) -> dict[str, Any]:
+        """Return the properties of a decision's note that change with it."""
+        older, newer = (
+            self.folder.log.get(key or "") for key in (decision.supersedes, decision.superseded_by)
+        )
+        return {
+            "status": decision.status,
+            "confidence": decision.confidence,
+            "supersedes": older and self.folder.link(older, older.title),
+            "superseded_by": newer and self.folder.link(newer, newer.title),
+        }
 
     def _supersede(self, newer: Decision, older: Decision, at: datetime | None = None) -> None:
         if older.superseded_by == newer.id:
@@ -338,7 +306,7 @@ class Decisions:
     def _add_outcome(
         self, decision: Decision, text: str | None, assessment: str | None, at: datetime
     ) -> None:
-        """An assessment alone, or with the same words again, rates the latest unrated outcome."""
+        """Add an outcome. An assessment alone, or with the same words, rates the last one."""
         kept = decision.outcomes
         unrated = kept[-1] if kept and kept[-1].assessment == "neutral" else None
         text = text or (unrated.description if unrated else "")
@@ -349,14 +317,32 @@ class Decisions:
                 assessment=choose(assessment or "neutral", Assessment, "assessment"),
             )
         )
-        edit = self.notes.adding(outcome, decision)
+        old_line = ""
         if assessment and unrated and unrated.description == outcome.description:
             kept, outcome = kept[:-1], unrated.model_copy(update={"assessment": outcome.assessment})
-            edit = self.notes.rating(unrated, outcome, decision)
-        if outcome not in decision.outcomes:
-            after = decision.updated(outcomes=(*kept, outcome))
-            self._log_change(after, f"Outcome ({outcome.assessment}): {outcome.description}", at)
-            self.folder.save(after, edit=edit)
+            old_line = self._outcome_line(unrated, decision)
+        if outcome in decision.outcomes:
+            return
+        line = self._outcome_line(outcome, decision)
+        heading = say(self._language(decision), *_OUTCOMES)
+
+        def edit(note: str) -> str:
+            # A line that the user has changed stays, and the rated one is added.
+            if old_line and old_line in note:
+                return note.replace(old_line, line, 1)
+            return append_to_section(note, heading, line, also_called=_OUTCOMES)
+
+        after = decision.updated(outcomes=(*kept, outcome))
+        self._log_change(after, f"Outcome ({outcome.assessment}): {outcome.description}", at)
+        self.folder.save(after, edit=edit)
+
+    def _outcome_line(self, outcome: Outcome, decision: Decision) -> str:
+        korean = _KOREAN_ASSESSMENTS[outcome.assessment]
+        assessment = say(self._language(decision), outcome.assessment, korean)
+        return f"- {outcome.date} ({assessment}): {markdown.inline(outcome.description)}"
+
+    def _language(self, decision: Decision) -> Language:
+        return self._core.language_for(f"{decision.title} {decision.decision}")
 
     def _change(self, decision: Decision, at: datetime | None = None, **changes: Any) -> Decision:
         after = decision.updated(**changes)
@@ -365,10 +351,9 @@ class Decisions:
         if after.status != decision.status:
             after = after.updated(changed_at=at or self._core.clock.now())
             self._log_change(after, f"Status changed from {decision.status} to {after.status}", at)
-        shown = self.notes.changing_properties
-        patch = differences(shown(decision), shown(after))
+        patch = differences(self._properties(decision), self._properties(after))
         if "status" in patch:
-            # With its id, a note of the plugin's is from now on known to show the true status.
+            # Only a note that states its id is trusted to show the true status.
             patch[RECORD_ID_PROPERTY] = after.id
         return self.folder.save(after, patch)
 

@@ -64,7 +64,7 @@ class DecisionHistory:
             ]
         if as_of:
             moment = parse_moment(as_of, self._clock, edge="end")
-            found = [decision for decision in found if self.was_in_force(decision, moment)]
+            found = [decision for decision in found if self._was_in_force(decision, moment)]
         # What replaced a match is the answer on that date, whatever words it uses.
         holders_of = self._holders_and_successors if as_of else self._by_term.ids
         for term in _telling_terms(topic or ""):
@@ -78,21 +78,21 @@ class DecisionHistory:
         # Reversed, so that of two with one timestamp the later logged comes first.
         return Page(heapq.nlargest(limit, found[::-1], key=lambda d: d.timestamp), len(found))
 
-    def was_in_force(self, decision: Decision, moment: datetime) -> bool:
+    def _was_in_force(self, decision: Decision, moment: datetime) -> bool:
         if decision.timestamp > moment or decision.status == "proposed":
             return False
         if decision.status != "reversed":
             return True
         if decision.reversed_at:
             return decision.reversed_at > moment
-        # The plugin keeps no date of reversal; the last outcome is the best sign of it.
+        # With no date of reversal on record, the last outcome is the best sign of it.
         days = [day for outcome in decision.outcomes if (day := outcome.day)]
         return self._clock.day_of(moment) <= max(
             days, default=self._clock.day_of(decision.timestamp)
         )
 
     def succession(self, decision: Decision) -> Iterator[Decision]:
-        """The decision, then what superseded it, and so on."""
+        """Yield the decision, then what superseded it, and so on."""
         seen = set()
         current: Decision | None = decision
         while current and current.id not in seen:
@@ -131,7 +131,7 @@ class DecisionHistory:
 
 
 def _telling_terms(text: str) -> set[str]:
-    """The terms of the words that carry meaning, without filler or Korean particles."""
+    """Return the terms of the words that carry meaning, without filler or Korean particles."""
     found = set(terms(" ".join(word.surface for word in content_words(text)))) & set(terms(text))
     found = found or set(terms(text))
     return {term for term in found if len(term) > 1} or found

@@ -73,7 +73,7 @@ class Reading:
 def listing(
     facts: Sequence[Fact], language: Language, day_of: Callable[[datetime], date]
 ) -> Iterator[str]:
-    """A part for each section. `facts` keep their order within it."""
+    """Write the facts under their headings, a part for each. They keep their order in it."""
     for name, members in _by_section(facts):
         lines = (
             f"- {day_of(fact.at)}{_end(fact, language)}{_by(fact)}:"
@@ -90,7 +90,7 @@ def empty_note(language: Language) -> str:
 def with_list(
     text: str, facts: Sequence[Fact], language: Language, day_of: Callable[[datetime], date]
 ) -> str:
-    """The note with `facts` in place of the list that it had."""
+    """Return the note with `facts` in place of the list that it had."""
     if block(text, BLOCK) is None:
         # A marker was deleted. What is left of the old list would stand twice.
         lines = text.splitlines(keepends=True)
@@ -108,34 +108,42 @@ def without_list(text: str) -> str:
 
 
 def read_note(text: str) -> Reading:
-    inside = block(text, BLOCK) or ""
-    groups = (part.split() for found in _LISTED.findall(inside) for part in found.split(";"))
-    around = _lines(without_code(parse_note(without_list(text)).body))
+    """Read the note's lines, and what it says that it was written with."""
+    inside = block(text, BLOCK)
+    found = _LISTED.findall(text if inside is None else inside)
+    groups = (part.split() for each in found for part in each.split(";"))
     named = [(group[0], *key.partition("@")) for group in groups for key in group[1:]]
+    around = list(_lines(without_code(parse_note(without_list(text)).body)))
+    lines = list(_lines(inside or ""))
+    if inside is None:
+        # A marker was deleted. The lines that are left may be edited; the others end no fact.
+        left = {line.key for line in around} & {key for _, key, _, _ in named}
+        lines = [line for line in around if line.key in left]
+        named = [entry for entry in named if entry[1] in left]
     return Reading(
-        list(_lines(inside)),
+        lines,
         [line for line in around if not line.key and not line.is_struck],
         {key: section for section, key, _, _ in named},
         {key: end for _, key, _, end in named},
     )
 
 
-def as_read(text: str) -> str:
-    """What `read_note` makes of a fact's text when the user has left its line alone."""
+def _as_read(text: str) -> str:
+    """Return what `read_note` makes of a fact's text if the user has left its line alone."""
     return next((line.text for line in _lines(f"- 2000-01-01: {_escaped(text)}")), "")
 
 
-def section_of(fact: Fact) -> str:
+def _section_of(fact: Fact) -> str:
     return fact.kind if fact.is_current else HISTORY
 
 
-def kind_in(section: str | None, otherwise: FactKind) -> FactKind:
+def _kind_in(section: str | None, otherwise: FactKind) -> FactKind:
     kinds: tuple[FactKind, ...] = ("instruction", "constraint", "fact", "person", "preference")
     return next((kind for kind in kinds if kind == section), otherwise)
 
 
 def _by_section(facts: Sequence[Fact]) -> Iterator[tuple[str, Iterator[Fact]]]:
-    return groupby(sorted(facts, key=lambda f: list(_HEADINGS).index(section_of(f))), section_of)
+    return groupby(sorted(facts, key=lambda f: list(_HEADINGS).index(_section_of(f))), _section_of)
 
 
 def _listed(fact: Fact) -> str:
@@ -147,7 +155,7 @@ def _end(fact: Fact, language: Language) -> str:
 
 
 def _by(fact: Fact) -> str:
-    """The speaker, without what would end the line's head or pass for a footnote."""
+    """Name the speaker, without what would end the line's head or pass for a footnote."""
     name = re.sub(r"[\^~]|(?<=\)):", "", one_line(fact.speaker or ""))
     return f" ({inline(name)})" if name else ""
 
@@ -188,14 +196,14 @@ def _lines(text: str) -> Iterator[NoteLine]:
 
 @dataclass(frozen=True)
 class Edits:
-    """Needs a transaction."""
+    """Says what each edit of the note means for the facts. Needs a transaction."""
 
     log: FactLog
     said: Said
     now: datetime
 
     def take_in(self, reading: Reading, quotes: Iterable[Fact]) -> None:
-        """A line whose fact is gone was forgotten, or its message was changed."""
+        """Apply the note's deletions, additions and changes. A line with no fact is passed over."""
         known = (*quotes, *self.log.all())
         facts = {key: fact for fact in known for key in (fact.id, short_id(fact.id))}
         # Deletions come first, or they would end a line that was typed again in other words.
@@ -208,11 +216,11 @@ class Edits:
             elif fact := facts.get(line.key or ""):
                 if str(line.until or "") != reading.ends.get(short_id(fact.id), ""):
                     self.log.put(fact := fact.updated(until=line.until))
-                self._change(fact, line, reading.listed.get(short_id(fact.id), section_of(fact)))
+                self._change(fact, line, reading.listed.get(short_id(fact.id), _section_of(fact)))
         self._asides(reading)
 
     def _asides(self, reading: Reading) -> None:
-        """A line around the list holds for as long as it stands there."""
+        """Keep a fact for each line around the list, for as long as it stands there."""
         lines = {digest("aside", line.text): line for line in reading.outside}
         for key, line in lines.items():
             known = self.log.get(key)
@@ -227,14 +235,14 @@ class Edits:
 
     def _change(self, fact: Fact, line: NoteLine, written_in: str) -> None:
         is_moved = line.section not in (None, written_in)
-        kind = kind_in(line.section, fact.kind) if is_moved else fact.kind
+        kind = _kind_in(line.section, fact.kind) if is_moved else fact.kind
         if written_in == HISTORY:
             if not is_moved and line.is_struck:
                 return
         elif line.is_struck or line.section == HISTORY:
             self._withdraw(fact)
             return
-        is_retyped = line.text != fact.text and line.text != as_read(fact.text)
+        is_retyped = line.text != fact.text and line.text != _as_read(fact.text)
         if is_retyped and words_of(line.text) != words_of(fact.text):
             # An editor may save the same edit again after it was taken in.
             later = self.log.line_from(self.log.get(fact.id) or fact)[1:]
@@ -247,7 +255,7 @@ class Edits:
             self.log.put((self.log.get(fact.id) or fact).updated(kind=kind, text=text))
 
     def _add(self, fact: Fact, replaced: list[Fact]) -> None:
-        """The line sets the kind and the wording, also of a fact that was known."""
+        """Store a typed fact. The line sets the kind and the wording, also of a known one."""
         stored = self.log.add(fact, replaced, self.said)
         if stored.id != fact.id:
             self.log.put(stored.updated(kind=fact.kind, text=fact.text))
@@ -261,6 +269,6 @@ class Edits:
 
     def _typed(self, line: NoteLine) -> Fact:
         text = mask_secrets(line.text)
-        kind = kind_in(line.section, kind_of(text))
+        kind = _kind_in(line.section, kind_of(text))
         now = self.now
         return Fact(id=new_id(now), text=text, kind=kind, at=now, origin="note", until=line.until)

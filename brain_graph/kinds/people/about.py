@@ -99,7 +99,7 @@ class Names:
 
 
 class Dossiers:
-    """It reads only logs, so it may be used inside a transaction."""
+    """Gathers the records about a name. It reads only logs, so it may run in a transaction."""
 
     def __init__(self, core: Core, people: People) -> None:
         self._core = core
@@ -110,7 +110,7 @@ class Dossiers:
         self._logs += ((log, Lookup(log, lambda r: _starts(_words_of(r)))) for log in logs)
 
     def names_of(self, name: str, person: Person | None) -> Names:
-        """A person also goes by their aliases, and by a first name that nobody else has."""
+        """Return the ways to call it: for a person also aliases, and a first name of their own."""
         if not person:
             return Names([name, bare_name(name)])
         own = (way for way in _first_names(person) if self._people.candidates(way) == [person])
@@ -147,9 +147,10 @@ class Dossiers:
         return about
 
     def named_in_changes(self) -> tuple[list[Person], set[str], str]:
-        """The people and companies that the open transaction's records name, or named before.
+        """Find who the open transaction's records name, or named before.
 
-        The last is those records' words.
+        Returns:
+            The people, the companies, and those records' words.
         """
         changed = [
             record
@@ -204,7 +205,7 @@ def _holds(record: Fact | Person, today: date) -> bool:
 
 
 def _listed(record: Any) -> list[str]:
-    """The people whom a record has in a field for them."""
+    """Name the participants or assignees of a record."""
     if isinstance(record, Commitment):
         return names_in(record.assigned_to)
     return [record.id] if isinstance(record, Person) else list(getattr(record, "participants", ()))
@@ -220,5 +221,5 @@ def _words_of(record: Any) -> str:
 
 
 def _starts(text: str) -> set[str]:
-    """Its words, and of a Korean one the two syllables that no particle changes."""
+    """Return a text's words; of a Korean one, the two syllables that no particle changes."""
     return {word[:2] if word >= "가" else word for word in _WORD.findall(fold(text))}

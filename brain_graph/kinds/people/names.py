@@ -1,4 +1,4 @@
-"""When two spellings are one name: letter case, spacing, honorifics and titles."""
+"""Tells when two spellings are one name, despite letter case, spacing, honorifics and titles."""
 
 import re
 from collections.abc import Container
@@ -49,7 +49,7 @@ _NOBODY = re.compile(
 
 
 def bare_name(name: str) -> str:
-    """`Dr. Ana Lopez` is Ana Lopez, and `김민수 대표님` is 김민수."""
+    """Remove titles: `Dr. Ana Lopez` is Ana Lopez, and `김민수 대표님` is 김민수."""
     tidy = one_line(normalize(name))
     called = _HONORIFIC.sub("", _BEFORE_NAME.sub("", tidy))
     if len(called) > 60 or _ONLY_A_POST.fullmatch(called):
@@ -60,13 +60,14 @@ def bare_name(name: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def name_key(name: str) -> str:
+    """Return what all spellings of a name have in common."""
     bare = fold(bare_name(name))
     words = re.findall(r"\w+", re.sub(r"[-'’]", "", bare))
     return re.sub(r"(?<=[가-힣]) (?=[가-힣])", "", " ".join(words)) or bare
 
 
 def short_keys(name: str, role: str | None) -> set[str]:
-    """The keys of shorter ways to call someone: Ana, Lopez, Ana L., 민수, 김 대표."""
+    """Return the keys of shorter ways to call someone: Ana, Lopez, Ana L., 민수, 김 대표."""
     plain, remark = without_remark(name)
     if remark:
         return {name_key(plain), *short_keys(plain, role)}
@@ -81,19 +82,19 @@ def short_keys(name: str, role: str | None) -> set[str]:
 
 
 def without_remark(name: str) -> tuple[str, str]:
-    """`Ana Lopez (Acme)` as the name and the remark."""
+    """Split `Ana Lopez (Acme)` into the name and the remark."""
     remark = _REMARK.search(name)
     return (name[: remark.start()], remark[1]) if remark and remark.start() else (name, "")
 
 
 @lru_cache(maxsize=100_000)
 def keys_in(names: str) -> frozenset[str]:
-    """The key of a name, and for `Ana and Ben` those of each."""
+    """Return the key of a name, and for `Ana and Ben` those of each."""
     return frozenset(map(name_key, [names, *_BETWEEN_NAMES.split(names)]))
 
 
 def names_in(names: str) -> list[str]:
-    """`Ana and Ben` as a list. A comma inside a link or brackets parts nothing."""
+    """Split `Ana and Ben` into names. A comma inside a link or brackets parts nothing."""
     masked = re.sub(r"\[\[[^\[\]]*\]\]|\([^()]*\)", lambda part: "_" * len(part[0]), names)
     edges = [0, *(n for wall in _BETWEEN_NAMES.finditer(masked) for n in wall.span()), len(names)]
     parts = (names[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True))
@@ -101,7 +102,7 @@ def names_in(names: str) -> list[str]:
 
 
 def replacing_names(names: str, keys: Container[str], replacement: str) -> str:
-    """`Ana and Ben`, with each name whose key is in `keys` replaced."""
+    """Replace each name of `Ana and Ben` whose key is in `keys`."""
     if name_key(names) in keys:
         return replacement
     parts = re.split(f"((?:{_BETWEEN_NAMES.pattern}) ?)", names, flags=re.IGNORECASE)

@@ -36,14 +36,13 @@ class PersonPages:
             self.start(company, least=_WORTH_A_NOTE)
 
     def refresh(self, people: Iterable[Person]) -> None:
-        """Only a note that we made shows a page. The user's own are never changed."""
+        """Rewrite these people's pages. A note that the user made is never changed."""
+        folder = self.people.folder
         with self.core.vault.transaction():
             for person in people:
-                if person.has_own_note and self.people.folder.owns_note(person):
+                if person.has_own_note and not person.from_note and folder.has_note(person):
                     page = self._page(person.name, person)
-                    generated.rewrite(
-                        self.core.vault, person.vault_path or "", partial(_with_page, page)
-                    )
+                    folder.patch_note(person, {}, partial(_with_page, page))
 
     def start(self, name: str, least: int = 1) -> None:
         """Give a company or project a note, if it has none and `least` records name it."""
@@ -76,7 +75,7 @@ class PersonPages:
         return "" if is_bare else _with_page(page, text)
 
     def _page(self, name: str, person: Person | None) -> str:
-        """The most urgent open items, and the latest of the rest."""
+        """Write the most urgent open items, and the latest of the rest, as Markdown."""
         about, parts = self.dossiers.of(name, person), []
         for heading, every in about.parts(self.core.language_for(name)).items():
             # Their own record is the note's properties.

@@ -1,24 +1,39 @@
-"""Creates and changes people's profiles, and merges two records of one person."""
+"""Finds people by their names, creates and changes their records, and merges two of one person."""
 
+import heapq
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.errors import InvalidInputError
-from brain_graph.kinds.folder import RecordFolder, differences
+from brain_graph.errors import AmbiguousError, InvalidInputError, NotFoundError
+from brain_graph.kinds.folder import Page, RecordFolder, differences
 from brain_graph.kinds.linked.models import Person, Relationship
-from brain_graph.kinds.people.directory import Directory, doubt
-from brain_graph.kinds.people.names import ME, bare_name, name_key, names_a_person, names_in
+from brain_graph.kinds.people.names import (
+    ME,
+    bare_name,
+    name_key,
+    names_a_person,
+    names_in,
+    short_keys,
+    without_remark,
+)
 from brain_graph.language.fields import choose, listed
 from brain_graph.language.languages import say
 from brain_graph.language.secrets import mask_secrets
+from brain_graph.language.terms import fold
 from brain_graph.limits import check_limits, require_name
 from brain_graph.vault import layout
 from brain_graph.vault.notes import markdown
 from brain_graph.vault.notes.edits import append_to_section
+from brain_graph.vault.notes.parsing import note_name, without_links
+from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import new_id
+
+_NOTES = ("Notes", "메모")
 
 
 @dataclass
@@ -32,7 +47,7 @@ class Introductions:
         return tuple(dict.fromkeys(self.names[name] for name in given if name in self.names))
 
 
-class People(Directory):
+class People:
     """Keeps a record and a note for each person. This is `brain.people`.
 
     Example:
@@ -42,9 +57,54 @@ class People(Directory):
     """
 
     def __init__(self, core: Core, on_change: Callable[[], None]) -> None:
-        super().__init__(RecordFolder(core, layout.PEOPLE, Person, _properties), core.settings.me)
+        me = core.settings.me
+        self.folder = RecordFolder(core, layout.PEOPLE, Person, _properties)
+        self.my_name = me[0] if me else "me"
         self._core = core
         self._on_change = on_change
+        self._my_keys = list(dict.fromkeys([*map(name_key, me), *sorted(ME)]))
+        self._by_name = Lookup(self.folder.log, _full_keys)
+        self._by_short_name = Lookup(self.folder.log, _short_keys)
+        self._by_note_name = Lookup(self.folder.log, _note_names)
+
+    def all(self) -> list[Person]:
+        """List everyone on record."""
+        return [person for person in self.folder.log.all() if not person.merged_into]
+
+    def find(self, name: str) -> Person | None:
+        """Return the person with this name or alias, or None. Several raise AmbiguousError."""
+        if len(found := self.candidates(name)) > 1:
+            raise AmbiguousError(_doubt(name, found), candidates=[person.name for person in found])
+        return found[0] if found else None
+
+    def lookup(
+        self,
+        name: str | None = None,
+        *,
+        role: str | None = None,
+        company: str | None = None,
+        relationship: str | None = None,
+        limit: int = 20,
+    ) -> Page[Person]:
+        """Find the people who match every filter given, the most recently seen first.
+
+        Args:
+            name: A name or alias, or a part of one, of an email address or of a phone number.
+            role: Words of their role, as `company` is of their company.
+            relationship: One that `update` takes.
+            limit: The most to return.
+        """
+        found = self._named_like(name) if name else self.all()
+        if relationship:
+            wanted: str = choose(relationship, Relationship, "relationship")
+            found = [person for person in found if person.relationship == wanted]
+        if part := fold(role or "").strip():
+            found = [person for person in found if _has_words(person.role, part)]
+        if part := fold(company or "").strip():
+            found = [person for person in found if _has_words(person.company, part)]
+        if name:
+            return Page(found[:limit], len(found))
+        return Page(heapq.nlargest(limit, found, key=lambda person: person.last_seen), len(found))
 
     def update(
         self,
@@ -69,15 +129,9 @@ class People(Directory):
         """
         require_name(name, "name")
         check_limits([role, company, aliases, notes, email, phone], "person")
+        given = {"role": role, "company": company, "email": email, "phone": phone}
         changes: dict[str, Any] = {
-            key: text.strip() or None
-            for key, text in (
-                ("role", role),
-                ("company", company),
-                ("email", email),
-                ("phone", phone),
-            )
-            if text is not None
+            key: text.strip() or None for key, text in given.items() if text is not None
         }
         if relationship:
             changes["relationship"] = choose(relationship, Relationship, "relationship")
@@ -90,6 +144,83 @@ class People(Directory):
             if (added := mask_secrets(notes or "").strip()) not in person.notes:
                 changes["notes"] = f"{person.notes}\n\n{added}".strip()
             return self.change(person, **changes)
+
+    def is_me(self, name: str) -> bool:
+        """Whether this is "me", "나" or one of the names in the setting `me`."""
+        return name_key(name) in self._my_keys
+
+    def called_for_short(self, name: str) -> list[Person]:
+        return self._by_short_name.find(name_key(name))
+
+    def with_note_named(self, link_target: str) -> list[Person]:
+        return self._by_note_name.find(note_name(fold(link_target)))
+
+    def candidates(self, name: str) -> list[Person]:
+        """List who has this id, name or alias; failing that, who may be called so for short."""
+        if (person := self.folder.log.get(name)) and not person.merged_into:
+            return [person]  # An id tells apart two who have one name.
+        return _by_alphabet(self._called(name) or self._as_described(name))
+
+    def require(self, name: str) -> Person:
+        if (person := self.find(name)) is None:
+            raise NotFoundError(f"Nobody called {name!r} is on record")
+        return person
+
+    def keys_for(self, name: str) -> set[str]:
+        """Return the `name_key` of every name under which a record may mention this person."""
+        name = self._speaker_called(name)
+        person = self.find(name)
+        keys = set(_full_keys(person)) if person else {name_key(name)}
+        if person:
+            short = self._by_short_name.ids_by_key(_short_keys(person))
+            keys |= {k for k, ids in short.items() if len(ids) == 1 and not self._by_name.ids(k)}
+        return keys if keys.isdisjoint(self._my_keys) else keys.union(self._my_keys)
+
+    def exactly(self, name: str) -> Person | None:
+        """Return the one person who has this very name or alias, if there is one."""
+        return self.exactly_all([name]).get(name)
+
+    def exactly_all(self, names: Iterable[str]) -> dict[str, Person]:
+        keys = {name: name_key(name) for name in names}
+        ids = {
+            key: ids[0]
+            for key, ids in self._by_name.ids_by_key(keys.values()).items()
+            if len(ids) == 1
+        }
+        people = {person.id: person for person in self.folder.log.many(ids.values())}
+        return {name: people[ids[key]] for name, key in keys.items() if ids.get(key) in people}
+
+    def link(self, name: str) -> str:
+        person = self.exactly(name)
+        return self.folder.link(person, name) if person else markdown.inline(name)
+
+    def linked_name(self, link: str) -> str:
+        """Return the name that a link stands for. Obsidian completes one to the file's name."""
+        shown = without_links(link)
+        if shown == link or "|" in link:
+            return shown
+        found = self.with_note_named(shown)
+        return found[0].name if len(found) == 1 else note_name(shown)
+
+    def _called(self, name: str) -> list[Person]:
+        if self.is_me(name):
+            return self._by_name.find(*self._my_keys)[:1]
+        key = name_key(name)
+        return self._by_name.find(key) or self._by_short_name.find(key)
+
+    def _as_described(self, name: str) -> list[Person]:
+        """Find `Ana (Acme)` as the Ana whose company, role or alias that is."""
+        plain, remark = without_remark(name)
+        return [p for p in self._called(plain) if _fits(p, remark)] if remark else []
+
+    def _named_like(self, name: str) -> list[Person]:
+        if self.is_me(name):
+            return self._called(name)
+        key = name_key(name)
+        found = [*self._by_name.find(key), *_by_alphabet(self._by_short_name.find(key))] or [
+            person for person in self.all() if _is_part_of(name, person)
+        ]
+        return list({person.id: person for person in found}.values())
 
     def introduce(
         self, names: Iterable[str], at: datetime, *, met: Iterable[str] = ()
@@ -120,11 +251,8 @@ class People(Directory):
                 self.folder.save(_seen(person, at))
         return result
 
-    def keys_for(self, name: str) -> set[str]:
-        return super().keys_for(self._speaker_called(name))
-
     def _speaker_called(self, name: str) -> str:
-        """In a shared vault, "me" is the run's user."""
+        """Return the run's user for "me" in a shared vault, and any other name as it is."""
         return (name_key(name) in ME and self._core.speakers.current()) or name
 
     def change(self, person: Person, **changes: Any) -> Person:
@@ -134,10 +262,10 @@ class People(Directory):
             return after
         after = after.updated(changed_at=self._core.clock.now())
         added = markdown.prose(after.notes.removeprefix(person.notes))
-        heading = say(self._core.language_for(after.name + after.notes), "Notes", "메모")
+        heading = self._notes_heading(after)
 
         def add_notes(text: str) -> str:
-            return append_to_section(text, heading, added, also_called=("Notes", "메모"))
+            return append_to_section(text, heading, added, also_called=_NOTES)
 
         with self._core.vault.transaction():
             data = {"record_id": after.id, "title": after.name, "changed": fields}
@@ -147,17 +275,17 @@ class People(Directory):
             return self.folder.save(after, patch, add_notes if added else None)
 
     def _each_in_full(self, names: str, result: Introductions) -> str:
-        """Several names, each as it is on record. Nobody new is made of a part."""
+        """Spell each of several names as it is on record. Nobody new is made of a part."""
         parts = []
         for name in names_in(names):
             found = self._meant_by(name, result)
             if len(found) > 1:
-                result.warnings.append(f"{doubt(name, found)}, so it is linked to nobody")
+                result.warnings.append(f"{_doubt(name, found)}, so it is linked to nobody")
             parts.append(found[0].name if len(found) == 1 else name)
         return names if parts == names_in(names) else ", ".join(parts)
 
     def _meant_by(self, name: str, result: Introductions) -> list[Person]:
-        """A short name means the one person in the same call whom it fits."""
+        """List whom a name may mean. A short one means the one in the same call whom it fits."""
         found = self.candidates(name)
         known = [person for person in found if person.name in result.names.values()]
         return known if len(known) == 1 and not self._by_name.ids(name_key(name)) else found
@@ -165,13 +293,13 @@ class People(Directory):
     def _identify(self, name: str, at: datetime, result: Introductions) -> Person | None:
         if self.is_me(name):
             me = self.find(name)
-            return self._create(name, at) if self._my_names and not me else me
+            return self._create(name, at) if self._core.settings.me and not me else me
         if not names_a_person(name):
             return None
         found = self._meant_by(name, result)
         known = [person for person in found if person.name in result.names.values()]
         if len(found) > 1:
-            result.warnings.append(f"{doubt(name, found)}, so it is linked to nobody")
+            result.warnings.append(f"{_doubt(name, found)}, so it is linked to nobody")
             return None
         if found and not known and name_key(name) not in map(name_key, found[0].names):
             result.warnings.append(f"{name!r} was taken to be {found[0].name}, the only match")
@@ -182,18 +310,20 @@ class People(Directory):
     def _create(self, name: str, at: datetime) -> Person:
         person = Person(id=new_id(at), name=bare_name(name), first_seen=at, last_seen=at)
         if self.is_me(name):
-            person = person.updated(name=self.my_name, aliases=self._my_names[1:])
+            person = person.updated(name=self.my_name, aliases=self._core.settings.me[1:])
         return self._with_note(person)
 
     def _with_note(self, person: Person) -> Person:
-        """Those whom the plugin stored or a meeting only names get a note when first touched."""
+        """Give a note to a person who has none, such as one whom a meeting only names."""
         if person.has_own_note:
             return person
-        heading = say(self._core.language_for(person.name + person.notes), "Notes", "메모")
-        body = markdown.body(person.name, {heading: markdown.prose(person.notes)})
+        sections = {self._notes_heading(person): markdown.prose(person.notes)}
         path = self.folder.new_path(person.name)
         person = person.updated(vault_path=path, has_own_note=True, from_note=None)
-        return self.folder.add(person, _properties(person), body)
+        return self.folder.add(person, _properties(person), markdown.body(person.name, sections))
+
+    def _notes_heading(self, person: Person) -> str:
+        return say(self._core.language_for(person.name + person.notes), *_NOTES)
 
     def _with_aliases(self, person: Person, aliases: Iterable[str]) -> tuple[str, ...]:
         names = {name_key(name): name for name in person.names}
@@ -229,7 +359,7 @@ class People(Directory):
         )
 
     def _to_merge(self, name: str, other_name: str) -> tuple[Person, Person]:
-        """A name that both go by means the one whom the other name does not."""
+        """Return the two people meant. A shared name means the one whom the other does not."""
         ours, theirs = self.candidates(name), self.candidates(other_name)
         if len(ours) == 1 and len(rest := [p for p in theirs if p != ours[0]]) == 1:
             return ours[0], rest[0]
@@ -258,3 +388,51 @@ def _seen(person: Person, at: datetime) -> Person:
         last_seen=at if is_first else max(person.last_seen, at),
         interaction_count=person.interaction_count + 1,
     )
+
+
+def _is_part_of(typed: str, person: Person) -> bool:
+    """Whether `typed` is a part of a name, an email address or the digits of a phone number."""
+    digits = "" if re.search(r"[^\d\s()+.-]", typed) else re.sub(r"\D", "", typed)
+    return (
+        any(name_key(typed) in name_key(name) for name in person.names)
+        or ("@" in typed and fold(typed.strip()) in fold(person.email or ""))
+        or (len(digits) > 3 and digits in re.sub(r"\D", "", person.phone or ""))
+    )
+
+
+def _names(person: Person) -> tuple[str, ...]:
+    return () if person.merged_into or person.withdrawn else person.names
+
+
+def _full_keys(person: Person) -> list[str]:
+    return [name_key(name) for name in _names(person)]
+
+
+def _short_keys(person: Person) -> set[str]:
+    return {key for name in _names(person) for key in short_keys(name, person.role)}
+
+
+def _note_names(person: Person) -> list[str]:
+    return [fold(note_name(person.vault_path))] if person.vault_path else []
+
+
+@lru_cache(maxsize=10_000)
+def _has_words(text: str | None, part: str) -> bool:
+    """Whether a word of `text` starts with `part`: "cto" is not in "director"."""
+    return bool(text and re.search(rf"(?<![a-z]){re.escape(part)}", fold(text)))
+
+
+def _fits(person: Person, remark: str) -> bool:
+    facts = ", ".join(filter(None, (person.role, person.company, *person.names)))
+    return all(_has_words(facts, word) for word in re.findall(r"\w+", fold(remark)))
+
+
+def _by_alphabet(people: list[Person]) -> list[Person]:
+    return sorted(people, key=lambda person: person.name)
+
+
+def _doubt(name: str, found: list[Person]) -> str:
+    names = [person.name for person in found[:10]]
+    if len(set(names)) < len(names):
+        names = [f"{person.name} (id {person.id})" for person in found[:10]]
+    return f"{name!r} could be {' or '.join(names)}"

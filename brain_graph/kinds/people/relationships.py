@@ -1,4 +1,4 @@
-"""Who works with whom, counted from shared meetings and decisions."""
+"""Maps who works with whom, by their shared meetings and decisions."""
 
 import re
 from collections import Counter
@@ -19,6 +19,8 @@ _MAX_EDGES = 60
 
 @dataclass(frozen=True)
 class Edge:
+    """A tie between two people, with how many meetings and decisions they share."""
+
     source: str
     target: str
     meetings: int
@@ -68,7 +70,7 @@ class Relationships:
     def _nearest(
         self, centre: Person, depth: int
     ) -> tuple[list[tuple[Person, int]], set[tuple[str, str]], int]:
-        """Who is shown, the ties that led to them, and how many more there was no room for."""
+        """Return who is shown, the ties that led to them, and how many more had no room."""
         nodes, shown, first_ties, omitted = [(centre, 0)], {centre.id}, set(), 0
         for person, distance in nodes:
             if distance == depth or omitted:
@@ -83,7 +85,7 @@ class Relationships:
         return nodes, first_ties, omitted
 
     def _colleagues(self, person: Person) -> list[Person]:
-        """The strongest ties first."""
+        """List who shares a meeting or a decision with a person, the strongest ties first."""
         keys = self._keys_of(person)
         groups = [
             *(meeting.participants for meeting in self._meetings.by_person.find(*keys)),
@@ -99,7 +101,7 @@ class Relationships:
         return sorted(people.values(), key=lambda other: (-weights[other.id], other.name))
 
     def _record_ids(self, person: Person) -> tuple[set[str], set[str]]:
-        """Of their meetings, and of their decisions."""
+        """Return the ids of a person's meetings, and of their decisions."""
         keys = self._keys_of(person)
         return (
             set(self._meetings.by_person.ids(*keys)),
@@ -107,7 +109,7 @@ class Relationships:
         )
 
     def _keys_of(self, person: Person) -> list[str]:
-        """A name that another person also goes by is counted for neither."""
+        """Return the keys of a person's names, except those that another also goes by."""
         return list(map(name_key, self._people.exactly_all(person.names)))
 
 

@@ -1,4 +1,4 @@
-"""The user's latest daily notes, and what they left undone."""
+"""Reads the user's latest daily notes for the brief: their text, and what they left undone."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from brain_graph.core import Core
 from brain_graph.errors import BrainError
 from brain_graph.language.secrets import mask_secrets
-from brain_graph.sources.notes.boxes import is_task, read_box, status_type
 from brain_graph.sources.notes.outline import Line, outline
+from brain_graph.sources.notes.plugins import is_task, read_box, status_type
 from brain_graph.vault.notes.dates import daily_note_day
 from brain_graph.vault.notes.parsing import parse_note, plain
 
@@ -15,7 +15,7 @@ _LOOK_BACK = timedelta(days=7)
 
 
 class DailyNotes:
-    """Those of the last week, as they stand now."""
+    """The daily notes of the last week, as they stand now."""
 
     def __init__(self, core: Core) -> None:
         self._vault = vault = core.vault
@@ -31,12 +31,12 @@ class DailyNotes:
         self._habits = {plain(line.text) for path in templates for line in self._lines(path)}
 
     def texts(self) -> list[str]:
-        """What the user wrote in them, without their template's lines."""
+        """List what the user wrote in them, without their template's lines."""
         written = (plain(line.text) for _, _, lines in self._notes for line in lines)
         return [text for text in written if text not in self._habits]
 
     def left_undone(self) -> list[tuple[str, str]]:
-        """The path and the words of each open box with no date, the latest day's first."""
+        """List the path and the words of each open box with no date, the latest day's first."""
         latest: dict[str, tuple[date, str, Line]] = {}
         for day, path, line, text in self._boxes():
             latest[text] = day, path, line
@@ -47,7 +47,7 @@ class DailyNotes:
         return any(text == words for *_, words in self._boxes())
 
     def _is_open(self, line: Line) -> bool:
-        """Of marks that the plugin does not know, many are no tasks, such as `[i]` and `[>]`."""
+        """Whether a box is still to do. An unknown mark, such as `[i]` or `[>]`, is not."""
         settings = self._vault.obsidian.tasks
         is_known = line.mark in (" ", "/", *dict(settings.statuses)) and line.mark != ">"
         return is_known and status_type(line, settings) in ("TODO", "IN_PROGRESS")

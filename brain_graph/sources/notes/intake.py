@@ -13,23 +13,21 @@ from brain_graph.kinds.folder import note_id
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
 from brain_graph.language.terms import fold
-from brain_graph.sources.notes.matching import Batch, Change, match, store, with_fields
-from brain_graph.sources.notes.meeting_parts import split_meetings
-from brain_graph.sources.notes.meetings import (
+from brain_graph.sources.notes.decisions import (
     decision_record,
     listed_decisions,
     open_questions,
-    participants_of,
-    read_meeting,
     successions,
 )
+from brain_graph.sources.notes.matching import Batch, Change, match, store, with_fields
+from brain_graph.sources.notes.meetings import participants_of, read_meeting, split_meetings
 from brain_graph.sources.notes.note import OwnNote, may_hold_a_record
 from brain_graph.sources.notes.outline import Line
 from brain_graph.sources.notes.people import NotedPeople
 from brain_graph.sources.notes.tasks import NotedTasks
 from brain_graph.vault import layout
 from brain_graph.vault.notes.edits import checkboxes
-from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, as_markdown
+from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, as_markdown, is_note
 from brain_graph.vault.paths import watched_files
 
 
@@ -71,7 +69,7 @@ class OwnNotes:
             self._people.recount(p.name for p in self._records.people.all() if p.from_note)
 
     def _take_in(self, batch: Batch, edited: Collection[str]) -> None:
-        """Each step commits before the next, which looks its records up. All can be repeated."""
+        """Read people, then the other records, then their links. Each step can be repeated."""
         vault = self._core.vault
         batch = self._with_notes(batch, batch.paths, edited)
         with vault.transaction():
@@ -118,7 +116,7 @@ class OwnNotes:
         )
 
     def _is_ours(self, path: str, text: str) -> bool:
-        """Also if it was, until its record was forgotten: it must not give that record again."""
+        """Whether a note shows a record of our making, or did until that was forgotten."""
         if f"\n{RECORD_ID_PROPERTY}:" in text:
             return True
         return "\ntype: " in text and bool(
@@ -127,13 +125,12 @@ class OwnNotes:
         )
 
     def _may_be_read(self, path: str) -> bool:
-        is_note = path.lower().endswith((".md", ".markdown", ".canvas"))
         is_open = self._is_watched(path) or layout.is_under(path, layout.CEO)
         is_open = is_open and not layout.is_under(path, layout.DEBATES)
-        return is_note and is_open and not self._core.vault.obsidian.is_template(path)
+        return is_note(path) and is_open and not self._core.vault.obsidian.is_template(path)
 
     def _take_in_records(self, batch: Batch, held: list[OwnNote]) -> set[str]:
-        """Return the names of those whose meetings have changed."""
+        """Store what the notes say, and return the names of those whose meetings changed."""
         records = self._records
         for note in held:
             stated = note.parsed.first("date") or (note.loose_date and note.loose_date[0])
@@ -210,7 +207,7 @@ class OwnNotes:
             yield from self._tasks.read(note, batch, meeting, self._our_lines(note))
 
     def _our_lines(self, note: OwnNote) -> Callable[[Line], bool]:
-        """A test for the lines that show a record of ours, as against one that the user added."""
+        """Return a test for the lines that show a record of ours, and are not the user's."""
         if not note.is_ours:
             return lambda line: line.anchor.startswith("^com-")
         shown, boxes = self._records.shown_in(note.path), checkboxes(note.text)

@@ -32,24 +32,24 @@ class Batch:
     read_again: Collection[str] = ()
 
     def moment(self, note: OwnNote, day: date | None) -> datetime:
-        """When something in a note happened: on `day`, or else when the note was saved."""
+        """Date something in a note: on `day`, or else when the note was saved."""
         return moment_of(day, self.clock) if day else note.saved_at
 
     def is_history(self, at: datetime, day: date | None) -> bool:
-        """A file's time tells little on a first scan, since copying a vault resets it."""
+        """Whether something is too old for a summary. On a first scan, all undated is."""
         return self.clock.now() - at > _RECENT or not (day or self.is_news)
 
 
 @dataclass(frozen=True)
 class Change(Generic[N]):
-    """`before` is None for a new record. A record that is no longer written is `withdrawn`."""
+    """A record before and after a reading. `before` is None for a new one."""
 
     before: N | None
     after: N
 
 
 def drafted(record: N, fields: Collection[str], **words: object) -> N:
-    """A record as a note states it. `fields` follow the note; `words` stand in for a value."""
+    """Mark a record as read from a note. `fields` follow the note; `words` stand for values."""
     values = {**{name: getattr(record, name) for name in fields}, **words}
     as_written = {name: _trace(value) for name, value in values.items() if value}
     marks = {"from_note": True, "note_key": record.id, "as_written": as_written}
@@ -62,7 +62,7 @@ def is_as_written(record: N, field: str, value: object) -> bool:
 
 
 def edited_fields(before: N, draft: N) -> set[str]:
-    """Only these follow the note, so that a change made through a tool stays until the next."""
+    """Name the fields that changed in the note. The others keep what a tool made of them."""
     old, new = before.as_written or {}, draft.as_written or {}
     return {name for name, _ in old.items() ^ new.items()}
 
@@ -145,7 +145,7 @@ def _most_alike(draft: N, records: list[N], words_of: Callable[[N], str]) -> N |
 
 
 def _new(folder: RecordFolder[N], draft: N, taken: set[str]) -> N:
-    """A line that comes back, as after a cut and a paste, is the record that it was."""
+    """Give a draft a free id. A line that comes back after a cut is the record that it was."""
     prefix = draft.id.partition("-")[0]
     for number in count():
         key = content_id(prefix, draft.id, number) if number else draft.id

@@ -1,20 +1,21 @@
-"""Reads meetings, decisions and open questions from the user's notes."""
+"""Reads meetings from the user's notes: a whole note, or a part such as a daily note's section."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, takewhile
 
-from brain_graph.kinds.decisions.decisions import title_for
-from brain_graph.kinds.folder import RecordFolder, content_id
-from brain_graph.kinds.linked.models import Decision, DecisionStatus, Meeting, Question
+from brain_graph.kinds.folder import content_id
+from brain_graph.kinds.linked.models import Meeting
 from brain_graph.kinds.people.names import names_in
 from brain_graph.language.secrets import mask_secrets
-from brain_graph.language.sentences import clip
+from brain_graph.language.sentences import clip, one_line
 from brain_graph.sources.notes.matching import Batch, drafted
-from brain_graph.sources.notes.note import OwnNote
-from brain_graph.sources.notes.outline import Line, Role, role_of
+from brain_graph.sources.notes.note import OwnNote, Part, lists_attendees, says_something
+from brain_graph.sources.notes.outline import Line, role_of
 from brain_graph.sources.notes.people import NotedPeople
-from brain_graph.vault.notes.dates import DATE_IN_NAME, day_in_text
-from brain_graph.vault.notes.parsing import link_targets, note_name, plain, resolve_link
+from brain_graph.vault.notes.dates import DATE_IN_NAME
+from brain_graph.vault.notes.parsing import plain
 
 _IN_TITLE = re.compile(
     r"(?i)(?:\bwith|\b1(?:[:-]| ?on ?)1(?: with)?) (.+)|(.+?)[와과]? (?:미팅|면담|통화)"
@@ -22,29 +23,20 @@ _IN_TITLE = re.compile(
 _NOTES_TOKENS = 600
 _LISTED_APART = ("decisions", "actions", "attendees", "date", "open_questions")
 
-_TAG = re.compile(r"(?i)(?<!\S)#(?:open-?)?(?:question|질문)(?![\w/-])")
-_IN_A_SENTENCE = re.compile(r"(?i)\bopen question(?: is| remains)? ?[:—–-]+ *(\S.*)")
-# In a day's notes, a line that asks what to do needs no mark.
-_WHAT_TO_DO = re.compile(
-    r"(?i)(?:should|shall|do) (?:we|i) [^.?!]+\?|[^.?!]+(?:[할될갈볼을]까요?|야 ?하나|야 ?하는가)\?"
+# The word ends the title or leads to its subject: "Meeting prep" and "회의 준비" name no meeting.
+_A_MEETING = re.compile(
+    r"(?i)(?:\b(?:meeting|stand-?up|1.?on.?1)(?: notes| minutes)?|회의록?|미팅|면담)"
+    r"(?= ?(?:$|[-–—:(@\d]|(?:with|on|about|re)\b|w/))"
+    r"|(?<![\d:-])1[:-]1(?![\d-])|\b(?:call|sync|catch.?up) (?:with\b|w/)"
 )
-_ANSWER = r"(?:→|->|=>|✅|\(?(?:a|answer(?:ed)?|resolved|settled|decided|답변?|해결됨?|결정)[:)])"
-_ANSWERED = re.compile(rf"(?i)~~.*~~|.*[?？] *(?:{_ANSWER}|[—–-]? ?(?:yes|no)\b)|{_ANSWER}")
-
-_STATUSES: dict[DecisionStatus, str] = {
-    "reversed": r"super[sc]eded|replaced by|deprecated|obsolete|rejected|reversed|withdrawn"
-    r"|abandoned|대체됨|폐기|번복|철회|기각|반려",
-    "proposed": r"\A\W*(?:proposed|draft|pending|open|in review|under review|제안|초안|검토|보류)",
-    "implemented": r"\A\W*(?:implemented|done|completed?|실행|시행|완료)",
-}
-_SUCCESSION = re.compile(
-    r"(?i)(?:(?P<newer>super[sc]eded[ _-]by|replaced by)|super[sc]edes|replaces)"
-    r"\W{0,4}?(?P<to>[\[\w].*)"
+_ANOTHER_DAYS = re.compile(
+    r"(?i)\b(?:next|upcoming|tomorrow|last|previous|for|before|after)\b|다음|차기|내일|지난|예정"
 )
-_NUMBER = re.compile(r"(?i)^\W*(?:adr[-_ ]?(\d+)|(\d+)(?=[-_.:]| -|$))\W*")
-_FIRST_HEADING = re.compile(r"(?m)^# +(.+)")
-_PART_TOKENS = 400
-_OF_A_RECORD = ("title", "decision", "reasoning", "context", "alternatives_considered", "status")
+_ONLY_THE_WORD = re.compile(r"(?i)(?:today['’]s |오늘의? )?(?:meetings?(?: notes)?|회의록?|미팅)")
+_TAG = re.compile(r"(?i)(?<!\S)#(?:[\w-]+/)*(?:meeting|회의|미팅)(?![\w-])")
+_TIME = r"\d\d?:\d\d(?: ?[AaPp][Mm])?"
+_BEFORE_TITLE = re.compile(rf"^[^\w(]*(?:{_TIME}(?: ?[-–~] ?{_TIME})?[^\w(]*)?")
+_BOLD = re.compile(r"\*\*[^*]+\*\*:?")
 
 
 def read_meeting(note: OwnNote, batch: Batch, people: NotedPeople) -> Meeting:
@@ -66,7 +58,7 @@ def read_meeting(note: OwnNote, batch: Batch, people: NotedPeople) -> Meeting:
 
 
 def participants_of(note: OwnNote, people: NotedPeople) -> tuple[str, ...]:
-    """Those whom it lists; failing that, anyone on record whom its title names."""
+    """Name those whom a note lists; failing that, anyone on record whom its title names."""
     called = _IN_TITLE.search(note.title)
     named = (
         [n for n in names_in(called[1] or called[2]) if people.identify(n, note.path)]
@@ -76,149 +68,91 @@ def participants_of(note: OwnNote, people: NotedPeople) -> tuple[str, ...]:
     return tuple(dict.fromkeys(people.name_of(name, note.path) for name in note.attendees or named))
 
 
-def open_questions(note: OwnNote, batch: Batch) -> Iterator[Question]:
-    """One that is ticked, struck out or answered on the spot is open no longer."""
-    marked = note.under("open_questions") + (note.under("questions") if note.day else [])
-    numbers = {line.number for line in marked if not line.is_detail}
-    for line, following in zip(note.lines, [*note.lines[1:], None], strict=False):
-        inside = _IN_A_SENTENCE.search(line.text)
-        is_marked = line.number in numbers or line.mark == "?" or _TAG.search(line.text)
-        is_asked = note.day and not line.is_detail and _WHAT_TO_DO.fullmatch(line.text)
-        text = plain(_TAG.sub("", inside[1] if inside else line.text))
-        if (is_marked or is_asked or inside) and text and not _is_settled(line, following):
-            day = line.day or note.day
-            at = batch.moment(note, day)
-            question = Question(
-                id=content_id("que", text),
-                asked_at=at,
-                question=mask_secrets(text),
-                vault_path=note.path,
-                anchor=line.anchor or None,
-                is_history=batch.is_history(at, at.date()) or None,
-            )
-            yield drafted(question, ("question",))
+def split_meetings(note: OwnNote) -> list[OwnNote]:
+    """Return the note without its meetings, and then each of them as a note of its own."""
+    has_days = note.is_daily or (not note.kind and any(line.day for line in note.lines))
+    if note.is_ours or not has_days or (note.kind and not _has_tagged_section(note)):
+        return [note]
+    parts = list(_in_section(note, note.lines, 0, is_listed=False))
+    taken = {line.number for part in parts for line in part.lines}
+    rest = Part([line for line in note.lines if line.number not in taken])
+    return [replace(note, part=part) for part in (rest, *parts)] if parts else [note]
 
 
-def _is_settled(line: Line, following: Line | None) -> bool:
-    is_next = following and following.number == line.number + 1 and not following.is_item
-    replies = [*line.children, *([following] if following and is_next else [])]
-    return (
-        line.mark not in (None, " ", "?")
-        or bool(_ANSWERED.match(line.text))
-        or any(r.role in ("answer", "decisions") or re.match(_ANSWER, r.text) for r in replies)
-    )
+def _has_tagged_section(note: OwnNote) -> bool:
+    """Whether `#meeting` stands under only one of a day's headings, and so is not the day's."""
+    tagged = {line.headings for line in note.lines if line.headings and _TAG.fullmatch(line.text)}
+    others = (x for x in note.lines if not any(x.headings[: len(t)] == t for t in tagged))
+    return bool(tagged) and any(not line.role for line in others)
 
 
-def listed_decisions(note: OwnNote, batch: Batch, meeting: Meeting | None) -> Iterator[Decision]:
-    """A "Decisions" heading counts in a meeting or a dated note; "Decision: …" counts anywhere."""
-    is_log = role_of(note_name(note.path)) == "decisions"
-    lines = [x for x in note.lines if x.role is None and (x.is_item or x.cells)] if is_log else []
-    for line in (*lines, *note.under("decisions")):
-        dated = DATE_IN_NAME.match(text := _words(line))
-        day = (dated and day_in_text(dated[0])) or line.day or note.day
-        counts = line.label or meeting or day or is_log or note.parsed.first("type") == "project"
-        # A clipped article has its conclusions too.
-        is_loose = "결론" in (line.label or line.heading) and not meeting
-        text = mask_secrets(text[dated.end() :].lstrip(" :—–-") if dated else text)
-        if not counts or is_loose or line.is_detail or text.endswith(("?", ":")) or not text:
+def _in_section(
+    note: OwnNote, lines: Sequence[Line], depth: int, *, is_listed: bool
+) -> Iterator[Part]:
+    """Find meetings by their headings. With `is_listed`, as under "Meetings", each is one."""
+    for below, group in groupby(lines, lambda line: line.headings[depth : depth + 1]):
+        inner = list(group)
+        if not below:
+            yield from _in_list(note, inner, is_listed=is_listed)
             continue
-        at = meeting.timestamp if meeting else batch.moment(note, day)
-        decision = Decision(
-            id=content_id("dec", text, day),
-            timestamp=at,
-            title=title_for(text),
-            decision=text,
-            reasoning=mask_secrets(" ".join(_words(c) for c in line.children if c.mark is None)),
-            participants=meeting.participants if meeting else (),
-            status=_status_of_line(line),
-            meeting_id=meeting.id if meeting else None,
-            vault_path=note.path,
-            anchor=line.anchor or None,
-            # The plugin's meetings list these in a summary themselves.
-            is_history=batch.is_history(at, day) or (meeting and not meeting.from_note) or None,
-        )
-        yield drafted(decision, (*_OF_A_RECORD, "participants", "meeting_id"), timestamp=day)
+        heading = below[0][1]
+        if role_of(heading):
+            continue
+        own = [x for x in inner if all(role_of(name) for _, name in x.headings[depth + 1 :])]
+        is_list = bool(_ONLY_THE_WORD.fullmatch(_title(heading)))
+        is_entry = is_listed and not _ANOTHER_DAYS.match(_title(heading))
+        is_tagged = own and _TAG.fullmatch(own[0].text)
+        if not is_list and (is_entry or is_tagged or _is_named(heading)):
+            yield from _part(note, heading, heading, inner)
+        elif parts := list(_in_section(note, inner, depth + 1, is_listed=is_list)):
+            yield from parts
+        elif lists_attendees(own) or (is_list and _is_one(heading, own)):
+            yield from _part(note, heading, heading, inner)
 
 
-def decision_record(note: OwnNote, batch: Batch, deciders: tuple[str, ...]) -> Decision:
-    """A note that is one decision, such as an architecture decision record."""
-    heading = _FIRST_HEADING.search(note.parsed.body)
-    is_title = heading and not note.parsed.first("title") and not role_of(heading[1])
-    title = plain(heading[1]) if heading and is_title else note.title
-    title = re.sub(r"(?i)^decision: *", "", _NUMBER.sub("", title)) or title
-    opening = [line for line in note.lines if line.role is None][:3]
-    text = note.parsed.first("decision") or _joined(note.under("decisions") or opening)
-    status = "\n".join(_status_lines(note))
-    day = note.day or note.created
-    at = batch.moment(note, day)
-    decision = Decision(
-        id=content_id("dec", title, day),
-        timestamp=at,
-        title=title,
-        decision=text or title,
-        reasoning=_part(note, "reasons"),
-        context=_part(note, "context"),
-        alternatives_considered=tuple(_words(x) for x in note.under("options") if _is_entry(x)),
-        participants=deciders,
-        status=next((s for s, fits in _STATUSES.items() if re.search(fits, status)), "decided"),
-        vault_path=note.path,
-        is_history=batch.is_history(at, day) or None,
-    )
-    return drafted(decision, (*_OF_A_RECORD, "participants"), timestamp=day)
+def _in_list(note: OwnNote, lines: Sequence[Line], *, is_listed: bool) -> Iterator[Part]:
+    """Find the meetings that an item, a callout or a bold line with lines beneath it begins."""
+    end = 0
+    for place, line in enumerate(lines):
+        if place < end or line.mark is not None or line.role or not (line.day or note.is_daily):
+            continue
+        is_bold = not line.is_item and bool(_BOLD.fullmatch(line.text))
+        if is_bold or line.is_item or line.is_callout:
+            held = _beneath(lines, place)
+            is_titled = len(line.text) <= 100 and not line.text.endswith((".", "?", "!"))
+            is_meeting = _is_named(line.text) or (is_listed and (is_bold or line.text[0].isdigit()))
+            if held and is_titled and (is_meeting or lists_attendees(line.children)):
+                end = place + 1 + len(held)
+                yield from _part(note, line.text, line.anchor, held)
 
 
-def successions(
-    note: OwnNote, folder: RecordFolder[Decision]
-) -> Iterator[tuple[Decision, Decision]]:
-    """The older and the newer of each pair that a decision record's status names."""
-    stated = [f"{key} {v}" for key, values in note.parsed.properties.items() for v in values]
-    lines = [*stated, *(line.text for line in note.lines if line.role in ("status", None))]
-    for found in filter(None, map(_SUCCESSION.search, lines)):
-        records = {d.vault_path or "": d for d in folder.log.all() if d.from_note and not d.anchor}
-        own, other = records.get(note.path), records.get(_named(found["to"], note.path, [*records]))
-        if own and other and own != other:
-            yield (own, other) if found["newer"] else (other, own)
+def _beneath(lines: Sequence[Line], place: int) -> list[Line]:
+    """Return what is indented under an item or a callout, or the lists under a bold line."""
+    first, rest = lines[place], (lines[n] for n in range(place + 1, len(lines)))
+    if first.is_item or first.is_callout:
+        return list(takewhile(lambda x: x.indent > first.indent, rest))
+    after = first.number + 1
+    return list(takewhile(lambda x: x.is_item or x.role or x.indent or x.number == after, rest))
 
 
-def _named(words: str, source: str, paths: Sequence[str]) -> str:
-    """The record that a link, or a number such as ADR-7, stands for."""
-    for target in link_targets(words)[:1]:
-        return resolve_link(target, source, paths) or ""
-    folder, number = source.rpartition("/")[0], _number(words)
-    beside = (path for path in paths if path.rpartition("/")[0] == folder)
-    return next((path for path in beside if number and _number(note_name(path)) == number), "")
+def _part(note: OwnNote, heading: str, anchor: str, lines: list[Line]) -> Iterator[Part]:
+    """Yield these lines as a meeting, unless they are a template's blanks or have no day."""
+    day = lines[0].day or (note.day if note.is_daily else None)
+    if day and any(map(says_something, lines)):
+        yield Part(lines, _title(heading) or note.title, anchor, day)
 
 
-def _number(name: str) -> int | None:
-    found = _NUMBER.match(name)
-    return int((found[1] or found[2])[:9]) if found else None
+def _is_named(heading: str) -> bool:
+    found = _A_MEETING.search(title := _title(heading))
+    return bool(_TAG.search(heading) or (found and not _ANOTHER_DAYS.search(title, 0, found.end())))
 
 
-def _status_lines(note: OwnNote) -> Iterator[str]:
-    yield from (plain(value).lower() for value in note.parsed.properties.get("status", ()))
-    yield from (plain(line.text).lower() for line in note.under("status"))
-    if note.parsed.first("superseded_by", "superseded-by", "superseded by"):
-        yield "superseded"
+def _is_one(heading: str, lines: Sequence[Line]) -> bool:
+    """Whether a section such as "Meetings" is one meeting, and no list of appointments."""
+    is_plural = _title(heading).lower().endswith(("meetings", "회의", "미팅"))
+    return not is_plural or any(line.role == "decisions" and says_something(line) for line in lines)
 
 
-def _status_of_line(line: Line) -> DecisionStatus:
-    if line.mark == "-" or re.fullmatch("~~.*~~.*", line.text):
-        return "reversed"
-    return "proposed" if line.mark == " " else "decided"
-
-
-def _is_entry(line: Line) -> bool:
-    return line.is_item and not line.is_detail
-
-
-def _words(line: Line) -> str:
-    cells = [cell for cell in line.cells.values() if not cell.isdigit()]
-    return plain(" — ".join(filter(None, cells)) if cells else line.text)
-
-
-def _part(note: OwnNote, role: Role) -> str:
-    return _joined(note.under(role))
-
-
-def _joined(lines: Sequence[Line]) -> str:
-    return clip(mask_secrets(" ".join(map(_words, lines))), _PART_TOKENS)
+def _title(heading: str) -> str:
+    words = DATE_IN_NAME.sub("", plain(_TAG.sub("", heading)))
+    return one_line(_BEFORE_TITLE.sub("", words.replace("()", ""))).strip(" :-–—,")

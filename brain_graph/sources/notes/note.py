@@ -1,4 +1,4 @@
-"""One of the user's notes, and what kind it is by the conventions that real vaults use."""
+"""Tells a user's note's kind, day, title and attendees, by the conventions of real vaults."""
 
 import re
 from collections.abc import Iterable
@@ -9,8 +9,8 @@ from typing import Literal
 
 from brain_graph.kinds.people.names import bare_name, names_in, without_remark
 from brain_graph.language.terms import fold
-from brain_graph.sources.notes.kanban import is_board, read_cards
 from brain_graph.sources.notes.outline import Line, Role, outline, role_of
+from brain_graph.sources.notes.plugins import is_board, read_cards
 from brain_graph.vault.notes.dates import (
     DATE_IN_NAME,
     daily_note_day,
@@ -78,7 +78,7 @@ def says_something(line: Line) -> bool:
 
 
 def lists_attendees(lines: Iterable[Line]) -> bool:
-    """By a word that only minutes use: "With" and "Who" may begin any list of people."""
+    """Whether lines list attendees by a word that only minutes use, unlike "With" or "Who"."""
     labels = (f"{x.label} {x.heading}".lower() for x in lines if x.role == "attendees")
     return any(word in label for label in labels for word in _ATTENDEE_PROPERTIES)
 
@@ -95,7 +95,7 @@ class Part:
 
 @dataclass(frozen=True)
 class OwnNote:
-    """`saved_at` dates what the note does not. `was_edited` if we have just seen it change."""
+    """A note, or a `part` of one. `was_edited` if we have just seen it change."""
 
     path: str
     text: str
@@ -195,7 +195,7 @@ class OwnNote:
 
     @cached_property
     def attendees(self) -> list[str]:
-        """As written, links included."""
+        """Its attendees as written, links included."""
         listed = self.values(*_ATTENDEE_PROPERTIES, "people", "with", "deciders", "decision-makers")
         lines = self.under("attendees")
         for place, line in enumerate(lines):
@@ -207,7 +207,7 @@ class OwnNote:
         return [name for name in names if _is_name_sized(plain(name))]
 
     def values(self, *keys: str) -> list[str]:
-        """Those of its properties, else those of lines such as `Email: …` or `email:: …`."""
+        """Return these properties' values, else those of lines like `Email: …` or `email:: …`."""
         stated = [value for key in keys for value in self.parsed.properties.get(key, ())]
         stated = stated or [value for key, value in self._fields if key in keys]
         return [value for value in stated if not _PLACEHOLDER.search(value)]
@@ -263,7 +263,7 @@ def _word(text: str) -> str:
 
 
 def _kind_named(value: str) -> Kind | None:
-    """The kind that a type, a tag such as `work/meeting` or a folder such as `30 People` names."""
+    """Find the kind that a type, a tag like `work/meeting` or a folder like `30 People` names."""
     words = [_word(part) for part in plain(value).split("/")]
     if words[-1] in ("type", "types"):
         return None
@@ -271,7 +271,7 @@ def _kind_named(value: str) -> Kind | None:
 
 
 def _without_remarks(names: str) -> str:
-    """`Ana (Acme, CTO), Ben - sales` without what is said about them."""
+    """Reduce `Ana (Acme, CTO), Ben - sales` to the names."""
     parts = re.split(r"(\[\[[^\[\]]*\]\])", names)
     parts[::2] = (re.sub(r"\([^()]*\)|<[^<>]*>| 외 ?\d+[명인]", "", part) for part in parts[::2])
     text = re.sub(r"\]\] *\[\[", "]], [[", "".join(parts))

@@ -1,4 +1,4 @@
-"""A note's lines, each with the kind of section that it stands in, such as "Action items"."""
+"""Splits a note into lines, each with the kind of its section, such as "Action items"."""
 
 import re
 from collections.abc import Iterator
@@ -10,9 +10,17 @@ from typing import Literal
 from brain_graph.language.blocks import without_controls
 from brain_graph.language.sentences import one_line
 from brain_graph.language.terms import fold
-from brain_graph.vault.notes.admonitions import as_callouts
 from brain_graph.vault.notes.dates import DATE_IN_NAME, day_in_text
-from brain_graph.vault.notes.parsing import Note, without_code, without_comments, without_links
+from brain_graph.vault.notes.parsing import (
+    HEADING,
+    Note,
+    as_callouts,
+    line_start,
+    split_block_id,
+    without_code,
+    without_comments,
+    without_links,
+)
 
 Role = Literal[
     "decisions",
@@ -50,18 +58,10 @@ _ROLES: dict[Role, str] = {
     "consequences": r"consequences|expectedoutcome|(?:기대)?결과|영향",
 }
 _ROLE = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
-_LINE = re.compile(
-    r"(?P<indent>[ \t>]*+)(?P<bullet>(?:(?:[-*+•]|\d{1,9}[.)])(?:[ \t]++|$))++)?"
-    r"(?(bullet)(?:\[(?P<mark>.)\](?:[ \t]++|$))?)"
-    # A task that is pasted into a Kanban card has its own box behind the card's.
-    r"(?(mark)(?:[-*+][ \t]++\[(?P<inner>.)\][ \t]++)?)"
-)
 DONE = re.compile(r"(?i)~~.*~~|\W*(?:done|completed?|완료됨?)\W*$|(?:✅|\[x\])$")
-_HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
 _CALLOUT = re.compile(r"\[!(\w+)\][+-]? ?(.*)")
 _LABEL = re.compile(r"(?:([^:：]{1,40}?)[*_]*(?:::|[:：])[*_]*|\[([^\[\]]{1,20})\](?!\())\s*(\S.*)")
 _RULE = re.compile(r"[-*_= ]{3,}|\|?[ :|-]+\|")
-_BLOCK_ID = re.compile(r"(?:^|\s)(\^[A-Za-z0-9-]+)$")
 _CELL_WALL = re.compile(r"(?<!\\)\|")
 _MAX_LINE_CHARS = 2000
 # Deeper than any heading: a section that a label opens.
@@ -70,7 +70,7 @@ _LABEL_LEVEL = 7
 
 @dataclass
 class Line:
-    """`number` counts from 1. `text` has no bullet, box, label or block id.
+    """One line of a note. `number` counts from 1. `text` has no bullet, box, label or block id.
 
     `role` is that of its own label, as in "Decision: …", or else of the section that it is in.
     `anchor` is what follows the `#` in a link to it, and `day` the date of a heading above it.
@@ -112,14 +112,14 @@ class _Section:
 
 @lru_cache(maxsize=1024)
 def role_of(label: str) -> Role | None:
-    """What a heading such as "✅ Action Items" or "3. 결정 사항 (Decisions)" stands for."""
+    """Say what a heading such as "✅ Action Items" or "3. 결정 사항 (Decisions)" stands for."""
     parts = re.split(r"[(/&]| and | 및 ", fold(without_links(label[:80])))
     words = (re.sub(r"[\W\d_]", "", part) for part in (label[:80].lower(), *parts))
     return next((role for w in words for role, fits in _ROLE.items() if fits.fullmatch(w)), None)
 
 
 def outline(text: str, note: Note) -> list[Line]:
-    """The lines that a reader sees, without headings, code and comments."""
+    """List the lines that a reader sees, without headings, code and comments."""
     first = text.count("\n") - note.body.count("\n") + 1
     lines: list[Line] = []
     sections = [_Section(0, None, "", None)]
@@ -153,31 +153,31 @@ def outline(text: str, note: Note) -> list[Line]:
 
 
 def _parts(body: str, first: int) -> Iterator[tuple[int, int, bool, str | None, str]]:
-    """Each line's number, indent, whether it is an item, its box's mark and its words."""
+    """Yield each line's number, indent, whether it is an item, its box's mark and its words."""
     in_list, may_be_code, is_numbered = False, True, False
     shown = without_code(without_controls(without_comments(as_callouts(body))), spans=False)
     for number, line in enumerate(shown.replace("\xa0", " ").split("\n"), first):
-        if not line.strip(" \t>") or not (start := _LINE.match(line)):
+        if not line.strip(" \t>"):
             may_be_code = True
             continue
-        indent = len(start["indent"].expandtabs(4))
-        if indent >= 4 and may_be_code and not in_list and ">" not in start["indent"]:
+        start = line_start(line)
+        indent = len(start.indent.expandtabs(4))
+        if indent >= 4 and may_be_code and not in_list and ">" not in start.indent:
             continue
-        in_list, may_be_code = bool(start["bullet"]) or (in_list and indent > 0), False
-        words = one_line(line[start.end() :][:_MAX_LINE_CHARS])
+        in_list, may_be_code = start.is_item or (in_list and indent > 0), False
+        words = one_line(line[start.end :][:_MAX_LINE_CHARS])
         if not _RULE.fullmatch(words):
             # What a callout holds is deeper than its first line.
             indent -= bool(_CALLOUT.match(words) and indent)
             # Under "1. Decisions" people put bullets without indenting them.
             if not indent:
-                is_numbered = bool(start["bullet"]) and (is_numbered or line[0].isdigit())
+                is_numbered = start.is_item and (is_numbered or line[0].isdigit())
             indent += is_numbered and not line[0].isdigit()
-            mark = (start["inner"] or " ") if start["mark"] == " " else start["mark"]
-            yield number, indent, bool(start["bullet"]), mark, words
+            yield number, indent, start.is_item, start.mark, words
 
 
 def _opening(words: str, indent: int, is_item: bool) -> _Section | None:
-    if not is_item and (heading := _HEADING.fullmatch(words)):
+    if not is_item and (heading := HEADING.fullmatch(words)):
         title = heading[2].strip("# ")
         has_date = DATE_IN_NAME.search(title) or re.search(r"\b20\d\d$", title)
         day = day_in_text(without_links(title)) if has_date else None
@@ -192,7 +192,7 @@ def _opening(words: str, indent: int, is_item: bool) -> _Section | None:
 
 
 def _is_over(section: _Section, lines: list[Line], is_item: bool, indent: int) -> bool:
-    """What a label such as "Decisions:" begins is one list or one line, and no more."""
+    """Whether a section that a label such as "Decisions:" began has had its one list or line."""
     has_begun = lines and lines[-1].number > section.start
     is_label = section.level == _LABEL_LEVEL and section.indent < 0
     return bool(is_label and has_begun and not is_item and not indent and not lines[-1].cells)
@@ -218,8 +218,8 @@ def _read_row(line: Line, header: list[str]) -> list[str]:
 
 
 def _read_label(line: Line) -> None:
-    if block_id := _BLOCK_ID.search(line.text):
-        line.text, line.anchor = line.text[: block_id.start()].rstrip(), block_id[1]
+    line.text, block_id = split_block_id(line.text)
+    line.anchor = f"^{block_id}" if block_id else line.anchor
     labelled = _LABEL.fullmatch(line.text)
     if labelled and not line.cells and (role := role_of(label := labelled[1] or labelled[2])):
         line.role, line.label, line.text = role, label.strip("*_ "), labelled[3]

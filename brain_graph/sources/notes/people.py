@@ -1,4 +1,4 @@
-"""People from the user's notes: those who have a note, and those whom a meeting only names."""
+"""Reads people from the user's notes: those with a note, and those whom a meeting names."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -47,7 +47,7 @@ class NotedPeople:
         self._people = records.people
 
     def take_in(self, batch: Batch) -> set[str]:
-        """Return the notes that named one of these people before they had a note."""
+        """Store the people who have notes, and return the meeting notes to read again for them."""
         is_on, folder = self._core.settings.notes.people, self._people.folder
         drafts = [_person(note) for note in batch.notes if is_on and note.kind == "person"]
         changes = [self._adopting(change) for change in match(folder, batch, drafts)]
@@ -60,7 +60,7 @@ class NotedPeople:
         return {m.vault_path for m in meetings if m.from_note and m.vault_path}
 
     def name_of(self, written: str, source: str, among: Sequence[str] = ()) -> str:
-        """The name on record for one that a note gives. `among` are those in its meeting."""
+        """Return the name on record for one that a note gives. `among` are in its meeting."""
         person = self.identify(written, source, among)
         if person and self._people.exactly(person.name):
             return person.name
@@ -113,7 +113,7 @@ class NotedPeople:
         store(self._people.folder, changes)
 
     def _adopting(self, change: Change[Person]) -> Change[Person]:
-        """Someone who is on record already takes the user's note for theirs."""
+        """Give a new note of the user's to the person on record who has that name."""
         draft = change.after
         same = self._people.exactly_all(draft.names).values() if not change.before else ()
         known = next((p for p in same if not (p.from_note and p.has_own_note)), None)
@@ -125,7 +125,7 @@ class NotedPeople:
         return with_fields(adopted, has_own_note=True, aliases=tuple(aliases))
 
     def _drop_our_note(self, person: Person, draft: Person) -> None:
-        """Unless the user has written in it or moved it: then it points to theirs."""
+        """Delete our note on a person, or point it to the user's if they edited or moved it."""
         folder, path = self._people.folder, person.vault_path or ""
         if not (person.has_own_note and folder.owns_note(person)):
             return
@@ -137,7 +137,7 @@ class NotedPeople:
             transaction.delete(path)
 
     def _outliving(self, change: Change[Person]) -> Change[Person]:
-        """Someone whom our own records know stays, with only what the note did not give."""
+        """Keep a person of our own log whose note is gone, without what that note gave."""
         person, log = change.after, self._people.folder.log
         if not person.withdrawn or log.from_notes.get(person.id):
             return change

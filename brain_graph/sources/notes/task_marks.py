@@ -11,24 +11,18 @@ from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.linked.models import Commitment
 from brain_graph.language.terms import fold
 from brain_graph.sources.notes.matching import is_as_written
-from brain_graph.vault.notes.parsing import as_markdown, plain, without_comments
-from brain_graph.vault.projection import Lookup
-
-_START = re.compile(
-    r"(?P<bullet>[\s>]*(?:(?:[-*+]|\d+[.)])\s+|\|\s*)?)(?P<box>\[.\]\s+(?:[-*+] \[.\]\s+)?)?"
-)
+from brain_graph.vault.notes.parsing import as_markdown, line_start, plain, without_comments
 
 
 class TaskMarks:
-    """A task that is ticked on the page, by a tool or in a copy keeps its old line in the note."""
+    """Marks the lines of tasks that were changed on the page, by a tool or in a copy."""
 
     def __init__(self, core: Core, commitments: Commitments) -> None:
         self._core = core
-        self._log = commitments.folder.log.from_notes
-        self._by_path = Lookup(self._log, lambda task: [task.vault_path or ""])
+        self._folder = commitments.folder
 
     def __call__(self, path: str, text: str) -> str:
-        """`text`, from the note at `path`, with each such line's present box, status and date."""
+        """Give each such line in `text`, from the note at `path`, its present status and date."""
         if not (changed := list(self._changed_in(path))):
             return text
         vault = self._core.vault
@@ -45,10 +39,10 @@ class TaskMarks:
         )
 
     def _changed_in(self, path: str) -> Iterator[tuple[Commitment, Commitment, str]]:
-        """Each line's record, the record that holds its state, and the difference in words."""
-        for written in self._by_path.find(path):
-            now = self._log.get(written.copy_of or written.id)
-            if written.withdrawn or now is None:
+        """Yield each line's record, the record that holds its state, and how they differ."""
+        for written in self._folder.read_from([path]):
+            now = self._folder.log.from_notes.get(written.copy_of or written.id)
+            if now is None:
                 continue
             parts = []
             if not is_as_written(written, "status", now.status):
@@ -63,7 +57,7 @@ class TaskMarks:
 
 
 def _line_of(task: Commitment, lines: list[str]) -> str:
-    """The line at its number; if that has moved, the shortest that holds its words."""
+    """Find the line at the task's number; if that has moved, the shortest that holds its words."""
     wanted, place = _words(task.description), (task.line or 1) - 1
     for near in (lines[place : place + 1], lines):
         if fitting := [line for line in near if wanted <= _words(plain(line))]:
@@ -76,10 +70,11 @@ def _words(text: str) -> set[str]:
 
 
 def _marked(line: str, task: Commitment, news: str) -> str:
-    """The news comes first, since a prompt may cut the line's end."""
-
-    def start(found: re.Match[str]) -> str:
-        box = f"[{MARKS[task.status]}] " if found["box"] else ""
-        return f"{found['bullet']}{box}({news}) "
-
-    return _START.sub(start, line, count=1)
+    """Put the news before the line's words, since a prompt may cut their end."""
+    start = line_start(line)
+    head, words = line[: start.end], line[start.end :]
+    if start.mark is not None:
+        head = f"{head.partition('[')[0]}[{MARKS[task.status]}] "
+    elif words.startswith("|"):
+        head, words = f"{head}| ", words[1:].lstrip()
+    return f"{head}({news}) {words}"

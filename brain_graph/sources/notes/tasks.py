@@ -1,4 +1,4 @@
-"""Commitments from the user's notes: checkboxes with a date, and a meeting's action items."""
+"""Reads commitments from the user's notes: checkboxes with a date, and a meeting's action items."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +14,6 @@ from brain_graph.kinds.linked.models import Commitment, CommitmentStatus, Meetin
 from brain_graph.kinds.people.names import name_key, names_in, short_keys
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.terms import fold
-from brain_graph.sources.notes.boxes import is_task, read_box, status_type
 from brain_graph.sources.notes.matching import (
     Batch,
     Change,
@@ -28,6 +27,7 @@ from brain_graph.sources.notes.matching import (
 from brain_graph.sources.notes.note import OwnNote
 from brain_graph.sources.notes.outline import DONE, Line
 from brain_graph.sources.notes.people import NotedPeople
+from brain_graph.sources.notes.plugins import is_task, read_box, status_type
 from brain_graph.vault.notes.dates import daily_note_day
 from brain_graph.vault.notes.parsing import plain
 from brain_graph.vault.projection import Lookup
@@ -62,7 +62,7 @@ class NotedTasks:
     def read(
         self, note: OwnNote, batch: Batch, meeting: Meeting | None, is_ours: Callable[[Line], bool]
     ) -> Iterator[Commitment]:
-        """`is_ours` tells the lines that show a record of our own making."""
+        """Draft a note's commitments, except on the lines that `is_ours`."""
         actions = {line.number for line in note.under("actions") if note.kind == "meeting"}
         settings = note.obsidian.tasks
         for line in note.lines:
@@ -82,6 +82,7 @@ class NotedTasks:
                 yield self._draft(note, batch, meeting, line, task, status)
 
     def take_in(self, batch: Batch, drafts: Sequence[Commitment]) -> None:
+        """Store the drafts in the place of what their notes said before, and log the news."""
         folder = self._commitments.folder
         in_order = sorted(drafts, key=lambda draft: draft.created_at)
 
@@ -136,7 +137,7 @@ class NotedTasks:
     def _owner(
         self, task: TaskText, line: Line, note: OwnNote, meeting: Meeting | None
     ) -> tuple[str, str]:
-        """Who does it, and the task without their name. In the user's own lists, the user does."""
+        """Return who does a task, by default the user, and the task without their name."""
         among = meeting.participants if meeting else ()
         present = {key for name in among for key in (name_key(name), *short_keys(name, None))}
 
@@ -184,7 +185,7 @@ class NotedTasks:
         return after.updated(completed_at=done_at if after.status == "done" else None)
 
     def _joining_copies(self, changes: list[Change[Commitment]]) -> list[Change[Commitment]]:
-        """A task that is copied from one day's note to the next is one task.
+        """Make one task of a line and its copies in later days' notes.
 
         The first line stays the record, and takes what is ticked or rescheduled in a copy.
         """
@@ -249,7 +250,7 @@ class NotedTasks:
         return None
 
     def _is_written_anew(self, task: Commitment, family: dict[str, Commitment]) -> bool:
-        """Copied to the next daily note, "by Friday" keeps its day. After a gap it is a new one."""
+        """Whether a copy comes so long after the last that its "by Friday" means a new day."""
         earlier = [other.at for other in family.values() if other.at < task.at]
         return bool(task.due and earlier) and task.at - max(earlier) > _ROLLS_OVER
 
@@ -265,7 +266,7 @@ class NotedTasks:
 
 
 def _text_of(line: Line) -> tuple[str, bool]:
-    """A line or a table's row in the words of a checkbox, and whether it is marked as done."""
+    """Word a line or a table's row as a checkbox, and say whether it is marked as done."""
     if not line.cells:
         return line.text, bool(DONE.match(line.text))
     parts: dict[str, list[str]] = {}
@@ -282,7 +283,7 @@ def _words(task: Commitment) -> str:
 
 
 def _has_only_shifted(change: Change[Commitment]) -> bool:
-    """A ticked line is not worth a row in the log each time that it moves."""
+    """Whether a ticked line has only moved, which is not worth a row in the log."""
     before, after = change.before, change.after
     is_ticked = not after.is_open and is_as_written(after, "status", after.status)
     return bool(before and is_ticked and before.updated(line=after.line) == after)

@@ -74,7 +74,7 @@ class FileChange:
 
     @cached_property
     def _masked(self) -> "FileChange":
-        """Masked whole: the changed lines of a private key are not recognised on their own."""
+        """The change with secrets masked in the whole text, since a key's lines alone pass."""
         return replace(self, before=mask_secrets(self.before), after=mask_secrets(self.after))
 
     @property
@@ -91,7 +91,7 @@ class FileChange:
 
 
 def _only_in(text: str, other: str) -> list[str]:
-    """Lines of `text` that `other` lacks. Unlike a diff, this takes linear time on any input."""
+    """List the lines of `text` that `other` lacks. Unlike a diff, this takes linear time."""
     spare = Counter(map(one_line, other.splitlines()))
     found = []
     for line in filter(None, map(one_line, text.splitlines())):
@@ -111,14 +111,14 @@ def _excerpt(lines: list[str], tokens: int) -> str:
 
 
 def new_text(before: str, after: str, boilerplate: Container[str]) -> str:
-    """One sentence a line. A checkbox keeps its box, and a label such as "Decision:" stays."""
+    """Return the added sentences, one a line. Boxes and labels such as "Decision:" stay."""
     known = set(_sentences(before))
     added = (s for s in _sentences(mask_secrets(after)) if s not in known and s not in boilerplate)
     return clip("\n".join(dict.fromkeys(added)), _MAX_TOKENS)
 
 
 def template_text(vault: Vault, paths: list[str]) -> set[str]:
-    """What the vault's templates say, which is no news in a note made from one."""
+    """Return the templates' sentences, which are no news in a note made from one."""
     found: set[str] = set()
     for path in (p for p in paths if vault.obsidian.is_template(p) and not is_paged(p)):
         try:

@@ -14,7 +14,12 @@ from brain_graph.sources.thalamus.file_changes import FileChange, new_text, temp
 from brain_graph.vault import layout
 from brain_graph.vault.cache.database import CacheDatabase
 from brain_graph.vault.names import digest
-from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, as_markdown, without_comments
+from brain_graph.vault.notes.parsing import (
+    RECORD_ID_PROPERTY,
+    as_markdown,
+    is_note,
+    without_comments,
+)
 from brain_graph.vault.obsidian import ObsidianSettings
 from brain_graph.vault.paths import is_paged, watched_files
 from brain_graph.vault.storage.protocol import Snapshot
@@ -47,7 +52,7 @@ class Scanner:
         self._next_look = 0.0
 
     def tracks(self, path: str) -> bool:
-        """The user's watched files, and our own notes, which the user may edit too."""
+        """Whether a file is one of the user's watched ones, or a note of ours, which they edit."""
         return self._is_watched(path) or (
             path.startswith(layout.BRAIN + "/") and path.endswith(".md")
         )
@@ -57,7 +62,7 @@ class Scanner:
             self.look()
 
     def _is_left_to_worker(self) -> bool:
-        """Not if notes have given records before: some of those may now have to be withdrawn."""
+        """Leave a large first look to the worker, unless records may have to be withdrawn."""
         vault = self._core.vault
         if self._last:
             return False
@@ -79,7 +84,7 @@ class Scanner:
         return changes
 
     def compare(self, snapshot: Snapshot, *, retrying: bool = False) -> list[FileChange]:
-        """`retrying` also looks again at the files that could not be opened."""
+        """Log and return the changes. `retrying` also tries the files that would not open."""
         if retrying:
             self._last = None
         tracked = {path: signature for path, signature in snapshot.items() if self.tracks(path)}
@@ -102,7 +107,7 @@ class Scanner:
             self.look()
 
     def purge(self) -> None:
-        """Keep not even the name of a file that is gone."""
+        """Remove from the cache all that is left of deleted files, their names included."""
         with self._lock:
             self.look()
             self._seen.purge()
@@ -113,7 +118,7 @@ class Scanner:
             self._seen.close()
 
     def _view(self) -> str:
-        """What decides which files are seen."""
+        """Return the settings that decide which files are seen."""
         settings, filters = self._core.settings, self._core.vault.obsidian.ignore_filters
         obeyed = filters if settings.notes.obsidian_exclusions else ()
         return repr((settings.watch.patterns, settings.exclude_paths, obeyed))
@@ -169,7 +174,7 @@ class Scanner:
         if now:
             packed = None if after is None else zlib.compress(after.encode(), 1)
             sql.execute("INSERT INTO seen VALUES (?, ?, ?)", (path, now, packed))
-        if _is_note(path):
+        if is_note(path):
             before, after = (text and without_comments(text) for text in (before, after))
         if before is not None and after is not None:
             return FileChange("modified", path, before, after) if before != after else None
@@ -180,7 +185,7 @@ class Scanner:
         return None
 
     def _users_text(self, path: str) -> str | None:
-        """None for a note of ours, whose edits are logged as changes to its record."""
+        """Read a file to compare. None for a note of ours, whose edits change its record."""
         if not self._is_watched(path):
             return None
         if is_paged(path):
@@ -205,7 +210,7 @@ class Scanner:
                     "diff_summary": change.summary,
                     "content_snippet": change.snippet,
                 }
-                if _is_note(change.path) and change.kind in ("created", "modified"):
+                if is_note(change.path) and change.kind in ("created", "modified"):
                     added = new_text(change.before, change.after, boilerplate)
                     data["metadata"] = {"new_text": added}
                 self._core.events.record(
@@ -217,7 +222,7 @@ class Scanner:
                 )
 
     def _logged_elsewhere(self) -> dict[object, object]:
-        """How each file stood at its last event since we looked. Another cache may log it too."""
+        """Return each file's digest in its last event since we looked, by any process."""
         looked_at = self._seen.get("looked_at")
         since = datetime.fromisoformat(looked_at) if looked_at else self._core.clock.now()
         # Times are stored to the millisecond, and a file's own may be a little behind the clock.
@@ -227,7 +232,7 @@ class Scanner:
         }
 
     def _when(self, change: FileChange) -> datetime:
-        """When the file was saved, if that was since the last look; a copied file's time is not."""
+        """Date a change by the file's time, unless that is before the last look, as a copy's."""
         now, looked_at = self._core.clock.now(), self._seen.get("looked_at")
         if change.kind in ("deleted", "renamed") or not looked_at:
             return now
@@ -235,12 +240,8 @@ class Scanner:
         return saved if datetime.fromisoformat(looked_at) <= saved <= now else now
 
 
-def _is_note(path: str) -> bool:
-    return path.lower().endswith((".md", ".canvas"))
-
-
 def _with_renames(changes: list[FileChange]) -> list[FileChange]:
-    """A deletion and a creation with the same text are one rename."""
+    """Join each deletion and creation with the same text into one rename."""
     deleted: dict[str, list[FileChange]] = defaultdict(list)
     for change in changes:
         if change.kind == "deleted":

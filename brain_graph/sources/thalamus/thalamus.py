@@ -13,41 +13,10 @@ from brain_graph.sources.thalamus.scanner import Scanner
 from brain_graph.vault.cache.shortage import is_out_of_room
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.sync_services import OffloadedError
-from brain_graph.vault.vault import Vault
 
 _JOB = "watch"
 # A file that is saved without a pause is still looked at after this many debounce periods.
 _MAX_POSTPONEMENTS = 10
-
-
-class Watcher:
-    """Events are only hints. What really changed is found by comparing with the disk."""
-
-    def __init__(
-        self,
-        vault: Vault,
-        tracks: Callable[[str], bool],
-        on_settled: Callable[[], object],
-        debounce_seconds: float,
-    ) -> None:
-        self._vault = vault
-        self._tracks = tracks
-        self._on_settled = on_settled
-        self._debounce = debounce_seconds
-
-    def start(self) -> None:
-        self._stop_listening = self._vault.watch(self._tracks, self._hint)
-
-    def stop(self) -> None:
-        self._stop_listening()
-        self._vault.jobs.stop(_JOB)
-
-    def _hint(self) -> None:
-        delay, longest = self._debounce, _MAX_POSTPONEMENTS * self._debounce
-        jobs = self._vault.jobs
-        if not jobs.submit(_JOB, self._on_settled, delay=delay, max_delay=longest, finish=True):
-            # While a watcher runs nothing else looks at the files, so the hint must not be lost.
-            self._on_settled()
 
 
 @dataclass(frozen=True)
@@ -68,13 +37,13 @@ class Thalamus:
     def __init__(self, core: Core, on_notes_changed: Callable[[ChangedNotes], None]) -> None:
         self._core = core
         self.scanner = Scanner(core, on_notes_changed)
-        self._watcher: Watcher | None = None
+        self._stop_watching: Callable[[], None] | None = None
         self._starting = threading.Lock()
         core.features.register(Feature(purge=self._purge, close=self.close))
 
     def keep_fresh(self, *, in_a_turn: bool) -> None:
         """Notice edits made outside, as often as that is cheap. A watcher does so by itself."""
-        if self._watcher is None and self._core.vault.storage.is_edited_outside:
+        if self._stop_watching is None and self._core.vault.storage.is_edited_outside:
             try:
                 self.scanner.look_if_due(in_a_turn=in_a_turn)
             except VaultError as error:
@@ -83,6 +52,7 @@ class Thalamus:
                 self._core.vault.warn(f"Edits to notes are not logged for now. {error}")
 
     def sync(self, progress: Progress = no_progress) -> SyncReport:
+        """Take in every change to the files, and wait until the index has it."""
         core = self._core
         problems = core.vault.visibility.idle_exclusions(only_mistakes=True)
         core.vault.settle()
@@ -103,24 +73,32 @@ class Thalamus:
         )
 
     def watch(self, on_change: Callable[[FileChange], None] | None = None) -> None:
+        """Follow the files in the background, and tell `on_change` of each change."""
+        vault, delay = self._core.vault, self._core.settings.watch.debounce_ms / 1000
+
         def take_in() -> None:
             for change in self.scanner.look():
                 if on_change:
                     on_change(change)
             self._core.search.index.update()
 
+        def hint() -> None:
+            """Events are only hints. What really changed is found by comparing with the disk."""
+            longest = _MAX_POSTPONEMENTS * delay
+            if not vault.jobs.submit(_JOB, take_in, delay=delay, max_delay=longest, finish=True):
+                # Nothing else looks at the files now, so the hint must not be lost.
+                take_in()
+
         with self._starting:
-            if self._watcher is None:
-                debounce = self._core.settings.watch.debounce_ms / 1000
-                watcher = Watcher(self._core.vault, self.scanner.tracks, take_in, debounce)
-                watcher.start()
-                self._watcher = watcher
+            if self._stop_watching is None:
+                self._stop_watching = vault.watch(self.scanner.tracks, hint)
                 take_in()
 
     def close(self) -> None:
-        if self._watcher:
-            self._watcher.stop()
-            self._watcher = None
+        if self._stop_watching:
+            self._stop_watching()
+            self._core.vault.jobs.stop(_JOB)
+            self._stop_watching = None
         self.scanner.close()
 
     def _purge(self, erasure: Erasure) -> None:

@@ -1,4 +1,4 @@
-"""The day that a note is about, from its properties or its name."""
+"""Finds the day that a note is about, from its properties or its name."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ from functools import lru_cache
 from brain_graph.language.dates.parse import parse_written_date
 from brain_graph.vault.notes.parsing import Note, note_name, without_links
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
 # The tokens of Moment.js, in which Obsidian's settings give the name of a daily note.
 _TOKEN = re.compile(r"\[[^\]]*\]|YYYY|YY|M{1,4}|Do|DD?|d{1,4}|[gG]{4}|ww?|WW?|Q|.")
 _TOKENS = {
@@ -51,7 +52,7 @@ _WEEKDAY = re.compile(r"(?i)(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|[월화수목�
 
 
 def note_day(path: str, note: Note, daily_formats: Sequence[str]) -> date | None:
-    """What its `date` property says, else its name."""
+    """Return the day in a note's `date` property, else that in its name."""
     return day_in_property(note, "date", "날짜", "일시", "일자") or day_in_name(path, daily_formats)
 
 
@@ -61,7 +62,7 @@ def day_in_property(note: Note, *keys: str) -> date | None:
 
 
 def day_in_text(text: str) -> date | None:
-    """The day that a short text spells out in full, whatever stands around it."""
+    """Return the day that a short text spells out in full, whatever stands around it."""
     return _day(DATE_IN_NAME.search(text)) or parse_written_date(text)
 
 
@@ -72,7 +73,7 @@ def day_in_name(path: str, daily_formats: Sequence[str]) -> date | None:
 
 
 def daily_note_day(path: str, daily_formats: Sequence[str]) -> date | None:
-    """The day of a note whose name is nothing but a date."""
+    """Return the day of a note whose name is nothing but a date."""
     name = note_name(path)
     stem = path[: path.rfind("/") + 1] + name
     # A format may name folders too, which a note loses when it is archived.
@@ -85,25 +86,25 @@ def daily_note_day(path: str, daily_formats: Sequence[str]) -> date | None:
 
 
 def day_in_format(text: str, layout: str) -> date | None:
-    """The day that `text` names in a Moment.js format, with or without its folders."""
+    """Return the day that `text` names in a Moment.js format, with or without its folders."""
     layouts = (layout, layout.rpartition("/")[2])
     days = (_day(_pattern(each).search(text.strip())) for each in layouts)
     return next(filter(None, days), None)
 
 
 def loose_date(name: str) -> re.Match[str] | None:
-    """A date such as `02-24`, `Feb 24` or `2월 24일` in a name. It may have its year at the end."""
+    """Find a date such as `02-24`, `Feb 24` or `2월 24일` in a name. A year may follow it."""
     return next(filter(None, (pattern.search(name) for pattern in _LOOSE_DATES)), None)
 
 
 def loose_day(found: re.Match[str], near: date, year: int | None) -> date | None:
-    """The day of a `loose_date`: in `year` if that is known, else the last one up to about `near`.
+    """Read a `loose_date`: in `year` if that is known, else as the last one up to about `near`.
 
     Two numbers that read both ways name a day only in Korean, or if one is in the week of `near`.
     """
     parts = found.groupdict()
-    month = parts["month"].lower()
-    orders = {(int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1, int(parts["day"]))}
+    month = parts["month"]
+    orders = {(_month_number(month), int(parts["day"]))}
     if month.isdigit() and not re.search("[가-힣]", found.string):
         orders |= {(int(parts["day"]), int(month))}
     year = int(parts.get("year") or 0) or year
@@ -133,11 +134,13 @@ def _pattern(layout: str) -> re.Pattern[str]:
 def _day(match: re.Match[str] | None) -> date | None:
     if not match or len(parts := match.groupdict()) < 3:
         return None
-    year, month = int(parts["year"]), parts["month"].lower()
-    if not month.isdigit() and month[:3] not in _MONTHS:
-        return None
-    number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
-    return _valid(year + 2000 if year < 100 else year, number, int(parts["day"]))
+    year = int(parts["year"])
+    return _valid(year + 2000 * (year < 100), _month_number(parts["month"]), int(parts["day"]))
+
+
+def _month_number(month: str) -> int:
+    """Read a month's number or English name. Another word gives 0."""
+    return int(month) if month.isdigit() else _MONTHS.get(month[:3].lower(), 0)
 
 
 def _valid(year: int, month: int, day: int) -> date | None:

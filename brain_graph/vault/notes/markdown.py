@@ -11,13 +11,13 @@ _RUNNING_FENCE = re.compile(r"(?im)^([ \t>]*(?:`{3,}|~{3,})[ \t]*)(?=dataview|ta
 
 
 def inline(text: str) -> str:
-    """Text for one line of a list or a heading, which can start no link, comment or block id."""
+    """Escape text for a list item or a heading, so that it starts no link, comment or block id."""
     line = inert(one_line(text).replace("[[", r"\[\["))
     return line.replace(" ^", r" \^").replace("```", r"\`\`\`")
 
 
 def prose(text: str) -> str:
-    """Markdown that keeps its formatting, but runs nothing and leaves no code fence open."""
+    """Escape Markdown so that it keeps its formatting, runs nothing and leaves no fence open."""
     text = _RUNNING_FENCE.sub(r"\1text ", text.strip())
     # In a block of code only Templater, which reads the raw file, would act.
     lines = zip(text.split("\n"), without_code(text, spans=False).split("\n"), strict=True)
@@ -33,6 +33,6 @@ def bullets(lines: list[str]) -> str:
 
 
 def body(title: str, sections: Mapping[str, str], lead: str = "") -> str:
-    """A title, then each section that has something in it."""
+    """Write a title, then each section that has something in it."""
     parts = [f"## {heading}\n\n{text}" for heading, text in sections.items() if text]
     return "\n\n".join(filter(None, [f"# {inline(title)}", lead, *parts]))

@@ -1,4 +1,7 @@
-"""Reads Markdown notes and canvases as Obsidian does: properties, tags and links."""
+"""Reads Markdown as Obsidian does: properties, code, comments, lists, links and canvases.
+
+Whatever reads or patches a note finds its structure here, so that all agree on what a line is.
+"""
 
 import io
 import json
@@ -6,7 +9,8 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ruamel.yaml import YAML
@@ -25,43 +29,41 @@ from brain_graph.limits import MAX_NESTING
 # The property that ties a note we generated to its record, wherever the user moves the note.
 RECORD_ID_PROPERTY = "brain_id"
 
-FRONTMATTER = re.compile(r"\A\s*---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S | re.M)
+_END = r"(?>\r\n|\r|\n)"
+# A rule inside a region of ours closes nothing.
+FRONTMATTER = re.compile(
+    rf"\A\s*+---[ \t]*+{_END}((?:(?!<!-- brain:)[^\r\n]*+{_END})*?)"
+    rf"(?:---|\.\.\.)[ \t]*+(?:{_END}|\Z)"
+)
 _PROPERTY_LINE = re.compile(r"([^\s:#-][^:]*):(.*)")
-WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
-_TAG = re.compile(r"(?<!\S)#([\w/-]+)")
-FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})(.*)")
-_CODE_SPAN = re.compile(r"``[^\n]{1,1000}?``|`[^`\n]{1,1000}`")
-_COMMENT_START = re.compile(r"%%|<!--")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _MAX_YAML_CHARS = 50_000
 
+HEADING = re.compile(r" {0,3}(#{1,6})[ \t](.*)")
+_LINE_START = re.compile(
+    r"(?P<indent>[ \t>]*+)(?P<bullet>(?:(?:[-*+•]|\d{1,9}[.)])(?:[ \t]++|$))++)?"
+    r"(?(bullet)(?:\[(?P<mark>.)\](?:[ \t]++|$))?)"
+    # A task that is pasted into a Kanban card has its own box behind the card's.
+    r"(?(mark)(?:[-*+][ \t]++\[(?P<inner>.)\][ \t]++)?)"
+)
+_BLOCK_ID = re.compile(r"(?<!\S)\^([A-Za-z0-9-]++)$")
+_FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})(.*)")
+_CODE_SPAN = re.compile(r"``[^\n]{1,1000}?``|`[^`\n]{1,1000}`")
+_COMMENT_START = re.compile(r"%%|<!--")
+_ADMONITION = re.compile(r"\s*ad-([\w-]+)")
+_ADMONITION_PARAMETER = re.compile(r"(?i)[ \t>]*(title|collapse|icon|color|metadata):(.*)")
 
+_TAG = re.compile(r"(?<!\S)#([\w/-]+)")
+WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
 _MARKDOWN_LINK = re.compile(
     r"\[[^\[\]\n]{0,300}\]\((?:<([^<>\n]{1,500})>|([^\s()]{1,500})(?: \"[^\"\n]{0,200}\")?)\)"
 )
 _ADDRESS = re.compile(r"[A-Za-z][\w+.-]*:|//")
 
 
-class _Representer(RoundTripRepresenter):
-    """Writes properties as Obsidian does: no anchors, and a blank for no value."""
-
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> Any:
-        """Templater runs `<% … %>` even in a property. Only double quotes can escape it."""
-        return self.represent_scalar("tag:yaml.org,2002:str", text, '"' if "<%" in text else None)
-
-
-_Representer.add_representer(str, _Representer.represent_text)
-_Representer.add_representer(
-    type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "")
-)
-
-
 @dataclass(frozen=True)
 class Note:
-    """`properties` has lower-case keys; each value is a list of texts, empty for a null."""
+    """A note's body and properties. Keys are in lower case; a null is an empty list."""
 
     properties: dict[str, list[str]]
     body: str
@@ -81,105 +83,12 @@ class Note:
 
 
 def parse_note(text: str) -> Note:
-    """Never fails: frontmatter that is not valid YAML is read line by line."""
+    """Split a note into properties and body. Frontmatter that is no YAML is read line by line."""
     if not (match := FRONTMATTER.match(text)):
         return Note({}, text)
     properties = _read_yaml(match[1]) or _read_lines(match[1])
     # Text between two rules with no property in it is part of the body.
     return Note(properties, text[match.end() :] if properties else match[1] + text[match.end() :])
-
-
-def render_note(properties: Mapping[str, Any], body: str) -> str:
-    return f"---\n{render_properties(properties)}---\n\n{body.strip()}\n"
-
-
-def render_properties(properties: Mapping[str, Any]) -> str:
-    """Valid YAML, whatever the values hold."""
-    yaml = YAML(typ="rt", pure=True)
-    yaml.width = 1_000_000
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.Representer = _Representer
-    stream = io.StringIO()
-    yaml.dump(dict(properties), stream)
-    return stream.getvalue().replace("<%", r"<\x25")
-
-
-def wikilink(path: str, label: str, anchor: str | None = None) -> str:
-    """`anchor` is a heading or a `^block` in the note."""
-    # Obsidian matches a heading by its words, whatever marks stand between them.
-    place = one_line(re.sub(r"[][|#:\\<>%`]|(?<=.)\^", " ", without_links(anchor or "")))
-    shown = inert(one_line(label.translate(str.maketrans("[]|", "()/")))[:200]).rstrip("\\")
-    return f"[[{path.removesuffix('.md')}{'#' * bool(place)}{place}|{shown}]]"
-
-
-def note_name(path: str) -> str:
-    """What a link to a note is shortened to."""
-    name = path.rpartition("/")[2]
-    return name[:-3] if name.lower().endswith(".md") else name
-
-
-def without_links(text: str) -> str:
-    """`text` with each wikilink replaced by what a reader sees."""
-    return WIKILINK.sub(lambda match: match[2] or match[1], text)
-
-
-def plain(text: str) -> str:
-    """What a reader sees of a line: no link targets, emphasis or highlights."""
-    text = re.sub(r"\[\[[^\[\]|]*/([^\[\]|/]+)\]\]", r"\1", text)
-    text = re.sub(r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1", without_links(text))
-    return one_line(re.sub(r"\*\*|==|~~|(?<!\w)__|__(?!\w)", "", text))
-
-
-def without_code(text: str, *, spans: bool = True) -> str:
-    """`text` with fenced blocks and code spans blanked. Lines and offsets stay where they were."""
-    lines = []
-    fence = ""
-    for line in text.split("\n"):
-        marker = FENCE.match(line)
-        is_code = bool(fence)
-        if marker and not fence and "`" not in marker[2]:
-            fence, is_code = marker[1], True
-        elif marker and fence and marker[1].startswith(fence) and not marker[2].strip():
-            fence = ""
-        lines.append(
-            " " * len(line) if is_code else _CODE_SPAN.sub(_blank, line) if spans else line
-        )
-    return "\n".join(lines)
-
-
-def closing_fence(text: str) -> str:
-    """The line that closes a code block left open at the end of `text`, if one is."""
-    fences = (max(re.findall(f"{mark}{{3,}}", text), key=len, default="") for mark in "`~")
-    closings = ["", *(fence + "\n" for fence in fences if fence)]
-    return next((line for line in closings if without_code(f"{text}\n{line}x").endswith("x")), "")
-
-
-def without_comments(text: str, *, html: bool = True) -> str:
-    """`text` without what Obsidian hides from a reader. Every line keeps its number.
-
-    With `html=False`, only `%% … %%` goes and `<!-- … -->` stays.
-    """
-    if not _COMMENT_START.search(text):
-        return text
-    prose, kept, position = without_code(text), [], 0
-    closings = {"%%": "%%", "<!--": "-->"} if html else {"%%": "%%"}
-    last = {opening: text.rfind(closing) for opening, closing in closings.items()}
-    for start in _COMMENT_START.finditer(prose):
-        if start.start() < position or start[0] not in closings:
-            continue
-        if last[start[0]] >= start.end():
-            end = text.index(closings[start[0]], start.end()) + len(closings[start[0]])
-        elif text[start.start() - 1 : start.start()] in ("", "\n"):
-            end = len(text)  # One that starts a line and is never closed hides the rest.
-        else:
-            continue
-        kept += [text[position : start.start()], "\n" * text.count("\n", start.start(), end)]
-        position = end
-    return "".join([*kept, text[position:]])
-
-
-def _blank(match: re.Match[str]) -> str:
-    return " " * len(match[0])
 
 
 def _read_yaml(source: str) -> dict[str, list[str]] | None:
@@ -229,8 +138,174 @@ def _unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
 
 
+class _Representer(RoundTripRepresenter):
+    """Writes properties as Obsidian does: no anchors, and a blank for no value."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> Any:
+        """Put text with `<%` in double quotes, where it can be escaped. Templater would run it."""
+        return self.represent_scalar("tag:yaml.org,2002:str", text, '"' if "<%" in text else None)
+
+
+_Representer.add_representer(str, _Representer.represent_text)
+_Representer.add_representer(
+    type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "")
+)
+
+
+def render_note(properties: Mapping[str, Any], body: str) -> str:
+    return f"---\n{render_properties(properties)}---\n\n{body.strip()}\n"
+
+
+def render_properties(properties: Mapping[str, Any]) -> str:
+    """Write properties as valid YAML, whatever the values hold."""
+    yaml = YAML(typ="rt", pure=True)
+    yaml.width = 1_000_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.Representer = _Representer
+    stream = io.StringIO()
+    yaml.dump(dict(properties), stream)
+    return stream.getvalue().replace("<%", r"<\x25")
+
+
+class LineStart(NamedTuple):
+    """What stands before a line's words, which begin at `end`. `mark` is that in its box."""
+
+    indent: str
+    is_item: bool
+    mark: str | None
+    mark_at: int
+    end: int
+
+
+def line_start(line: str) -> LineStart:
+    """Read the indent, bullet and checkbox of one line."""
+    start = _LINE_START.match(line)
+    assert start, "every part of the pattern is optional"
+    box = "inner" if start["mark"] == " " and start["inner"] else "mark"
+    is_item = bool(start["bullet"])
+    return LineStart(start["indent"], is_item, start[box], start.start(box), start.end())
+
+
+def split_block_id(words: str) -> tuple[str, str | None]:
+    """Return a line's words without the `^id` at their end, and that id."""
+    found = _BLOCK_ID.search(words)
+    return (words[: found.start()].rstrip(), found[1]) if found else (words, None)
+
+
+def without_code(text: str, *, spans: bool = True) -> str:
+    """Blank fenced blocks and code spans. Lines and offsets stay where they were."""
+    lines, fence = [], ""
+    for line in text.split("\n"):
+        was_open, fence = fence, _fence_after(fence, line)
+        if was_open or fence:
+            line = " " * len(line)
+        elif spans:
+            line = _CODE_SPAN.sub(lambda span: " " * len(span[0]), line)
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def closing_fence(text: str) -> str:
+    """Return the line that closes a code block left open at the end of `text`, if one is."""
+    fence = reduce(_fence_after, text.split("\n"), "")
+    return fence and f"{fence}\n"
+
+
+def as_callouts(text: str) -> str:
+    """Write the Admonition plugin's `ad-…` blocks as callouts. Every line keeps its number.
+
+    They look like code, and hold Markdown.
+    """
+    if "ad-" not in text:
+        return text
+    lines: list[str] = []
+    admonitions: list[str] = []
+    code = ""
+    # The opening line, while its parameters may still follow.
+    head: int | None = None
+    for line in text.split("\n"):
+        quote, marker = "> " * len(admonitions), _FENCE.match(line)
+        if head is not None and (parameter := _ADMONITION_PARAMETER.match(line)):
+            lines[head] += parameter[2] if parameter[1].lower() == "title" else ""
+            lines.append(quote)
+            continue
+        head = None
+        if not code and admonitions and not _fence_after(admonitions[-1], line):
+            admonitions.pop()
+            line = ""
+        elif not code and marker and (kind := _ADMONITION.match(marker[2])):
+            admonitions.append(marker[1])
+            head, line = len(lines), f"> {line[: marker.start(1)]}[!{kind[1].replace('-', '_')}]"
+        else:
+            code = _fence_after(code, line)
+        lines.append(quote + line)
+    return "\n".join(lines)
+
+
+def _fence_after(fence: str, line: str) -> str:
+    """Return the fence that is open after `line`, given the one that was open before it."""
+    if not (marker := _FENCE.match(line)):
+        return fence
+    if not fence:
+        return "" if "`" in marker[2] else marker[1]
+    return "" if marker[1].startswith(fence) and not marker[2].strip() else fence
+
+
+def without_comments(text: str, *, html: bool = True) -> str:
+    """Remove the comments that Obsidian hides from a reader. Every line keeps its number.
+
+    With `html=False`, only `%% … %%` goes and `<!-- … -->` stays.
+    """
+    if not _COMMENT_START.search(text):
+        return text
+    prose, kept, position = without_code(text), [], 0
+    closings = {"%%": "%%", "<!--": "-->"} if html else {"%%": "%%"}
+    last = {opening: text.rfind(closing) for opening, closing in closings.items()}
+    for start in _COMMENT_START.finditer(prose):
+        if start.start() < position or start[0] not in closings:
+            continue
+        if last[start[0]] >= start.end():
+            end = text.index(closings[start[0]], start.end()) + len(closings[start[0]])
+        elif text[start.start() - 1 : start.start()] in ("", "\n"):
+            end = len(text)  # One that starts a line and is never closed hides the rest.
+        else:
+            continue
+        kept += [text[position : start.start()], "\n" * text.count("\n", start.start(), end)]
+        position = end
+    return "".join([*kept, text[position:]])
+
+
+def wikilink(path: str, label: str, anchor: str | None = None) -> str:
+    """Link to a note, or with `anchor` to a heading or a `^block` in it."""
+    # Obsidian matches a heading by its words, whatever marks stand between them.
+    place = one_line(re.sub(r"[][|#:\\<>%`]|(?<=.)\^", " ", without_links(anchor or "")))
+    shown = inert(one_line(label.translate(str.maketrans("[]|", "()/")))[:200]).rstrip("\\")
+    return f"[[{path.removesuffix('.md')}{'#' * bool(place)}{place}|{shown}]]"
+
+
+def note_name(path: str) -> str:
+    """Return a note's name without its folder and `.md`, as a short link gives it."""
+    name = path.rpartition("/")[2]
+    return name[:-3] if name.lower().endswith(".md") else name
+
+
+def without_links(text: str) -> str:
+    """Replace each wikilink by what a reader sees of it."""
+    return WIKILINK.sub(lambda match: match[2] or match[1], text)
+
+
+def plain(text: str) -> str:
+    """Return what a reader sees of a line: no link targets, emphasis or highlights."""
+    text = re.sub(r"\[\[[^\[\]|]*/([^\[\]|/]+)\]\]", r"\1", text)
+    text = re.sub(r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1", without_links(text))
+    return one_line(re.sub(r"\*\*|==|~~|(?<!\w)__|__(?!\w)", "", text))
+
+
 def link_targets(text: str) -> list[str]:
-    """What the wikilinks and Markdown links in `text` name, leaving out code and the web."""
+    """List what the wikilinks and Markdown links in `text` name, leaving out code and the web."""
     if "[[" not in text and "](" not in text:
         return []
     prose = without_code(text)
@@ -241,7 +316,7 @@ def link_targets(text: str) -> list[str]:
 
 
 def resolve_link(target: str, source: str, paths: Iterable[str]) -> str | None:
-    """Which of `paths` a link in the note `source` leads to.
+    """Return which of `paths` a link in the note `source` leads to.
 
     An exact path wins; then one that ends so, under the source's folder if any, the shortest first.
     """
@@ -258,8 +333,13 @@ def resolve_link(target: str, source: str, paths: Iterable[str]) -> str | None:
     return named.get(best)
 
 
+def is_note(path: str) -> bool:
+    """Whether a file is Markdown or a canvas."""
+    return path.lower().endswith((".md", ".markdown", ".canvas"))
+
+
 def as_markdown(path: str, text: str) -> str:
-    """For a canvas, its cards from the top down and then the labels of its arrows; else `text`."""
+    """Turn a canvas into its cards from the top down, then its arrows' labels. Others stay."""
     if not path.lower().endswith(".canvas"):
         return text
     try:
