@@ -164,12 +164,8 @@ class Facts:
 
     def rivals(self, fact: Fact) -> list[Fact]:
         """The other current facts that are closest to this one, which it may have replaced."""
-        view = self._profile.view()
-        bearing = view.bearing(fact.text, self._profile.meaning.of_query(fact.text))
-        order = sorted(range(len(bearing)), key=bearing.__getitem__, reverse=True)
-        ranked = ((bearing[at], view.entries[at]) for at in order)
-        # With no embedding model to go by, "moved to Berlin" resembles nothing: offer the latest.
-        close = (e.fact for score, e in ranked if score >= _LEAST_BEARING or e.sense is None)
+        view, meaning = self._profile.view(), self._profile.meaning
+        close = view.closest(fact.text, meaning.of_query(fact.text), _LEAST_BEARING)
         own = (other for other in close if may_be_one(other.speaker, fact.speaker))
         return list(islice((other for other in own if other.id != fact.id), _RIVALS))
 

@@ -109,8 +109,9 @@ class Meaning:
 
     def of_facts(self, texts: Sequence[str], most: int | None) -> dict[str, Sense]:
         """Vectors are kept on disk, and at most `most` are made. Needs the profile's lock."""
-        embedder = self._embedder
-        readable = [text for text in dict.fromkeys(texts) if embedder and embedder.can_read(text)]
+        embedder, before = self._embedder, self._senses
+        distinct = dict.fromkeys(texts)
+        readable = [t for t in distinct if t in before or embedder.can_read(t)] if embedder else []
         known = self._of(readable, most)
         self._senses, self.is_behind = known, len(known) < len(readable)
         return known

@@ -99,13 +99,15 @@ class Profile:
             )
         )
 
-    def view(self, *, thorough: bool = False) -> View:
+    def view(self) -> View:
         """What holds now. The note is written only if the user's edits have changed the facts.
 
         It is nearly free when nothing has changed. Do not call it inside a transaction.
         """
+        if not self._quotes.is_behind() and (view := self._unchanged()):
+            return view
         with self._lock:
-            return self._cache.repairing(lambda: self._refreshed(thorough))
+            return self._cache.repairing(self._refreshed)
 
     def listed(self, *, thorough: bool = False) -> View:
         """Like `view`, with the note brought up to date."""
@@ -243,19 +245,24 @@ class Profile:
             in_use = self._quotes.by_path.keys(), self.meaning.keys()
             self._cache.repairing(lambda: self._cache.keep_only(*in_use))
 
-    def _refreshed(self, thorough: bool, *, writes_note: bool = False) -> View:
+    def _unchanged(self) -> View | None:
+        """The latest view, unless a log, a quote, the note or the day has changed since."""
+        latest, seen = self._latest, self._seen
+        if not (latest and seen) or self.meaning.is_behind or latest[0] != self._version():
+            return None
+        return latest[1] if seen[0] == self._core.vault.version(FACTS_NOTE) else None
+
+    def _refreshed(self, thorough: bool = False, *, writes_note: bool = False) -> View:
         self._quotes.refresh(everything=thorough)
         vault = self._core.vault
-        is_edited = not self._seen or self._seen[0] != vault.version(FACTS_NOTE)
-        view = self._latest[1] if self._latest and self._latest[0] == self._version() else None
-        is_behind = self.meaning.is_behind
-        if view and not (is_edited or is_behind) and (view is self._listed or not writes_note):
+        if (view := self._unchanged()) and (view is self._listed or not writes_note):
             return view
+        is_behind = self.meaning.is_behind
         quotes = self._unread(self._quotes.all())
         texts = [fact.stated for fact in (*self.log.all(), *reversed(quotes))]
         # First, since an embedding model is never called while the vault is locked.
         senses = self.meaning.of_facts(texts, None if thorough else _VECTORS_AT_ONCE)
-        before = self._latest[1] if self._latest else None
+        made_for, view = self._latest or (None, None)
         last = self._seen[1] if self._seen else None
         with vault.reading():
             version, seen = self._version(), vault.version(FACTS_NOTE)
@@ -263,15 +270,9 @@ class Profile:
             if text and text != last:
                 self._take_in(text, senses)
             is_changed = bool(self.log.staged())
-            if (
-                is_changed
-                or is_behind
-                or not view
-                or not self._latest
-                or self._latest[0] != version
-            ):
+            if is_changed or is_behind or not view or made_for != version:
                 said, muted = self._quotes.said, self.forgetting.muted()
-                view = View(self.log.all(), quotes, senses, said, muted, self._core.clock, before)
+                view = View(self.log.all(), quotes, senses, said, muted, self._core.clock, view)
             # An edit is answered in its own transaction, so that it is never taken in twice.
             if (writes_note := writes_note or is_changed) and text is not None:
                 text = self._write_note(view) if view.by_id or seen else text

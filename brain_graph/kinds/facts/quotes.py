@@ -47,8 +47,10 @@ class Quotes:
         self._forgetting = forgetting
         self._muted: dict[str, list[Muted]] = {}
         self._muted_version: str | None = None
-        logs = partial(core.vault.logs_since, layout.CONVERSATIONS)
-        self._projection = Projection(logs, self._fold, self._drop_deleted)
+        self._logs_since = partial(core.vault.logs_since, layout.CONVERSATIONS)
+        self._projection = Projection(self._logs_since, self._fold, self._drop_deleted)
+        # A cursor up to which every change to a conversation is known to be taken in.
+        self._quiet_until: object = None
         self._signatures: dict[str, str] = {}
         # In the order in which they were last written, which parts two messages of one moment.
         self.by_path: dict[str, _Thread] = {}
@@ -66,6 +68,14 @@ class Quotes:
     def promises(self) -> list[Fact]:
         return [promise for thread in self.by_path.values() for promise in thread.promises]
 
+    def is_behind(self) -> bool:
+        """Whether a conversation has changed since `refresh`. This alone needs no lock."""
+        changes = self._logs_since(self._quiet_until)
+        if changes.from_start or changes.items:
+            return True
+        self._quiet_until = changes.cursor
+        return False
+
     def refresh(self, *, everything: bool = False) -> None:
         if (version := self._core.vault.version(MUTED_LOG)) != self._muted_version:
             self._muted, self._muted_version = self._forgetting.rows_by_log(), version
@@ -78,6 +88,7 @@ class Quotes:
             left = {place for thread in threads for place in thread.discarded}
             self.said = Said((q for thread in threads for q in thread.quotes), left)
             self._indexed = self.version
+        self._quiet_until = self._projection.cursor
 
     def _fold(self, paths: Iterable[str]) -> None:
         vault = self._core.vault

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -81,25 +81,22 @@ class View:
         What was worked out for a fact in the view `before` is used again.
         """
         today = clock.today()
-        stored = [fact.as_of(today) for fact in _on_branch(stored, said)]
+        stored = [fact.as_of(today) if fact.until else fact for fact in _on_branch(stored, said)]
         self._muted = muted
         # A view never changes, and every opening asks about the same entries.
         self._later: dict[tuple[Entry, bool], list[Entry]] = {}
-        self._by_message: dict[Place, list[Fact]] = defaultdict(list)
+        self._said, self._clock, self._facts = said, clock, stored
         self._stored: dict[str, Entry] = {}
         self.history: list[Fact] = []
         known = before._stored if before else {}
         for fact in stored:
             entry, sense = known.get(fact.id), senses.get(fact.stated)
             if entry and entry.fact is fact and entry.sense is sense:
-                self._stored[fact.id], places = entry, entry.places
+                self._stored[fact.id] = entry
             elif fact.is_current:
-                self._stored[fact.id], places = Entry(fact, sense, _STORED_STANDING), fact.places
+                self._stored[fact.id] = Entry(fact, sense, _STORED_STANDING)
             else:
                 self.history.append(fact)
-                places = [*fact.places, *_said_before_its_end(fact, said, clock)]
-            for place in places:
-                self._by_message[place].append(fact)
         unsaid = [quote.as_of(today) for quote in quotes if not self._is_covered(quote)]
         lapsed = [quote for quote in unsaid if quote.has_lapsed]
         for quote in lapsed:
@@ -144,6 +141,17 @@ class View:
         words = coverage(text, [entry.fact.text for entry in self.entries])
         return list(self._closeness(words, sense).tolist())
 
+    def closest(self, text: str, sense: Sense | None, least: float) -> Iterator[Fact]:
+        """The current facts whose bearing on `text` is at least `least`, the closest first.
+
+        With no vector to go by, "moved to Berlin" resembles nothing, so such facts all count.
+        """
+        scores = np.array(self.bearing(text, sense))
+        counts = np.ones(len(scores), bool)
+        counts[self._rows[0]] = scores[self._rows[0]] >= least
+        order = np.argsort(-scores, kind="stable")
+        return (self.entries[at].fact for at in order[counts[order]])
+
     def later(self, old: Entry, *, is_central: bool) -> list[Entry]:
         """The later statements on the subject of `old`, the likeliest first.
 
@@ -181,6 +189,18 @@ class View:
     def _rows(self) -> tuple[list[int], Vector]:
         rows = {at: entry.sense.row for at, entry in enumerate(self.entries) if entry.sense}
         return list(rows), np.array(list(rows.values()), np.float32)
+
+    @cached_property
+    def _by_message(self) -> dict[Place, list[Fact]]:
+        found = defaultdict(list)
+        for fact in self._facts:
+            if entry := self._stored.get(fact.id):
+                places = entry.places
+            else:
+                places = [*fact.places, *_said_before_its_end(fact, self._said, self._clock)]
+            for place in places:
+                found[place].append(fact)
+        return found
 
     def _said_in(self, message_id: str, thread_id: str | None) -> list[Fact]:
         places = dict.fromkeys([(thread_id, message_id), (None, message_id)])

@@ -1,6 +1,7 @@
 """Finds the commitments that a user words explicitly, such as "remind me to …"."""
 
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from brain_graph.language.dates.mentions import find_dates
@@ -54,6 +55,8 @@ class Promise(NamedTuple):
     due: date | None
 
 
+# A thread is read again from its start after each new message.
+@lru_cache(maxsize=4096)
 def promise_in(sentence: str, said_on: date) -> Promise | None:
     """The commitment in one of the user's own sentences, with its date read against `said_on`."""
     text = _HOUR.sub("", sentence) if len(sentence) <= _LONGEST else ""

@@ -138,7 +138,7 @@ def read_turns(texts: Iterable[str]) -> Iterator[list[Statement]]:
         is_about_code = is_about_code or _has_code(text[:6_000])
         found = _statements(text.strip(), own)
         sure = (s for s in found if s.kind == "instruction" or _WHAT_ONE_IS.fullmatch(s.claim))
-        yield list(sure) if is_about_code else found
+        yield list(sure if is_about_code else found)
 
 
 def kind_of(text: str) -> FactKind:
@@ -177,7 +177,8 @@ def _end_in(clause: str, said_on: date) -> date | None:
     return next(iter(ends), None)
 
 
-def _statements(text: str, own: Sequence[str]) -> list[Statement]:
+@lru_cache(maxsize=4096)
+def _statements(text: str, own: tuple[str, ...]) -> list[Statement]:
     found: list[Statement] = []
     for sentence in own:
         if found and _GOES_ON.match(sentence) and (both := f"{found[-1].text} {sentence}") in text:
