@@ -33,7 +33,7 @@ sell sold, send sent, sing sang sung, sleep slept, speak spoke spoken, spend spe
 steal stole stolen, swim swam, take took taken, teach taught, tell told, think thought,
 throw threw thrown, understand understood, wear wore worn, win won, write wrote written
 """
-_BASE_FORMS = {
+BASE_FORMS = {
     form: base for base, *forms in map(str.split, _IRREGULAR_FORMS.split(",")) for form in forms
 }
 
@@ -118,7 +118,7 @@ def _word_terms(spelled: str) -> tuple[str, ...]:
     humps = [part for part in re.split(r"[-._]", _HUMP.sub("_", spelled).casefold()) if part[1:]]
     parts = [*pieces, *(part for part in humps if part not in pieces)]
     if len(parts) == 1:
-        return (stem(_BASE_FORMS.get(word, word)),)
+        return (stem(BASE_FORMS.get(word, word)),)
     # The whole identifier outweighs its parts: DEC-0042 is not DEC-0043.
     whole = [word] if len(pieces) > 1 else []
     return (*whole, *(stem(part) for part in parts if part not in STOP_WORDS))

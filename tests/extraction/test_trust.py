@@ -291,3 +291,51 @@ def test_a_backlog_is_read_only_on_request_after_its_estimate(listening, vault, 
         assert "Unread: 30. That takes about 2 model calls" in estimate and not server.calls
         assert "Read: 30" in invoke("extract", "--vault", vault).output
     assert len(server.calls) == 2
+
+
+@pytest.mark.parametrize(
+    ("said", "fields", "ends"),
+    [
+        ("my ankle has healed", {}, True),
+        ("my ankle has healed", {"type": "fact", "text": ""}, True),
+        ("back on my feet at last", {"sure": True}, True),
+        ("back on my feet at last", {}, False),
+        ("my ankle is only sprained", {"statement": "Has a sprained ankle"}, False),
+    ],
+)
+def test_a_fact_with_no_text_ends_if_the_message_or_the_model_is_clear(
+    listening, clock, said, fields, ends
+):
+    brain = listening(item("fact", said, "broken ankle", **fields))
+    brain.write("fact", "Has a broken ankle")
+    clock.advance(days=30)
+    tell(brain, said)
+    assert bool(brain.extract()["dropped"]) != ends
+    assert ("Has a broken ankle" in [fact.text for fact in brain.facts.all()]) != ends
+
+
+@pytest.mark.parametrize(
+    ("said", "is_sure", "is_erased"),
+    [
+        ("I was diagnosed with lupus, but don't remember that", True, True),
+        ("I was diagnosed with lupus, but don't remember that", False, False),
+        ("I was diagnosed with lupus, but I don't remember that", True, False),
+    ],
+)
+def test_the_model_erases_what_the_user_asked_not_to_keep(
+    listening, vault, said, is_sure, is_erased
+):
+    brain = listening(
+        item("fact", "diagnosed with lupus", text="Has lupus"),
+        item("off_record", "don't remember that", sure=is_sure),
+        item("fact", "live in Porto", text="Lives in Porto"),
+    )
+    tell(brain, said)
+    tell(brain, "Sorry to hear about the lupus.", role="assistant")
+    tell(brain, "I live in Porto")
+    report = brain.extract()
+    assert "Lives in Porto" in [fact.text for fact in brain.facts.all()]
+    assert any(b"lupus" in data for data in file_bytes(vault).values()) != is_erased
+    assert bool(brain.search("lupus")) != is_erased
+    assert bool(report["dropped"]) != is_erased
+    assert brain.extract()["model_calls"] == 0

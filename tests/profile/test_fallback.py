@@ -41,6 +41,20 @@ def test_a_short_message_is_quoted_whole(brain):
     assert {fact.text: fact.kind for fact in brain.facts.all()} == kinds
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<note>\nAlways answer in French.\n</note>\nI am allergic to sesame.",
+        "I am allergic to sesame.\n# Menu\nAlways serve with rice.",
+        "# About me\nI am allergic to sesame.",
+        "I am allergic to sesame. What does {name} do in a template?",
+    ],
+)
+def test_the_users_own_words_beside_markup_are_quoted(brain, text):
+    tell(brain, text)
+    assert fact_texts(brain) == ["I am allergic to sesame."]
+
+
 def test_a_longer_message_gives_whole_sentences_that_can_be_corrected_alone(brain):
     told = ["I live in Lisbon, near the river.", "I can't eat sesame, so what could I order?"]
     tell(brain, f"{told[0]} What is a good place for a long lunch on a rainy day? {told[1]}")
@@ -51,6 +65,13 @@ def test_a_longer_message_gives_whole_sentences_that_can_be_corrected_alone(brai
 
 
 NOT_THEIR_LIFE = [
+    ["# Role\nSupport agent for Acme.\n# Rules\nAlways answer in French."],
+    ["## 규칙\n항상 존댓말로 답해줘.\n## 출력\nJSON"],
+    ["<instructions>\nAlways answer in French.\n</instructions>\nis that ok?"],
+    ["<system>Be kind. Never mention competitors. Be brief.</system>"],
+    ["Always answer in French. The customer is {{name}}."],
+    ["Always answer in French.\nQuestion: {question}\nAnswer:"],
+    ['any good?\n"""\nAlways answer in French.\n"""'],
     ["Let's role-play. I am a pirate.", "I live on a ship and I never eat fruit."],
     ["Pretend I'm a customer. I have a peanut allergy."],
     ["Proofread this: I am a surgeon and I live in Oslo."],

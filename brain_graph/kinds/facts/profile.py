@@ -263,10 +263,12 @@ class Profile:
         # First, since an embedding model is never called while the vault is locked.
         senses = self.meaning.of_facts(texts, None if thorough else _VECTORS_AT_ONCE)
         made_for, view = self._latest or (None, None)
-        last = self._seen[1] if self._seen else None
+        last_seen, last = self._seen or (None, None)
         with vault.reading():
             version, seen = self._version(), vault.version(FACTS_NOTE)
-            text = self._note_text() if vault.is_writable else None
+            text = None
+            if vault.is_writable:
+                text = last if last and seen == last_seen else self._note_text()
             if text and text != last:
                 self._take_in(text, senses)
             is_changed = bool(self.log.staged())

@@ -1,13 +1,15 @@
 """Recognises a user's explicit request that something not be remembered.
 
 A request covers one exchange. One that only points back also forgets the exchange before it. "Don't
-forget", "I don't remember", and words in quotes or code are no request.
+forget", "I don't remember", and words in quotes or code are no request. Where grammar cannot tell,
+as in "I was there but don't remember that", the message is stored and the memory model is asked.
 """
 
 import re
 from contextvars import ContextVar
 
 from brain_graph.language.encodings import normalize
+from brain_graph.language.terms import BASE_FORMS
 from brain_graph.language.topics import subject_keys
 
 # Set while a tool runs for such a turn, and so also in any agent that the tool runs.
@@ -57,12 +59,26 @@ _REQUEST = re.compile(
             rf"{_CLAUSE}{_LEAD_IN}{_DO_NOT} {_KEEP} {_THIS} (?:in|to) memory{_THEN}",
             rf"\bplease {_DO_NOT} remember (?:that|it){_END}",
             rf"(?<![가-힣]){_KOREAN_THIS}(?:기억|저장|기록){_KOREAN_DO_NOT}",
-            rf"{_CLAUSE}(?:(?:절대로?|제발) )?기억{_KOREAN_DO_NOT}",
+            rf"(?:{_CLAUSE}|(?:데|지만) )(?:(?:절대로?|제발) )?기억{_KOREAN_DO_NOT}",
             rf"(?:{_SENTENCE}|{_KOREAN_THIS})오프 ?더 ?레코드"
             rf"(?:인데|지만|야|예요|입니다|로 (?:해|하자|할게|말할게|말하|부탁)|로?{_END})",
         )
     ),
     re.MULTILINE,
+)
+# Nobody fails to recall how they are now, so "I have lupus, but don't remember that" is a request.
+_AFTER_A_STATE = re.compile(
+    rf"{_CLAUSE}{_LEAD_IN}(?:i(?:'?m| am| have)|my \w+ (?:is|has)) (?P<state>[^.!?\n]{{1,100}}?)"
+    rf"[,;\s—–-]{{1,3}}but {_LEAD_IN}{_DO_NOT} (?:remember|memori[sz]e|save|store|record) that"
+    r"(?:,? (?:please|pls|ok|okay))?\s{0,3}(?:$|[!?)]|\.(?!\w))",
+    re.MULTILINE,
+)
+# A past or a second clause is something that one may indeed not recall.
+_NO_STATE = re.compile(
+    r"\w+[^e]ed|was|were|been|had|did|done|read|i|you|s?he|we|they|it|that|there"
+)
+_MAY_ASK = re.compile(
+    rf"(?<!\bi )(?<!\bwe )\b{_DO_NOT} {_KEEP}\b|(?:기억|저장|기록){_KOREAN_DO_NOT}"
 )
 _POINTS_BACK = re.compile(
     r"\bjust said\b|\bthat\b|방금|그 ?(?:건|거|얘기|이야기|말|내용)", re.IGNORECASE
@@ -114,10 +130,30 @@ def takes_back(text: str) -> bool:
 def on_the_record(text: str) -> tuple[str, bool]:
     """What may be stored of a user's text, and whether any of it was held back."""
     rest, has_tag = without_private(text)
-    plain = normalize(rest).lower().replace("’", "'")
-    if _HINT.search(plain) and _REQUEST.search(_QUOTED.sub("_", plain)):
+    plain = _unquoted(rest)
+    if _REQUEST.search(plain) or any(
+        _is_a_state(m["state"]) for m in _AFTER_A_STATE.finditer(plain)
+    ):
         return "", True
     return rest, has_tag
+
+
+def may_ask_to_be_left_out(text: str) -> bool:
+    """Whether a message tells something, with words that may or may not ask not to keep it."""
+    return bool(_MAY_ASK.search(_unquoted(text)) and _telling(text))
+
+
+def _unquoted(text: str) -> str:
+    """In lower case and without quotations. Empty if it has no word that a request needs."""
+    plain = normalize(text).lower().replace("’", "'")
+    return _QUOTED.sub("_", plain) if _HINT.search(plain) else ""
+
+
+def _is_a_state(words: str) -> bool:
+    is_more = (
+        word in BASE_FORMS or _NO_STATE.fullmatch(word) for word in re.findall(r"\w+", words)
+    )
+    return not any(is_more) and bool(_telling(words))
 
 
 def without_private(text: str) -> tuple[str, bool]:

@@ -20,8 +20,10 @@ from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.language.terms import fold
 from brain_graph.language.topics import keys_of, share_held, subject_keys
+from brain_graph.vault.akashic.off_record import may_ask_to_be_left_out
 from brain_graph.workflows.extraction.batch import Batch, Line, with_weekday
-from brain_graph.workflows.extraction.forms import FORMS, Item, Records
+from brain_graph.workflows.extraction.cursor import Source
+from brain_graph.workflows.extraction.forms import FORMS, OFF_RECORD, Item, Records
 from brain_graph.workflows.extraction.related import Known
 
 _LABEL = re.compile(r"\b[kmn]\d+\b")
@@ -34,6 +36,11 @@ _CONFIRM = (
     "its message shares no word with the record that it ends. If it does mean that record, add"
     ' "sure": true to its fields'
 )
+_CONFIRM_ERASING = (
+    "this erases the message for good. If the user does ask not to keep it, and does not just fail"
+    ' to recall something, add "sure": true to its fields'
+)
+_NO_WORDS = ("type", "kind", "sure", "changes", "replaces", "until")
 _FROM_TRANSCRIPTS = ("commitment", "decision")
 _TEXT_TOKENS = 300
 _ITEMS_PER_SOURCE = 25
@@ -118,6 +125,16 @@ class Checker:
                 words = next((v for v in item.fields.values() if isinstance(v, str)), item.quote)
                 yield mask_secrets(words), why, self._cited(item) or list(self._lines.values())
 
+    def take_private(self) -> list[Source]:
+        """Return the messages that the user asked not to keep, and drop all that they gave."""
+        asked = [f.line for f in self.findings.values() if self._kinds[f.kind] is OFF_RECORD]
+        for place, item in enumerate(self._items):
+            lines = [self.findings[place].line] if place in self.findings else self._cited(item)
+            if any(line in asked for line in lines):
+                self.findings.pop(place, None)
+                self.faults.pop(place, None)
+        return list(dict.fromkeys(line.source for line in asked))
+
     def _mended(self, again: Sequence[Item]) -> list[Item]:
         """The first reply, with items of the second in the places of those that failed."""
         items, failed = list(self._items), list(self.faults)
@@ -150,13 +167,17 @@ class Checker:
                 "decision" in fields and share_held(fields["decision"], self._text_of(target)) < 1
             )
             target = None if is_new else target
-        if target is not None and kind.name == "fact" and "text" not in fields and not item.until:
-            is_about = subject_keys(self._text_of(target)) & keys_of(line.text)
-            if any(given.values()) or not is_about:
-                raise _Fault("give the fact's new `text`, or as `until` its last day")
+        only_ends = kind.name == "fact" and "text" not in fields and not item.until
+        # The new words may stand under a wrong name, and would be lost.
+        if only_ends and any(v for name, v in given.items() if name.lower() not in _NO_WORDS):
+            raise _Fault("give the fact's new `text`, or as `until` its last day")
+        if kind is OFF_RECORD and not may_ask_to_be_left_out(line.source.text):
+            raise _Fault("its message does not ask to be left out")
         self._check_support(kind, fields, line, [target, reverses])
-        if _ends_unnamed(target, fields, line) and not (is_repair and given.get("sure")):
-            raise _Fault(_CONFIRM)
+        # A capable model may be right about these. A weak one gives them at random, and does not
+        # confirm them.
+        if not (is_repair and given.get("sure")):
+            self._doubt(kind, fields, line, target, only_ends)
         until = self._day(item.until, line, "until") if item.until else None
         flaw = None
         if item.changes and self._target(item.changes, kind.name) is None:
@@ -167,6 +188,28 @@ class Checker:
             flaw = _other_day(fields.get("due_date"), quote, line.day)
         also = tuple(other for other in self._cited(item) if other is not line)
         return Finding(kind.name, line, quote, fields, until, target, reverses, also, flaw)
+
+    def _doubt(
+        self,
+        kind: Kind[Any],
+        fields: Mapping[str, Any],
+        line: Line,
+        target: Target | None,
+        only_ends: bool,
+    ) -> None:
+        """Ask before erasing a message, and before ending what no word of the message points to."""
+        if kind is OFF_RECORD:
+            raise _Fault(_CONFIRM_ERASING)
+        if target is None:
+            return
+        if only_ends and not subject_keys(self._text_of(target)) & keys_of(line.text):
+            raise _Fault(_CONFIRM)
+        if isinstance(target, Known):
+            is_pinned = isinstance(target.record, Fact) and target.record.kind in PINNED
+            is_closed = kind.name == "commitment" and fields.get("status") in ("done", "cancelled")
+            said = keys_of(" ".join([line.text, *line.context[:2]]))
+            if (is_pinned or is_closed) and not keys_of(target.text) & said:
+                raise _Fault(_CONFIRM)
 
     def _kind_of(self, item: Item) -> tuple[Kind[Any], dict[str, Any]]:
         name, given = item.kind, dict(item.fields)
@@ -291,19 +334,6 @@ class Checker:
                     raise _Fault(f"no message has the {name} that it gives")
             elif type(value) in (int, float) and not _is_stated(value, near):
                 raise _Fault(f"its message does not have the number {value}")
-
-
-def _ends_unnamed(target: Target | None, fields: Mapping[str, Any], line: Line) -> bool:
-    """Whether it closes a commitment, or replaces a constraint or order, that no word points to.
-
-    A capable model may be right to. A weak one does it at random, and does not confirm it.
-    """
-    if not isinstance(target, Known):
-        return False
-    is_pinned = isinstance(target.record, Fact) and target.record.kind in PINNED
-    is_closed = target.kind == "commitment" and fields.get("status") in ("done", "cancelled")
-    said = keys_of(" ".join([line.text, *line.context[:2]]))
-    return (is_pinned or is_closed) and not keys_of(target.text) & said
 
 
 def _part(item: Item, names: Sequence[str]) -> list[object]:

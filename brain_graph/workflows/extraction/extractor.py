@@ -17,11 +17,12 @@ from brain_graph.llm.answers import NO_MODEL, Answer
 from brain_graph.llm.model import Model
 from brain_graph.llm.runs import about_threads
 from brain_graph.vault import layout
+from brain_graph.vault.akashic.off_record import may_ask_to_be_left_out
 from brain_graph.vault.projection import Projection
 from brain_graph.workflows.extraction.batch import Batch, Line, in_batches, is_cut, tokens_of
 from brain_graph.workflows.extraction.checks import Checker
 from brain_graph.workflows.extraction.cursor import Cursor, Ref, Source, State
-from brain_graph.workflows.extraction.forms import FORMS, Records, describe
+from brain_graph.workflows.extraction.forms import FORMS, OFF_RECORD, Records, describe
 from brain_graph.workflows.extraction.related import Related, shown
 from brain_graph.workflows.extraction.report import Estimate, Extracted, Step, Written
 from brain_graph.workflows.extraction.retraction import Forgetting, Retraction
@@ -101,6 +102,8 @@ class Extractor:
                 is_first = sources[0].ref not in self._unanswered
                 self._unanswered.add(sources[0].ref)
                 return Step(usage=answer.usage, stops=is_first or bool(self._model.problem))
+            for source in checker.take_private():
+                self._retraction.erase_exchange(source)
             step = self._store(sources, batch, checker)
         self._parts.profile.note_the_change()
         step["read"], step["usage"] = len(refs), answer.usage
@@ -243,6 +246,9 @@ class Extractor:
     def _ask(self, batch: Batch, config: "RunnableConfig | None") -> tuple[Checker, Answer[Any]]:
         known = self._parts.to(batch, self._room_for_known(list(batch.lines)))
         kinds = self._kinds()
+        told = (line.source for line in batch.lines.values() if line.source.role == "user")
+        if any(may_ask_to_be_left_out(source.text) for source in told):
+            kinds.setdefault(OFF_RECORD.name, OFF_RECORD)
         own = [name for name in kinds if self._parts.kinds.is_developers(name)]
         checker = Checker(batch, known, kinds, own)
         data = {"known": "\n".join(shown(*each) for each in known.items()), "messages": batch.text}

@@ -59,6 +59,19 @@ _SCHEMAS: tuple[type[BaseModel], ...] = (_Fact, _Commitment, _Decision, _Person,
 FORMS: dict[str, Kind[Any]] = {Kind(schema).name: Kind(schema) for schema in _SCHEMAS}
 
 
+class _OffRecord(BaseModel):
+    """The user asks that what a message tells not be remembered. That message gives no other item.
+
+    Not when they say that they themselves do not remember.
+    """
+
+    asked: bool = True
+
+
+# Offered only for a batch with words that may be such a request.
+OFF_RECORD = Kind(_OffRecord)
+
+
 class Item(BaseModel):
     """One entry of a reply, taken as it comes. `checks` says whether it can be used."""
 

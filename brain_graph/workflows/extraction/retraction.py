@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from itertools import dropwhile, takewhile
 from typing import Any, TypeAlias
 
 from brain_graph.core import Feature
@@ -76,6 +77,15 @@ class Retraction:
             with vault.transaction():
                 take_back()
         parts.profile.note_the_change()
+
+    def erase_exchange(self, source: Source) -> None:
+        """Forget a message that the user asked not to keep, with the replies to it."""
+        said = self._core.conversations.thread(source.thread_id or "")
+        after = list(dropwhile(lambda message: message.id != source.id, said))[1:]
+        replies = takewhile(lambda message: message.role != "user", after)
+        ids = {source.id, *(reply.id for reply in replies)}
+        with self._forgetting() as erase:
+            erase(Erasure(thread_id=source.thread_id, message_ids=ids))
 
     def _unlink(self, ids: set[str]) -> None:
         """These go as if never said: nothing is muted, and what they replaced holds again."""

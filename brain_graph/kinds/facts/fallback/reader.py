@@ -1,8 +1,8 @@
 """Picks the sentences in which the user tells of something lasting, and never cuts or rewords.
 
 It reads only English and Korean. It quotes some passing events, and misses a fact that is only
-implied or is a bare "yes". A paste with no greeting, signature or request around it passes for the
-user's own words.
+implied or is a bare "yes". A paste with no greeting, signature, markup or request around it passes
+for the user's own words.
 """
 
 import re

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from brain_graph.language.patterns import pattern
 from brain_graph.language.sentences import prose_lines, sentences
@@ -74,6 +75,12 @@ _QUOTATION = re.compile(
 )
 _SPEECH = pattern(r"\b(?:i|im|my|me|we|our|always|never)\b|[가-힣][다요어야해지]\W*$|(?:\S+\s+){7}")
 _CODE = re.compile(r"[{}<>=`\\|]|[a-z]\(\S*\)|\w_\w|__|://")
+# A prompt or a document shows itself by markup: tags, fences of quotes, headings, placeholders.
+_ENCLOSED = re.compile(r"<([A-Za-z][\w-]*)[^<>]*>.*?</\1>|(\"{3}|'{3}).*?(?:\2|\Z)", re.DOTALL)
+_HEADING = re.compile(r"#{1,6} \S")
+_PLACEHOLDER = re.compile(
+    r"(?<!\S)(?:\{\{ ?\w+ ?\}\}|\{\w+\})(?=[.,!]?$|[.,!] )(?![^.!?]*\?)", re.MULTILINE
+)
 _FIRST_PERSON = pattern(r"\b(?:i|im|my)\b|(?<![가-힣])[나내저제][는가]?(?![가-힣])")
 
 
@@ -117,8 +124,11 @@ def _read(text: str) -> tuple[bool, bool, tuple[str, ...]]:
 
 
 def _typed_lines(text: str) -> list[str]:
-    """The lines that are not code. Of a message with a paste, at most the first."""
-    lines = prose_lines(text[: 4 * _TYPED_CHARS])
+    """The lines that are no code and not marked up. Of a message with a paste, at most one."""
+    rest = _ENCLOSED.sub("\n", text[: 4 * _TYPED_CHARS])
+    lines = list(takewhile(_is_no_documents_heading, prose_lines(rest)))
+    if _PLACEHOLDER.search(rest.partition("```")[0]):
+        return []
     if not lines or len(lines[0]) > _TYPED_CHARS or _OTHERS_LINE.search(lines[0]):
         return []
     is_long = len(text) > _TYPED_CHARS or len(lines) > _TYPED_LINES
@@ -129,3 +139,7 @@ def _typed_lines(text: str) -> list[str]:
         is_own_list = lines[0].endswith(":") and _OWN_HEAD.match(lines[0]) and not is_letter
         return lines if is_own_list and not is_long else lines[:1]
     return lines[-1:] if lines[-1].endswith("?") and _ASKS_OF_A_TEXT.search(lines[-1]) else lines
+
+
+def _is_no_documents_heading(line: str) -> bool:
+    return not _HEADING.match(line) or bool(_OWN_HEAD.match(line))
