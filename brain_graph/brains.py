@@ -22,7 +22,7 @@ from brain_graph.services import Options, Services
 from brain_graph.settings import load_settings
 from brain_graph.vault import layout, user_vaults
 from brain_graph.vault.cache.keeper import Keeper
-from brain_graph.vault.opening import cache_keeper, database_url, open_vault
+from brain_graph.vault.opening import database_url, open_vault
 from brain_graph.vault.speakers import USER_KEY, user_of_run
 from brain_graph.vault.usage import Cost, Costs, UsageLog, Use, costs_of
 
@@ -94,9 +94,9 @@ class Brains(Brain):
 
     def users(self) -> list[str]:
         """List the ids of the users who have any memory, as text, in alphabetical order."""
-        if keeper := cache_keeper(self._options.settings):
-            keeper.follow_forgets()
-        return user_vaults.list_users(self._root.expanduser(), self._options.settings)
+        return user_vaults.list_users(
+            self._root.expanduser(), load_settings(self._options.settings)
+        )
 
     def delete_user(self, user_id: UserId) -> bool:
         """Delete all of one user's memory, with its vectors and caches, and say if there was any.
@@ -104,11 +104,11 @@ class Brains(Brain):
         On files that is the whole folder, with any notes in it. A run of that user's that is still
         under way may start a new vault.
         """
-        location, settings = self.vault_of(user_id), self._options.settings
+        location, machine = self.vault_of(user_id), load_settings(self._options.settings)
         self._unsaved.drop(_as_text(user_id))
         with self._vaults.closed(_as_text(user_id)):
-            if url := database_url(settings):
-                return user_vaults.delete_from_database(url, location, settings)
+            if url := database_url(machine):
+                return user_vaults.delete_from_database(url, location, machine)
             if existed := location.is_dir():
                 self._delete_folder(location)
             else:

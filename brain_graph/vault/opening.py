@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 from uuid import UUID
 from weakref import WeakValueDictionary
 
@@ -25,6 +25,9 @@ from brain_graph.vault.storage.files.storage import FileStorage, is_writable
 from brain_graph.vault.storage.protocol import Storage
 from brain_graph.vault.sync_services import require_downloaded
 from brain_graph.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from brain_graph.vault.storage.postgres.groups import PostgresVaults
 
 Location: TypeAlias = str | os.PathLike[str]
 
@@ -58,7 +61,7 @@ def open_vault(
 
     The root of a `Brains` is refused, unless `may_be_root` or it has memories of its own.
     """
-    if url := _url_in(machine := load_settings(arguments)):
+    if url := database_url(machine := load_settings(arguments)):
         return _in_database(url, machine, vault_name(location), arguments, create)
     if not (root := find_vault(location)).is_dir() and not create:
         raise VaultError(f"{root} does not exist; create it with `brain init`")
@@ -87,13 +90,22 @@ def user_folders(root: Path) -> Iterator[Path]:
     return (folder for folder in named if (folder / layout.BRAIN).is_dir())
 
 
-def database_url(arguments: Mapping[str, Any]) -> str | None:
-    """From every source of settings but the vault's own, which the database holds."""
-    return _url_in(load_settings(arguments))
+def database_url(machine: Settings) -> str | None:
+    """`machine` are the settings from every source but the vault's own file, here and below."""
+    if not machine.database_url:
+        return None
+    try:
+        import psycopg_pool  # noqa: F401
+    except ImportError as error:
+        raise SettingsError('database_url needs: pip install "brain-graph[postgres]"') from error
+    return machine.database_url.get_secret_value()
 
 
-def database_timeout(arguments: Mapping[str, Any]) -> float:
-    return load_settings(arguments).database_timeout_seconds
+def database_vaults(url: str, machine: Settings) -> "closing[PostgresVaults]":
+    """Connect to a database, to ask about all of its vaults."""
+    from brain_graph.vault.storage.postgres.groups import PostgresVaults
+
+    return closing(PostgresVaults(url, machine.database_timeout_seconds))
 
 
 def vault_name(location: Location | None) -> str:
@@ -102,12 +114,6 @@ def vault_name(location: Location | None) -> str:
     if not name or len(name) > 500 or not name.isprintable():
         raise SettingsError("With database_url, name the vault, such as 'acme', or set BRAIN_VAULT")
     return name
-
-
-def cache_keeper(arguments: Mapping[str, Any]) -> Keeper | None:
-    """What looks after this machine's caches of the database. None without a database."""
-    url = _url_in(machine := load_settings(arguments))
-    return _keeper(url, machine) if url else None
 
 
 def folder_caches(root: Path) -> KnownCaches:
@@ -125,17 +131,8 @@ def caches_in_database(database: str, name: str, vault_id: str = "") -> KnownCac
     )
 
 
-def _url_in(machine: Settings) -> str | None:
-    if not machine.database_url:
-        return None
-    try:
-        import psycopg_pool  # noqa: F401
-    except ImportError as error:
-        raise SettingsError('database_url needs: pip install "brain-graph[postgres]"') from error
-    return machine.database_url.get_secret_value()
-
-
-def _keeper(url: str, machine: Settings) -> Keeper:
+def cache_keeper(url: str, machine: Settings) -> Keeper:
+    """Return what looks after this machine's caches of a database."""
     from brain_graph.vault.storage.postgres.address import read_address
 
     is_given = "index_dir" in machine.model_fields_set
@@ -145,25 +142,22 @@ def _keeper(url: str, machine: Settings) -> Keeper:
     if keeper := _keepers.get(key := (url, timeout, base, limits)):
         return keeper
     folder = base / f"postgres-{digest(read_address(url).identity)}"
-    return _keepers.setdefault(key, Keeper(folder, partial(_forgets, url, timeout), *limits))
+    return _keepers.setdefault(key, Keeper(folder, partial(_forgets, url, machine), *limits))
 
 
-def _forgets(url: str, timeout: float, ids: Collection[UUID]) -> dict[UUID, str]:
-    from brain_graph.vault.storage.postgres.groups import PostgresVaults
-
-    with closing(PostgresVaults(url, timeout)) as vaults:
+def _forgets(url: str, machine: Settings, ids: Collection[UUID]) -> dict[UUID, str]:
+    with database_vaults(url, machine) as vaults:
         return vaults.versions(ids, layout.FORGET_JOBS)
 
 
 def _in_database(
     url: str, machine: Settings, name: str, arguments: Mapping[str, Any], create: bool
 ) -> tuple[Vault, Settings]:
-    """`machine` are the settings from every source but the vault's own file."""
     from brain_graph.vault.storage.postgres.storage import PostgresStorage
 
-    timeout, keeper = machine.database_timeout_seconds, _keeper(url, machine)
+    timeout, keeper = machine.database_timeout_seconds, cache_keeper(url, machine)
     if not is_users_name(name.rpartition("/")[2]):
-        _refuse_group(url, name, timeout)
+        _refuse_group(url, machine, name)
     storage = PostgresStorage(url, name, create=create, timeout=timeout)
     with ExitStack() as unless_opened:
         unless_opened.callback(storage.close)
@@ -183,14 +177,14 @@ def _in_database(
     return vault, settings.model_copy(update={"chroma_url": None})
 
 
-def _refuse_group(url: str, name: str, timeout: float) -> None:
-    from brain_graph.vault.storage.postgres.groups import PostgresVaults
+def _refuse_group(url: str, machine: Settings, name: str) -> None:
     from brain_graph.vault.storage.postgres.storage import PostgresStorage
 
-    with closing(PostgresVaults(url, timeout)) as vaults:
+    with database_vaults(url, machine) as vaults:
         if not vaults.has_name(f"{name}/", USERS_NAME):
             return
         if vaults.has_name(name, ""):
+            timeout = machine.database_timeout_seconds
             with closing(PostgresStorage(url, name, create=False, timeout=timeout)) as storage:
                 if _has_memories(storage):
                     return

@@ -4,19 +4,18 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from brain_graph.errors import VaultError
+from brain_graph.settings import Settings
 from brain_graph.vault import layout
 from brain_graph.vault.names import digest, keyed_name, slug
 from brain_graph.vault.opening import (
     cache_keeper,
     caches_in_database,
-    database_timeout,
     database_url,
+    database_vaults,
     find_vault,
     folder_caches,
     user_folders,
@@ -31,6 +30,8 @@ log = logging.getLogger(__name__)
 
 # A vault with only these was opened, by a search perhaps, and never written to.
 _EMPTY = (*STARTER_FILES, layout.USER)
+# Each vault's name under the root, with the file that says whose it is.
+_Marks = Iterator[tuple[str, bytes | None]]
 
 
 def name_for(user: str) -> str:
@@ -46,10 +47,14 @@ def mark_owner(vault: Vault, user: str) -> None:
             transaction.write(layout.USER, mark)
 
 
-def list_users(root: Path, arguments: Mapping[str, Any]) -> list[str]:
-    url = database_url(arguments)
-    marks = _marks_in_database(url, root, arguments) if url else dict(_marks_in_folder(root))
-    return sorted(filter(None, (_owner(name, mark) for name, mark in marks.items())))
+def list_users(root: Path, machine: Settings) -> list[str]:
+    """List the users who have any memory. `machine` are the settings from outside the vaults."""
+    if url := database_url(machine):
+        cache_keeper(url, machine).follow_forgets()
+        marks = _marks_in_database(url, root, machine)
+    else:
+        marks = _marks_in_folder(root)
+    return sorted(filter(None, (_owner(name, mark) for name, mark in marks)))
 
 
 def remove_folders(*folders: Path) -> None:
@@ -68,31 +73,24 @@ def remove_caches(location: Path) -> None:
     remove_folders(*caches.all(), caches.register.parent)
 
 
-def delete_from_database(url: str, location: Path, arguments: Mapping[str, Any]) -> bool:
-    """The vault and this machine's cache of it. False if there was no such vault."""
-    from brain_graph.vault.storage.postgres.groups import PostgresVaults
-
-    with closing(PostgresVaults(url, database_timeout(arguments))) as vaults:
+def delete_from_database(url: str, location: Path, machine: Settings) -> bool:
+    """Delete a vault and this machine's caches of it. False if there was no such vault."""
+    with database_vaults(url, machine) as vaults:
         existed = vaults.delete(name := vault_name(location))
-        if keeper := cache_keeper(arguments):
-            remove_folders(keeper.folder / keyed_name(name))
+        remove_folders(cache_keeper(url, machine).folder / keyed_name(name))
         caches = caches_in_database(vaults.identity, name)
         remove_folders(*(index.parent.parent for index in caches.all()))
     return existed
 
 
-def _marks_in_database(
-    url: str, root: Path, arguments: Mapping[str, Any]
-) -> dict[str, bytes | None]:
-    from brain_graph.vault.storage.postgres.groups import PostgresVaults
-
+def _marks_in_database(url: str, root: Path, machine: Settings) -> _Marks:
     prefix = f"{vault_name(root)}/"
-    with closing(PostgresVaults(url, database_timeout(arguments))) as vaults:
+    with database_vaults(url, machine) as vaults:
         marks = vaults.read_in_each(prefix, layout.USER, _EMPTY).items()
-    return {own: mark for name, mark in marks if "/" not in (own := name.removeprefix(prefix))}
+    return ((own, mark) for name, mark in marks if "/" not in (own := name.removeprefix(prefix)))
 
 
-def _marks_in_folder(root: Path) -> Iterator[tuple[str, bytes | None]]:
+def _marks_in_folder(root: Path) -> _Marks:
     for folder in user_folders(root):
         storage = FileStorage(folder, folder / layout.LOCKS)
         if (folder / layout.EVENTS).is_dir() or storage.paths("", _is_no_memory):

@@ -171,11 +171,16 @@ def test_a_request_that_was_not_stored_takes_no_other_message(brain, last):
     assert stored(brain) == {last}
 
 
-@pytest.mark.parametrize("turns", [[ASKED], [ASKED, "yes"]])
-def test_a_graph_that_stores_each_turn_when_it_is_over_stores_no_request(vault, brain, turns):
+@pytest.mark.parametrize(
+    ("turns", "prefix"), [([ASKED], "brain"), ([ASKED, "yes"], "brain"), ([ASKED], "mine")]
+)
+def test_a_graph_that_stores_each_turn_when_it_is_over_stores_no_request(
+    vault, brain, turns, prefix
+):
     [told] = say(brain, "earlier", TOLD)
-    model = scripted("Lovely.", *["Are you sure?"] * (len(turns) - 1), forgetting(told), DONE, "Ok")
-    agent = create_agent(model, brain.tools("core"), checkpointer=InMemorySaver())
+    forgets = calling(f"{prefix}_forget", {"id": told})
+    model = scripted("Lovely.", *["Are you sure?"] * (len(turns) - 1), forgets, DONE, "Ok")
+    agent = create_agent(model, brain.tools("core", prefix=prefix), checkpointer=InMemorySaver())
     for text in (OTHER, *turns, "My dentist is in Lisbon"):
         state = agent.invoke({"messages": text}, {"configurable": {"thread_id": "chat"}})
         brain.add_messages(state["messages"], thread_id="chat")

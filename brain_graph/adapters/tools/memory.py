@@ -34,11 +34,6 @@ _PAGE_TOKENS = 3_500
 _MOST_ROWS = 150
 
 
-class ForgetArguments(Arguments):
-    id: str = Field(description="An [id], or a deleted note's path")
-    thread_id: str | None = Field(None, description="If several threads have that message id")
-
-
 class SearchArguments(Arguments):
     query: str
     limit: Limit = 10
@@ -204,6 +199,11 @@ def brain_tally(call: Call, args: TallyArguments) -> Result:
     if len(every) > shown:
         result["next"] = f"{len(every) - shown} more rows: use offset={args.offset + shown}"
     return result
+
+
+class ForgetArguments(Arguments):
+    id: str = Field(description="An [id], or a deleted note's path")
+    thread_id: str | None = Field(None, description="If several threads have that message id")
 
 
 @tool(ForgetArguments, "destroys")

@@ -10,7 +10,7 @@ from brain_graph.brains import Brains
 from brain_graph.errors import InvalidInputError, SettingsError
 from brain_graph.vault.usage import Costs, costs_of
 from brain_graph.workflows.forgetting.result import Forgotten
-from brain_graph.workflows.upkeep.file_checks import Finding
+from brain_graph.workflows.upkeep.doctor import Finding
 
 commands = typer.Typer()
 

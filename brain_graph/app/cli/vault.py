@@ -15,10 +15,10 @@ import typer
 from brain_graph.app.cli.shell import Shell, in_vault, progress_bars, say, warn
 from brain_graph.search.embedding.languages import sample_of_notes
 from brain_graph.services import Services
+from brain_graph.settings import load_settings
 from brain_graph.sources.thalamus.file_changes import FileChange
 from brain_graph.sources.thalamus.thalamus import SyncReport
 from brain_graph.vault import layout
-from brain_graph.vault.opening import database_url
 from brain_graph.workflows.upkeep.config_file import read_config, write_config
 
 _SOURCE_SUFFIXES = frozenset(
@@ -44,7 +44,7 @@ def init(
     ] = None,
 ) -> None:
     """Make a folder a vault. Notes that are there are left as they are."""
-    here = None if database_url({}) or os.environ.get("BRAIN_VAULT") else Path()
+    here = None if load_settings({}).database_url or os.environ.get("BRAIN_VAULT") else Path()
     services = shell.create_vault(folder or shell.vault or here)
     if not (root := services.core.vault.folder):
         location = services.core.vault.location

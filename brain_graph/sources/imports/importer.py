@@ -34,9 +34,9 @@ from brain_graph.sources.imports.gemini import (
     in_known_language,
     is_activity,
     read_activity,
+    read_cards,
     read_workspace,
 )
-from brain_graph.sources.imports.gemini_html import read_cards
 from brain_graph.sources.imports.raven import import_raven, state_folder
 from brain_graph.sources.imports.sources import (
     PAGES,

@@ -1,8 +1,12 @@
-"""Reads a WebVTT or SRT transcript: its title and date, and what each speaker said."""
+"""Reads a WebVTT or SRT transcript: its title and date, and what each speaker said.
+
+Where captions scroll or grow, each cue shows the last again, and those repeats are taken out.
+"""
 
 import html
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from itertools import pairwise
@@ -16,7 +20,6 @@ from brain_graph.language.dates.clock import Clock
 from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.encodings import normalize
 from brain_graph.language.sentences import ends_sentence, one_line
-from brain_graph.sources.imports.scrolling import Speech, without_scrolling
 from brain_graph.vault.notes.dates import DATE_IN_NAME, day_in_text
 
 _TIME = re.compile(r"[ _T-]+([01]\d|2[0-3])[.:_-]?([0-5]\d)(?:[.:_-]?[0-5]\d)?(?!\d)")
@@ -48,6 +51,11 @@ _KOREAN_CLAUSE = re.compile(r"(?:니다|[에예어아해세네]요|하면|[는�
 _NAME_WORDS = 5
 _BREATH_SECONDS = 2
 _PARAGRAPH_CHARS = 600
+
+# No screen of captions holds more.
+_MAX_SHOWN_WORDS = 100
+_LABEL_WORDS = 5
+_LEAST_REPEATED_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -123,6 +131,16 @@ def _day_in(name: str, today: date) -> tuple[date, int, int] | None:
 
 
 @dataclass(frozen=True)
+class Speech:
+    """`start` and `end` are seconds into the recording. `speaker` is empty when unknown."""
+
+    speaker: str
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
 class Transcript:
     speeches: list[Speech]
     # The file's header and the comments before its first cue, which may give the date.
@@ -150,7 +168,7 @@ def read_transcript(text: str) -> Transcript:
     except MalformedFileError as error:
         raise UnreadableFileError("it is neither WebVTT nor SRT") from error
     voices = [_by_voice(caption) for caption in captions.captions]
-    shown, once = [speech for caption in voices for speech in caption], without_scrolling(voices)
+    shown, once = [speech for caption in voices for speech in caption], _without_scrolling(voices)
     if not (speeches := _speeches(once or shown)):
         raise UnreadableFileError("nothing is said in it")
     header = "\n".join(text.partition("-->")[0].split("\n")[:-1]) if kind == "vtt" else ""
@@ -236,3 +254,72 @@ def _continued(speeches: list[Speech], cue: Speech) -> int | None:
             was_interrupted = speeches[1 - back].start < speech.end
             return -back if is_open and is_at_once and was_interrupted and has_room else None
     return None
+
+
+@dataclass(frozen=True)
+class _Word:
+    text: str
+    key: str
+    starts_line: bool
+    cue: Speech
+
+
+def _without_scrolling(captions: Sequence[Sequence[Speech]]) -> list[Speech] | None:
+    """Each word once. None unless most cues repeat the one before: people repeat themselves too."""
+    screens = [words for caption in captions if (words := list(_words(caption)))]
+    shown = [_repeated(before, after) for before, after in pairwise(screens)]
+    growing = [n for n, words in zip(shown, screens[1:], strict=True) if n < len(words)]
+    repeating = [count for count in growing if count]
+    if len(repeating) * 2 < len(growing) or sum(repeating) < _LEAST_REPEATED_WORDS:
+        return None
+    said = screens[0][:]
+    for count, words in zip(shown, screens[1:], strict=True):
+        if count and _fits(said[-1], words[count - 1]):
+            # The last word may have been half spelt, or have had no full stop yet.
+            said[-1] = replace(said[-1], text=words[count - 1].text, key=words[count - 1].key)
+        said += words[count:]
+    return _as_cues(said)
+
+
+def _words(caption: Sequence[Speech]) -> Iterator[_Word]:
+    for cue in caption:
+        for line in cue.text.split("\n"):
+            for place, text in enumerate(line.split()):
+                yield _Word(text, re.sub(r"\W", "", text.casefold()) or text, not place, cue)
+
+
+def _repeated(before: list[_Word], after: list[_Word]) -> int:
+    """How many of a screen's first words were shown already, its speaker's label included."""
+    label = next((n for n, w in enumerate(after[:_LABEL_WORDS], 1) if w.text.endswith(":")), 0)
+    if label and [word.key for word in before[:label]] == [word.key for word in after[:label]]:
+        count = _overlap(before[label:], after[label:])
+        return count and label + count
+    return _overlap(before, after)
+
+
+def _overlap(before: list[_Word], after: list[_Word]) -> int:
+    old, new = ([(word.cue.speaker, word.key) for word in words] for words in (before, after))
+    for count in range(min(len(old), len(new), _MAX_SHOWN_WORDS), 0, -1):
+        is_last_same = old[-1] == new[count - 1] or (
+            count > 1 and _fits(before[-1], after[count - 1])
+        )
+        # One word may end a sentence and begin the next.
+        is_enough = count > 1 or before[-1].starts_line or len(before) == 1
+        if is_last_same and is_enough and old[len(old) - count : -1] == new[: count - 1]:
+            return count
+    return 0
+
+
+def _fits(before: _Word, after: _Word) -> bool:
+    return after.key.startswith(before.key)
+
+
+def _as_cues(words: list[_Word]) -> list[Speech]:
+    """Words that go on with a line stay in that line's cue, and so with its speaker."""
+    lines: list[Speech] = []
+    for word in words:
+        if word.starts_line or not lines:
+            lines.append(replace(word.cue, text=word.text))
+        else:
+            lines[-1] = replace(lines[-1], text=f"{lines[-1].text} {word.text}", end=word.cue.end)
+    return lines

@@ -95,7 +95,10 @@ def without_requests(messages: Sequence[MessageLike]) -> list[MessageLike]:
 
 def _is_result_of_forgetting(message: MessageLike) -> bool:
     fields = message if isinstance(message, Mapping) else getattr(message, "__dict__", {})
-    return fields.get("name") == "brain_forget" and bool(_SUCCESS.match(str(fields.get("content"))))
+    name, result = str(fields.get("name")), str(fields.get("content"))
+    # Under another prefix, only the result tells our tool from someone else's.
+    is_ours = name == "brain_forget" or (name.endswith("_forget") and '"removed_ids"' in result)
+    return is_ours and bool(_SUCCESS.match(result))
 
 
 def _latest_request(

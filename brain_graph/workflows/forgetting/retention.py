@@ -1,7 +1,10 @@
-"""Forgets conversations that are older than `retention_days`, and keeps the records from them."""
+"""Forgets conversations that are older than `retention_days`.
+
+The records that were drawn from them stay, without their words.
+"""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -9,6 +12,7 @@ from typing import Any, NamedTuple
 
 from brain_graph.core import Core, Feature
 from brain_graph.errors import VaultError
+from brain_graph.kinds.facts.facts import FACTS
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.kind import Record
 from brain_graph.kinds.registry import Kinds
@@ -21,16 +25,18 @@ from brain_graph.vault.akashic.events import day_path
 from brain_graph.vault.akashic.tool_calls import TOOL_CALLED
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.projection import Projection
-from brain_graph.vault.rewriting import needles, stored_rows
-from brain_graph.vault.storage.protocol import Changes, Row
+from brain_graph.vault.record_log import parse_records
+from brain_graph.vault.rewriting import needles, rewrite_log, stored_rows
+from brain_graph.vault.storage.protocol import Changes, Reading, Row
 from brain_graph.vault.transaction import Transaction
 from brain_graph.workflows.forgetting.forgetter import Forgetter
-from brain_graph.workflows.forgetting.outliving import add_outliving, detach
 
 log = logging.getLogger(__name__)
 
 # What would expire this soon goes along, so that a conversation is not forgotten turn by turn.
 _AHEAD, _AHEAD_SHARE = timedelta(hours=1), 0.01
+
+_FOLDERS = (layout.CEO, layout.RECORDS, layout.TASKS)
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,7 @@ class Retention:
         self._known: tuple[object, Expired] | None = None
         # First, so that no other feature finds a record that stays resting on what goes.
         feature = Feature(
-            widen=partial(add_outliving, kinds), erase=self._erase, rebuild=self._relist
+            widen=partial(_add_outliving, kinds), erase=self._erase, rebuild=self._relist
         )
         core.features.register(feature, first=True)
 
@@ -244,7 +250,7 @@ class Retention:
     def _erase(self, erasure: Erasure, transaction: Transaction) -> None:
         if not (before := erasure.expired_before):
             return
-        detach(self._core, erasure, transaction, {r.id for r in self._of_expiring_kinds()})
+        _detach(self._core, erasure, transaction, {r.id for r in self._of_expiring_kinds()})
         for path in self._old_prompts(before) if erasure.thread_id is None else ():
             rows = [row for row in stored_rows(transaction, path) if not _is_older(row, before)]
             transaction.delete(path)
@@ -259,3 +265,73 @@ class Retention:
 
 def _is_older(row: Row, before: datetime) -> bool:
     return "at" in row and datetime.fromisoformat(row["at"]) < before
+
+
+def _detach(core: Core, erasure: Erasure, transaction: Transaction, going: Container[str]) -> None:
+    """Take the erasure's messages out of the records that cite them, but for those `going`."""
+    events = _events_of(core, erasure)
+    holding = needles(erasure.all_ids | events)
+
+    def detach_in(path: str) -> None:
+        changed: set[str] = set()
+
+        def detached(row: Row) -> Row:
+            # A fact that is the message's own sentence goes with it.
+            goes = row.get("id") in going or (path == FACTS and row.get("origin") == "quote")
+            changed.add(str(row.get("id")))
+            return _without(row, erasure, events, keeps=not goes)
+
+        rewrite_log(transaction, path, detached, holding)
+        if changed and (log := core.features.log_at(path)):
+            # The other features' steps read the logs through these, before they are committed.
+            rows = [row for row in stored_rows(transaction, path) if row.get("id") in changed]
+            records, _ = parse_records(path, Reading(list(enumerate(rows))), log.model)
+            staged = transaction.staged_records.setdefault(path, {})
+            staged.update((key, record) for key, record in records if record)
+
+    found = (path for folder in _FOLDERS for path in core.vault.holding(folder, holding, ".jsonl"))
+    for path in [*found, *filter(core.vault.exists, [FACTS])]:
+        detach_in(path)
+
+
+def _add_outliving(kinds: Kinds, erasure: Erasure) -> None:
+    """A thread that is forgotten takes along what was drawn from its expired messages."""
+    if not erasure.is_whole_thread:
+        return
+    # Facts go by their thread anyway, and a person may be named by other records.
+    for records in (each for each in kinds if each.kind.name not in ("fact", "person")):
+        erasure.ids |= {
+            record.id
+            for record in records.all(include_superseded=True)
+            if record.thread_id == erasure.thread_id
+            and record.origin in ("model", "quote")
+            and not record.sources
+        }
+
+
+def _without(row: Row, erasure: Erasure, events: Container[str], *, keeps: bool) -> Row:
+    row, thread_id = dict(row), row.get("thread_id")
+    if changes := row.get("amendments"):
+        # What a remark changed stays changed, and can no longer be undone.
+        left = (a for a in changes if not erasure.covers(a["sources"], a.get("thread_id")))
+        row["amendments"] = list(left)
+    if places := row.get("also_in"):
+        row["also_in"] = [place for place in places if not erasure.covers(place[1:], place[0])]
+    if keeps and (sources := row.get("sources")):
+        cited = (source for source in sources if source not in events)
+        row["sources"] = [source for source in cited if not erasure.covers([source], thread_id)]
+        if sources[0] not in row["sources"]:
+            row.pop("quote", None)
+    return row
+
+
+def _events_of(core: Core, erasure: Erasure) -> set[str]:
+    """The events that go with the last of their messages. Facts cite them too."""
+    days = core.vault.holding(layout.EVENTS, needles(erasure.message_ids), ".jsonl")
+    return {
+        event.id
+        for day in days
+        for event in core.events.in_file(day)
+        if (event.type, event.session_id) == (CONVERSATION_LOGGED, erasure.thread_id)
+        and erasure.message_ids.issuperset(event.data.get("message_ids", ()))
+    }
