@@ -89,3 +89,24 @@ def test_a_day_of_nothing_but_a_written_note_is_covered(brain, clock):
     brief = call(brain, "brain_morning_brief")["brief"]
     assert "raised its prices" in brief["formatted"]
     assert brief["open_questions"] == [{"id": question, "text": "Should we switch suppliers?"}]
+
+
+def test_home_shows_a_topic_of_three_subjects(brain, vault, clock):
+    for said in (
+        "Stripe, Zendesk, Okta: broken",
+        "Broken again, Okta, Stripe, Zendesk",
+        "Still broken, Zendesk, Okta, Stripe",
+    ):
+        clock.advance(days=1)
+        brain.add_messages([{"role": "user", "content": said}], thread_id=said)
+    [topic] = [alert for alert in brain.alerts() if alert.kind == "repeated_topic"]
+    assert len(topic.subjects) == 3
+    brief_of(brain)
+    assert topic.message in (vault / "_brain/Home.md").read_text()
+
+
+@pytest.mark.parametrize("owner", ["Me", "나"])
+def test_an_alert_does_not_name_the_user_as_an_owner(brain, owner):
+    brain.commitments.track("Send the deck", owner, "tomorrow")
+    [alert] = [alert for alert in brain.alerts() if alert.kind == "commitment_due_soon"]
+    assert alert.message == "“Send the deck” is due tomorrow."

@@ -1,8 +1,10 @@
 """An alert: something that holds now and that the user may want to hear of."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal
 
+from brain_graph.language.languages import Language, say
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.vault.names import digest
 
@@ -17,13 +19,21 @@ AlertKind = Literal[
 ]
 
 _QUOTE_TOKENS = 50
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 @dataclass(frozen=True)
 class Alert:
-    """`subjects` are record ids, or the topic. `brain_get` resolves each of the `sources`.
+    """Something that holds now and that the user may want to hear of.
 
-    The `id` stays the same for as long as the alert is about the same thing, and holds no text.
+    Attributes:
+        id: The same for as long as the alert is about the same thing. It holds no text.
+        kind: Which pattern was found, such as "commitment_overdue".
+        subjects: The ids of its records, or its topic.
+        message: What to tell the user.
+        why_now: Why it is raised now.
+        score: From 0 to 1: how much it is worth an interruption.
+        sources: Ids that `brain_get` resolves.
     """
 
     id: str
@@ -44,7 +54,7 @@ class Alert:
 
 
 def alert_id(kind: AlertKind, *facets: str) -> str:
-    """Two alerts that share a facet, such as one word of a topic, count as the same alert."""
+    """Make an alert's id. Alerts that share a facet, such as a topic's word, count as one."""
     return f"{kind}:" + "-".join(digest(kind, facet)[:10] for facet in facets)
 
 
@@ -60,3 +70,8 @@ def quoted(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def named_day(day: date, language: Language) -> str:
+    weekday = day.weekday()
+    return say(language, f"{_WEEKDAYS[weekday]} {day}", f"{day} {'월화수목금토일'[weekday]}요일")

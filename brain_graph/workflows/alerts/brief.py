@@ -18,7 +18,7 @@ from brain_graph.language.sentences import clip, one_line
 from brain_graph.language.topics import top_topics
 from brain_graph.sources.notes.daily import DailyNotes
 from brain_graph.vault.notes.parsing import note_name, wikilink
-from brain_graph.workflows.alerts.record_alerts import DUE_SOON_DAYS
+from brain_graph.workflows.alerts.detectors import DUE_SOON_DAYS
 from brain_graph.workflows.alerts.reversal.finder import Suspicion
 
 _KEPT = 20
@@ -61,7 +61,7 @@ class Day:
 
 @dataclass(frozen=True)
 class Brief:
-    """`last_active_day` is today only when nothing happened before it."""
+    """What one day's brief lists. `last_active_day` is today only when nothing came before."""
 
     date: date
     language: Language
@@ -73,19 +73,21 @@ class Brief:
 
 @dataclass(frozen=True)
 class BriefMaker:
+    """Collects what a brief lists."""
+
     core: Core
     records: LinkedRecords
-    recent: Timeline
+    timeline: Timeline
     summary_of: SummaryOf
     unfinished_tasks: Callable[[], list[Task]]
 
     def make(self, suspicions: list[Suspicion], reviews: list[Decision]) -> Brief:
         today = self.core.clock.today()
-        day = self.recent.last_active_day(before=today) or today
-        activity, summary = self.recent.between(day, day), self.summary_of(day)
+        day = self.timeline.last_active_day(before=today) or today
+        activity, summary = self.timeline.between(day, day), self.summary_of(day)
         daily_notes = DailyNotes(self.core)
         talks = activity.talks[-_RECENT_TALKS:]
-        said = [message.content[:2000] for talk in talks for message in self.recent.said_in(talk)]
+        said = [message.content[:2000] for talk in talks for message in self.timeline.said_in(talk)]
         language = self._language(
             [*daily_notes.texts(), *said, *(t for _, t in summary.get("highlight", ()))]
         )
@@ -121,7 +123,7 @@ class BriefMaker:
         return settle_language(self.core, [*texts, *written])
 
     def _owed(self, owed: list[Commitment], today: date, language: Language) -> dict[str, Section]:
-        """The most pressing first, and then the newest: what is long overdue has been seen."""
+        """Sort by urgency, and then the newest first: what is long overdue has been seen."""
         dated = [
             (commitment, (commitment.due - today).days) for commitment in owed if commitment.due
         ]
@@ -141,7 +143,7 @@ class BriefMaker:
         return {name: self._commitments(listed, language) for name, listed in lists.items()}
 
     def _to_ask(self, owed: list[Commitment], today: date) -> list[Commitment]:
-        """The fallback's promises whose time is up. Each is asked after on one day only."""
+        """Pick the fallback's promises whose time is up. Each is asked after on one day only."""
 
         def was_asked(commitment: Commitment) -> bool:
             day = commitment.asked_on

@@ -1,14 +1,21 @@
-"""The morning brief as Markdown, and as the fields of a tool's result."""
+"""Shows the brief: as Markdown, as a tool's result, and in the vault with the alerts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.kinds.linked.home import stale_line
+from brain_graph.kinds.linked.home import stale_line, vault_language
+from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.language.languages import Language, say
+from brain_graph.vault import layout
+from brain_graph.vault.notes import generated
+from brain_graph.vault.notes.edits import set_block
 from brain_graph.vault.notes.markdown import inline
+from brain_graph.vault.notes.parsing import wikilink
+from brain_graph.workflows.alerts.alert import Alert, named_day
 from brain_graph.workflows.alerts.brief import Brief, Day, Section
+from brain_graph.workflows.alerts.detectors import STALE_ID, Detectors
 
 _SHOWN = 5
 _HEADINGS = {
@@ -28,24 +35,84 @@ _HEADINGS = {
     "completed": ("Done", "완료"),
     "notes": ("Edited", "노트"),
 }
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+_BLOCK = "brief"
+_ITEMS_SHOWN = 20
+_ALERTS_SHOWN = 10
+# Home.md links to the brief, and counts stale tasks, by itself.
+_NOT_ON_HOME = ("morning_brief", "weekly_review")
+
+
+class BriefNotes:
+    """Keeps the latest brief in `_brain/Brief.md`, and the alerts in Home.md."""
+
+    def __init__(self, core: Core, records: LinkedRecords, detectors: Detectors) -> None:
+        self._detectors = detectors
+        self._core = core
+        self._records = records
+
+    def save(self, brief: Brief, alerts: Sequence[Alert]) -> None:
+        if self._core.vault.is_writable:
+            with self._core.vault.transaction():
+                self._write(_markdown(self._core, brief, _ITEMS_SHOWN), new="")
+                self.show_alerts(alerts)
+
+    def show_alerts(self, alerts: Sequence[Alert]) -> None:
+        core = self._core
+        if not core.vault.is_writable:
+            return
+        shown = [a for a in alerts if a.kind not in _NOT_ON_HOME and a.id != STALE_ID]
+        shown = shown[:_ALERTS_SHOWN]
+        language = vault_language(core) or core.language_for(" ".join(a.message for a in shown))
+        # Home.md is in one language, whatever that of each commitment.
+        owed = self._records.commitments.folder.log.many(alert.subjects[0] for alert in shown)
+        worded = {alert.id: alert for alert in self._detectors.due_commitments(owed, language)}
+        lines = [
+            f"- {inline(worded[alert.id].message)} ^[{alert.subjects[0]}]"
+            if alert.id in worded
+            else f"- {inline(alert.message)}"
+            for alert in shown
+        ]
+        with core.vault.transaction() as transaction:
+            parts = []
+            if transaction.exists(layout.BRIEF):
+                parts.append(wikilink(layout.BRIEF, say(language, "Latest brief", "최근 브리핑")))
+            if lines:
+                heading = f"## {say(language, 'Alerts', '알림')} ({core.clock.today()})"
+                parts += [heading, "\n".join(lines)]
+            if parts or transaction.exists(layout.HOME):
+                self._records.home.show_alerts("\n\n".join(parts))
+
+    def clear(self) -> None:
+        """Empty both, since they may quote what was forgotten. The next brief fills them."""
+        with self._core.vault.transaction():
+            self._write("")
+            self.show_alerts([])
+
+    def _write(self, shown: str, new: str | None = None) -> None:
+        vault = self._core.vault
+        generated.rewrite(vault, layout.BRIEF, lambda text: set_block(text, _BLOCK, shown), new=new)
 
 
 def brief_fields(core: Core, brief: Brief) -> dict[str, Any]:
-    day = brief.last_active_day
-    last = day and {"date": str(day.date), "summary": day.summary, "topics": day.topics}
+    """Give a brief as the plain data of a tool's result."""
+    last = None
+    if day := brief.last_active_day:
+        about = {"date": str(day.date), "summary": day.summary, "topics": day.topics}
+        last = about | _lists(day.sections)
+    totals = {name: section.total for name, section in brief.sections.items()}
     return {
         "date": str(brief.date),
-        "last_active_day": day and last and last | _lists(day.sections),
+        "last_active_day": last,
         **_lists(brief.sections),
-        "totals": {name: section.total for name, section in brief.sections.items()}
-        | {"stale_commitments": len(brief.stale)},
-        "formatted": format_brief(core, brief),
+        "totals": totals | {"stale_commitments": len(brief.stale)},
+        "formatted": _markdown(core, brief),
     }
 
 
-def format_brief(core: Core, brief: Brief, shown: int = _SHOWN) -> str:
-    """`shown` is how many items of each list it has room for."""
+def _markdown(core: Core, brief: Brief, shown: int = _SHOWN) -> str:
+    """Write a brief as Markdown, with up to `shown` items of each list."""
     language = brief.language
     blocks = [f"# {say(language, 'Brief for', '아침 브리핑:')} {named_day(brief.date, language)}"]
     blocks += filter(None, [" ".join(_standing(core, brief))])
@@ -61,7 +128,7 @@ def format_brief(core: Core, brief: Brief, shown: int = _SHOWN) -> str:
 
 
 def _standing(core: Core, brief: Brief) -> Iterator[str]:
-    """That nothing is overdue is said only when it is known."""
+    """Say that nothing is overdue, but only as far as that is known."""
     language, sections = brief.language, brief.sections
     if sections["overdue_commitments"].total or sections["unconfirmed_commitments"].total:
         pass
@@ -89,11 +156,6 @@ def _standing(core: Core, brief: Brief) -> Iterator[str]:
             "Tasks in your own notes are not followed.",
             "직접 쓴 노트의 할 일은 반영되지 않습니다.",
         )
-
-
-def named_day(day: date, language: Language) -> str:
-    weekday = day.weekday()
-    return say(language, f"{_WEEKDAYS[weekday]} {day}", f"{day} {'월화수목금토일'[weekday]}요일")
 
 
 def _recap(day: Day | None, today: date, language: Language, shown: int) -> Iterator[str]:

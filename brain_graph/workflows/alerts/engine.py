@@ -21,11 +21,9 @@ from brain_graph.llm.model import Model
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.projection import Projection
-from brain_graph.workflows.alerts import record_alerts
 from brain_graph.workflows.alerts.alert import Alert, AlertKind
 from brain_graph.workflows.alerts.brief import Brief, BriefMaker, SummaryOf
-from brain_graph.workflows.alerts.brief_text import brief_fields
-from brain_graph.workflows.alerts.calendar_alerts import calendar_alerts
+from brain_graph.workflows.alerts.brief_text import BriefNotes, brief_fields
 from brain_graph.workflows.alerts.delivery import (
     DELIVERIES,
     FEEDBACK,
@@ -36,9 +34,7 @@ from brain_graph.workflows.alerts.delivery import (
     Receptivity,
     snooze_end,
 )
-from brain_graph.workflows.alerts.notes import BriefNotes
-from brain_graph.workflows.alerts.problems import with_noticed_problems
-from brain_graph.workflows.alerts.record_alerts import Reviews
+from brain_graph.workflows.alerts.detectors import Detectors
 from brain_graph.workflows.alerts.repeated_topics import RepeatedTopics
 from brain_graph.workflows.alerts.reversal.finder import Effort, ReversalFinder
 
@@ -67,6 +63,8 @@ class FeedbackResult:
 
 
 class Proactive:
+    """Alerts and briefs for one vault. `detect` to `deliver` are the nodes of its graph."""
+
     def __init__(
         self,
         core: Core,
@@ -79,15 +77,13 @@ class Proactive:
     ) -> None:
         """`catch_up` records the promises in messages that the background has not come to yet."""
         self._catch_up = catch_up
-        self._problems = problems
         self._core = core
         self._records = records = timeline.records
-        self._recent = timeline
-        self._briefs = BriefMaker(core, records, self._recent, summary_of, tasks.unfinished)
-        self._notes = BriefNotes(core, records)
+        self._briefs = BriefMaker(core, records, timeline, summary_of, tasks.unfinished)
+        self._detectors = Detectors(core, timeline)
+        self._notes = BriefNotes(core, records, self._detectors)
         self._reversals = ReversalFinder(core, model, records.decisions.folder.log)
-        self._reviews = Reviews(core, records.decisions)
-        self._topics = RepeatedTopics(core, self._recent, records.people)
+        self._topics = RepeatedTopics(core, timeline, problems)
         self._receptivity = Receptivity(core)
         self._delivery = Delivery(core, self._receptivity)
         # The scored alerts about "records" and about "topics", by the hour in which they hold.
@@ -102,12 +98,12 @@ class Proactive:
         )
 
     def alerts(self, config: "RunnableConfig | None" = None) -> list[Alert]:
-        """Every pattern that holds now, the highest score first, before delivery rules."""
+        """List every alert that holds now, the highest score first, dismissed ones too."""
         self._catch_up()
         return self._run({"include_dismissed": True}, config).alerts
 
     def check(self, config: "RunnableConfig | None" = None) -> Check:
-        """For a user who asks: everything that is not dismissed or snoozed."""
+        """List for a user who asks all that is not dismissed or snoozed, also in Home.md."""
         self._catch_up()
         check = self._run({}, config)
         self._notes.show_alerts(check.alerts)
@@ -134,7 +130,7 @@ class Proactive:
         found = []
         for suspicion in self._reversals.suspicions("all", about=decision.id):
             other = suspicion.older if suspicion.newer.id == decision.id else suspicion.newer
-            alert = record_alerts.reversal_alert(self._core, suspicion)
+            alert = self._detectors.reversal(suspicion)
             found.append(
                 {
                     "decision_id": other.id,
@@ -150,20 +146,20 @@ class Proactive:
         return found[-_REVERSALS_SHOWN:]
 
     def brief(self, *, save: bool = True) -> dict[str, Any]:
-        """The morning brief. `save` also writes it as a note, and the alerts in Home.md."""
+        """Make the morning brief. `save` also writes it as a note, and the alerts in Home.md."""
         brief = self.whole_brief()
         if save:
-            alerts = [*self._about_records("all"), *self._about_topics()]
+            alerts = [*self._about_records("all"), *self._topics.alerts()]
             self._notes.save(brief, self._receptivity.without_hidden(self.score(alerts)))
         return brief_fields(self._core, brief)
 
     def whole_brief(self) -> Brief:
-        """The brief with the means to list each section in full. Nothing is saved."""
+        """Make the brief with the means to list each section in full. No note is written."""
         self._catch_up()
-        core, without_hidden = self._core, self._receptivity.without_hidden
+        without_hidden = self._receptivity.without_hidden
         found = self._reversals.suspicions("all")
-        suspicions = [s for s in found if without_hidden([record_alerts.reversal_alert(core, s)])]
-        reviews = [decision for decision, _ in self._reviews.due()]
+        suspicions = [s for s in found if without_hidden([self._detectors.reversal(s)])]
+        reviews = [decision for decision, _ in self._detectors.due_reviews()]
         return self._briefs.make(suspicions, reviews)
 
     def bring_back(self, alert_id: str) -> None:
@@ -186,14 +182,6 @@ class Proactive:
         self._receptivity.record(known, how, identifier, until)
         return FeedbackResult(known, self._receptivity.of(known), identifier, until)
 
-    def _purge(self, erasure: Erasure) -> None:
-        """Drop all that was derived from these records or messages."""
-        log = self._records.decisions.folder.log
-        if any(log.get(each) or log.is_forgotten(each) for each in erasure.ids):
-            self._reversals.forget()
-        self._topics.forget()
-        self._written.rewind()
-
     def detect(self, *, wait: bool = True) -> list[Alert]:
         """What the rules find, and what the model has confirmed before.
 
@@ -201,7 +189,7 @@ class Proactive:
         """
         if not wait:
             return self._on_standby()
-        return [*self._about_records("search"), *self._about_topics()]
+        return [*self._about_records("search"), *self._topics.alerts()]
 
     def verify(
         self, alerts: list[Alert], config: "RunnableConfig | None" = None
@@ -211,12 +199,14 @@ class Proactive:
             return alerts, []
         self._written.rewind()
         others = [alert for alert in alerts if alert.kind != "decision_reversal"]
-        return [*others, *self._reversal_alerts("search")], usages
+        suspicions = reversed(self._reversals.suspicions("search"))
+        return [*others, *map(self._detectors.reversal, suspicions)], usages
 
     def score(self, alerts: list[Alert]) -> list[Alert]:
         return self._receptivity.weigh(alerts)
 
     def gate(self, alerts: list[Alert], *, asked: bool) -> Check:
+        """Keep what may be shown: if not `asked`, at most one alert, within the delivery rules."""
         if not alerts:
             return Check([], "Nothing needs attention")
         if asked:
@@ -244,21 +234,8 @@ class Proactive:
         # False: inside an agent's tool, the agent's checkpointer is not to be inherited.
         return build_graph(lambda: self, checkpointer=False)
 
-    def _about_topics(self) -> list[Alert]:
-        return with_noticed_problems(self._core, self._problems, self._topics.alerts())
-
     def _about_records(self, effort: Effort) -> list[Alert]:
-        core, records = self._core, self._records
-        return [
-            *record_alerts.commitment_alerts(core, records.commitments.all()),
-            *self._reversal_alerts(effort),
-            *self._reviews.alerts(),
-            *calendar_alerts(core, self._recent),
-        ]
-
-    def _reversal_alerts(self, effort: Effort) -> list[Alert]:
-        suspicions = reversed(self._reversals.suspicions(effort))
-        return [record_alerts.reversal_alert(self._core, suspicion) for suspicion in suspicions]
+        return self._detectors.alerts(self._reversals.suspicions(effort))
 
     def _is_any_due(self, without: Collection[str]) -> bool:
         wanted = (alert for alert in self._on_standby() if alert.kind not in without)
@@ -273,13 +250,21 @@ class Proactive:
                 standby.clear()
                 standby[records] = self._about_records("latest")
             if topics not in standby:
-                standby[topics] = self._about_topics()
+                standby[topics] = self._topics.alerts()
             return [*standby[records], *standby[topics]]
 
     def _outdate(self, paths: Collection[str]) -> None:
         for key in list(self._standby):
             if key[0] == "topics" or any(map(_is_record, paths)):
                 del self._standby[key]
+
+    def _purge(self, erasure: Erasure) -> None:
+        """Drop all that was derived from these records or messages."""
+        log = self._records.decisions.folder.log
+        if any(log.get(each) or log.is_forgotten(each) for each in erasure.ids):
+            self._reversals.forget()
+        self._topics.forget()
+        self._written.rewind()
 
     def _identify(self, kind: AlertKind, given: str) -> str:
         """An alert's id, also from the id of its record or from its topic."""

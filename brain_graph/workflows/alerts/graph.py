@@ -49,7 +49,7 @@ class State(Request, Result):
 def build_graph(
     get_engine: Callable[[], "Proactive"], checkpointer: Checkpointer = None
 ) -> CompiledStateGraph[State, None, Request, Result]:
-    """Does no I/O: the nodes call `get_engine` as they run."""
+    """Compile the graph. This does no I/O: the nodes call `get_engine` as they run."""
 
     def detect(state: Request) -> Update:
         return _holding(

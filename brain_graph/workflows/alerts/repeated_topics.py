@@ -1,13 +1,14 @@
 """Finds problems and names that came up on three of the last seven days, and are not settled.
 
-It counts words, so a synonym is another topic. The busier the week, the more reports of trouble a
-word needs, since any word recurs in enough text.
+The memory model notices problems in any words. The fallback counts words, so a synonym is another
+topic. The busier the week, the more reports of trouble a word needs, since any word recurs in
+enough text.
 """
 
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cache, lru_cache
@@ -17,15 +18,16 @@ from pathlib import PurePosixPath
 from brain_graph.core import Core
 from brain_graph.kinds.linked.models import Meeting
 from brain_graph.kinds.people.names import short_keys
-from brain_graph.kinds.people.people import People
+from brain_graph.kinds.problems import Problem, Problems
 from brain_graph.kinds.timeline import Stretch, Timeline
 from brain_graph.language.languages import language_of, say
 from brain_graph.language.lexicon import word_lists
 from brain_graph.language.sentences import sentences
 from brain_graph.language.terms import STOP_WORDS, fold, stem
 from brain_graph.language.topics import Word, content_words, usual_form
+from brain_graph.vault.akashic.conversations import thread_path
 from brain_graph.vault.akashic.events import Event
-from brain_graph.vault.akashic.messages import is_unique
+from brain_graph.vault.akashic.messages import is_unique, with_thread
 from brain_graph.vault.notes.parsing import without_code
 from brain_graph.workflows.alerts.alert import Alert, alert_id
 
@@ -47,54 +49,54 @@ _LONG_SENTENCE = 6
 _SHORTEST_WORD = 4
 _LONGEST_REMARK = 22
 
-WINDOW_DAYS = 7
-MIN_DAYS = 3
+_WINDOW_DAYS = 7
+_MIN_DAYS = 3
 _MAX_TOPICS = 5
 # In texts: messages, edits, meetings and decisions.
 _QUIET_WEEK, _BUSY_WEEK = 15, 60
 _TROUBLE_SHARE = 0.5
 _MAX_CHARS = 20_000
-_MAX_SOURCES = 7
 
 
-def recurring_titles(meetings: Iterable[Meeting]) -> frozenset[tuple[str, ...]]:
+def _recurring_titles(meetings: Iterable[Meeting]) -> frozenset[tuple[str, ...]]:
     """The titles that several meetings have, dates and numbers aside."""
-    counts = Counter(title_key(meeting.title) for meeting in meetings)
+    counts = Counter(_word_keys(meeting.title) for meeting in meetings)
     return frozenset(key for key, count in counts.items() if count > 1)
 
 
-def title_key(title: str) -> tuple[str, ...]:
-    return tuple(word.key for word in content_words(title))
+def _word_keys(text: str) -> tuple[str, ...]:
+    return tuple(word.key for word in content_words(text))
 
 
-def without_titles(text: str, titles: Iterable[str]) -> str:
-    """ "In the product sync we…" is no more about the product than the title was."""
+def _without_titles(text: str, titles: Iterable[str]) -> str:
+    """Take meetings' titles out: "in the product sync we…" says nothing of the product."""
     for title in titles:
         if " " in title and fold(title) in fold(text):
             text = re.sub(re.escape(title), "\n", text, flags=re.IGNORECASE)
     return text
 
 
-def text_of_edit(edit: Event) -> str:
+def _text_of_edit(edit: Event) -> str:
     """What was added to a note, and the name of a new one."""
     added = _TEMPLATE_LINE.sub("", str(edit.data.get("content_snippet", "")))
     is_named = edit.type == "file.created" or not added
     return f"{PurePosixPath(edit.data['path']).stem}\n{added}" if is_named else added
 
 
-def named_in(text: str) -> Iterator[str]:
+def _named_in(text: str) -> Iterator[str]:
     """Those whom the wording itself shows to be people."""
     return (name for match in _NAMED.finditer(text) for name in match.groups() if name)
 
 
-def name_keys(name: str) -> set[str]:
+@lru_cache(maxsize=20_000)
+def _name_keys(name: str) -> set[str]:
     """The topic keys of every way to call someone."""
-    return {word.key for form in (name, *short_keys(name, None)) for word in content_words(form)}
+    return _keys([name, *short_keys(name, None)])
 
 
 @dataclass(frozen=True)
-class Remark:
-    """A template's line and a scheduled prompt have the same `opening` day after day."""
+class _Remark:
+    """One sentence. A template's line or a scheduled prompt has the same `opening` each day."""
 
     source: str
     day: date
@@ -105,7 +107,7 @@ class Remark:
     is_settled: bool
 
 
-def read_remark(source: str, day: date, sentence: str) -> Remark:
+def _read_remark(source: str, day: date, sentence: str) -> _Remark:
     said = _WORD.findall(fold(sentence))
     # "Blockers:" is the template's word, whatever follows it.
     told = _LABEL.sub("", sentence)
@@ -119,7 +121,7 @@ def read_remark(source: str, day: date, sentence: str) -> Remark:
         ]
     # In a long sentence, trouble and a subject may have nothing to do with each other.
     is_trouble = len(said) <= _LONGEST_REMARK and (_says("trouble", told) or _says("lasting", told))
-    return Remark(
+    return _Remark(
         source=source,
         day=day,
         opening=tuple(word for word in said if word not in _listed("calendar"))[:_OPENING_WORDS],
@@ -131,7 +133,7 @@ def read_remark(source: str, day: date, sentence: str) -> Remark:
 
 
 @cache
-def everyday_keys() -> frozenset[str]:
+def _everyday_keys() -> frozenset[str]:
     """Words that come up in most weeks, and so are no topic by themselves."""
     return frozenset(map(stem, _listed("everyday") | _listed("trouble") | _listed("lasting")))
 
@@ -161,9 +163,6 @@ def _english_grammar() -> frozenset[str]:
     return STOP_WORDS - _listed("not_only_english")
 
 
-_name_keys = lru_cache(maxsize=20_000)(name_keys)
-
-
 @dataclass
 class _Tally:
     """The remarks of one window. It grows with the day, and is made anew when anything leaves."""
@@ -172,7 +171,7 @@ class _Tally:
     recurring: frozenset[tuple[str, ...]]
     read: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
-    remarks: defaultdict[str, list[Remark]] = field(default_factory=lambda: defaultdict(list))
+    remarks: defaultdict[str, list[_Remark]] = field(default_factory=lambda: defaultdict(list))
     openings: defaultdict[tuple[str, ...], set[date]] = field(
         default_factory=lambda: defaultdict(set)
     )
@@ -184,23 +183,23 @@ class _Tally:
     def add(self, source: str, day: date, text: str) -> None:
         text = without_code(text[:_MAX_CHARS])
         self.texts += 1
-        self.names.update(*map(_name_keys, named_in(text)))
-        for remark in (read_remark(source, day, sentence) for sentence in sentences(text)):
+        self.names.update(*map(_name_keys, _named_in(text)))
+        for remark in (_read_remark(source, day, sentence) for sentence in sentences(text)):
             self.openings[remark.opening].add(day)
             for key in dict.fromkeys(word.key for word in remark.words):
                 self.remarks[key].append(remark)
                 if remark.is_trouble or remark.is_open or source in self.meetings:
                     self.candidates.add(key)
 
-    def on(self, key: str) -> list[Remark]:
+    def on(self, key: str) -> list[_Remark]:
         """The remarks with this word, the oldest first, without those that are routine."""
-        own = (r for r in self.remarks[key] if len(self.openings[r.opening]) < MIN_DAYS)
+        own = (r for r in self.remarks[key] if len(self.openings[r.opening]) < _MIN_DAYS)
         return sorted(own, key=lambda remark: remark.day)
 
     def is_a_problem(self, key: str) -> bool:
-        """The more is said in a week, the more words come back by chance, and the more it takes."""
-        remarks = self.on(key) if len(self.remarks[key]) >= MIN_DAYS else []
-        if len({remark.day for remark in remarks}) < MIN_DAYS or remarks[-1].is_settled:
+        """Tell whether a word is a topic. The more is said in a week, the more it takes."""
+        remarks = self.on(key) if len(self.remarks[key]) >= _MIN_DAYS else []
+        if len({remark.day for remark in remarks}) < _MIN_DAYS or remarks[-1].is_settled:
             return False
         troubles = [remark for remark in remarks if remark.is_trouble]
         if self.texts <= _QUIET_WEEK:
@@ -209,54 +208,88 @@ class _Tally:
             is_asked = is_written and any(remark.is_open for remark in remarks)
             return bool(troubles) or is_asked or self._is_on_the_agenda(key, remarks)
         days = len({remark.day for remark in troubles})
-        is_often = days >= (MIN_DAYS if self.texts > _BUSY_WEEK else 2)
+        is_often = days >= (_MIN_DAYS if self.texts > _BUSY_WEEK else 2)
         return is_often and len(troubles) >= _TROUBLE_SHARE * len(remarks)
 
-    def _is_on_the_agenda(self, key: str, remarks: list[Remark]) -> bool:
+    def _is_on_the_agenda(self, key: str, remarks: list[_Remark]) -> bool:
         """Whether it is a name that meetings on three days came back to. Korean has no capitals."""
         days = {remark.day for remark in remarks if remark.source in self.meetings}
         forms = {word.surface for remark in remarks for word in remark.words if word.key == key}
         # "Reviewed" and "Planning" have their capitals from opening a line of minutes.
         is_name = not any(form.islower() or _VERB_FORM.fullmatch(form) for form in forms)
-        return is_name and len(days) >= MIN_DAYS
+        return is_name and len(days) >= _MIN_DAYS
 
 
 class RepeatedTopics:
-    def __init__(self, core: Core, recent: Timeline, people: People) -> None:
+    """Raises the repeated-topic alert, from noticed problems and a tally of the week's words."""
+
+    def __init__(self, core: Core, timeline: Timeline, problems: Problems) -> None:
         self._core = core
-        self._recent = recent
-        self._people = people
+        self._timeline = timeline
+        self._problems = problems
+        self._people = timeline.records.people
         self._tally: _Tally | None = None
         self._lock = threading.Lock()
 
     def alerts(self) -> list[Alert]:
-        today = self._core.clock.today()
-        week = self._recent.between(today - timedelta(WINDOW_DAYS - 1), today)
-        with self._lock:
-            tally = self._tally = self._counted(week, today)
-            keys = set(filter(tally.is_a_problem, tally.candidates - tally.names - everyday_keys()))
-            if keys:
-                people = (name for person in self._people.all() for name in person.names)
-                keys = keys.difference(*map(_name_keys, people))
-            groups = _grouped({key: tally.on(key) for key in sorted(keys)})
-            return [self._alert(group, tally) for group in groups[:_MAX_TOPICS]]
+        """Alert for the problems that the model noticed, and for other words that recur."""
+        clock = self._core.clock
+        mentions: defaultdict[str, list[Problem]] = defaultdict(list)
+        for problem in self._problems.since(
+            clock.start_of(clock.today() - timedelta(_WINDOW_DAYS - 1))
+        ):
+            mentions[fold(problem.subject)].append(problem)
+        noticed = list(filter(None, map(self._noticed_alert, mentions.values())))
+        settled = [p for each in mentions.values() if each[-1].is_solved for p in each]
+        cited = [*(alert.sources for alert in noticed), *(p.sources for p in settled)]
+        covered = {key for sources in cited for key in sources}
+        # Sources alone do not tell: a message with an id such as "1" is cited in two ways.
+        named = _keys([*(a.subjects[0] for a in noticed), *(p.subject for p in settled)])
+        return noticed + [
+            alert
+            for alert in self._by_words()
+            if 2 * len(covered.intersection(alert.sources)) <= len(alert.sources)
+            if not named or _keys(alert.subjects) - named
+        ]
 
     def forget(self) -> None:
         with self._lock:
             self._tally = None
 
+    def _noticed_alert(self, mentions: Sequence[Problem]) -> Alert | None:
+        sources = {self._core.clock.day_of(mention.at): _source_of(mention) for mention in mentions}
+        if len(sources) < _MIN_DAYS or mentions[-1].is_solved:
+            return None
+        subject = mentions[0].subject
+        # By its words, so that dismissing it also holds for the alert that words alone would raise.
+        return self._alert([subject], [*_word_keys(subject)[:3]] or [subject], sources, 0.8)
+
+    def _by_words(self) -> list[Alert]:
+        today = self._core.clock.today()
+        week = self._timeline.between(today - timedelta(_WINDOW_DAYS - 1), today)
+        with self._lock:
+            tally = self._tally = self._counted(week, today)
+            keys = set(
+                filter(tally.is_a_problem, tally.candidates - tally.names - _everyday_keys())
+            )
+            if keys:
+                people = (name for person in self._people.all() for name in person.names)
+                keys = keys.difference(*map(_name_keys, people))
+            groups = _grouped({key: tally.on(key) for key in sorted(keys)})
+            return [self._counted_alert(group, tally) for group in groups[:_MAX_TOPICS]]
+
     def _counted(self, week: Stretch, today: date) -> _Tally:
         day_of = self._core.clock.day_of
-        recurring = recurring_titles(week.meetings)
+        recurring = _recurring_titles(week.meetings)
         present = {each.id for each in (*week.meetings, *week.decisions, *week.edits, *week.talks)}
         tally = self._tally
         is_current = tally and (tally.today, tally.recurring) == (today, recurring)
         if not tally or not is_current or not tally.read <= present:
             tally = _Tally(today, recurring)
         if fresh := present - tally.read:
-            titles = {m.title for m in week.meetings if title_key(m.title) in recurring}
+            titles = {m.title for m in week.meetings if _word_keys(m.title) in recurring}
             for source, moment, text in self._texts(week, fresh, titles, tally):
-                tally.add(source, day_of(moment), without_titles(text, titles))
+                tally.add(source, day_of(moment), _without_titles(text, titles))
             tally.read |= fresh
         return tally
 
@@ -276,27 +309,31 @@ class RepeatedTopics:
             title = "" if decision.title in decision.decision else decision.title
             yield decision.id, decision.at, f"{title}\n{decision.decision}\n{decision.reasoning}"
         for edit in (each for each in week.edits if each.id in wanted):
-            yield edit.id, edit.timestamp, text_of_edit(edit)
+            yield edit.id, edit.timestamp, _text_of_edit(edit)
         for talk in (each for each in week.talks if each.id in wanted):
-            for message in self._recent.said_in(talk):
+            for message in self._timeline.said_in(talk):
                 tally.names |= _name_keys(message.name or "")
                 # An id such as "1" may be another thread's too, so its event stands for it.
                 tally.messages.add(source := message.id if is_unique(message.id) else talk.id)
                 yield source, message.at, message.content
 
-    def _alert(self, group: list[str], tally: _Tally) -> Alert:
+    def _counted_alert(self, group: list[str], tally: _Tally) -> Alert:
         remarks = tally.on(group[0])
-        phrases = _phrases(group, remarks)
-        subjects = tuple(phrases.values())[:3]
-        latest = {remark.day: remark.source for remark in remarks}
-        days = list(latest)
-        topic = ", ".join(f"“{subject}”" for subject in subjects)
+        phrases = dict(list(_phrases(group, remarks).items())[:3])
+        sources = {remark.day: remark.source for remark in remarks}
+        is_cooling = (tally.today - remarks[-1].day).days > 2
+        return self._alert([*phrases.values()], [*phrases], sources, 0.65 if is_cooling else 0.75)
+
+    def _alert(
+        self, subjects: list[str], facets: list[str], sources: dict[date, str], score: float
+    ) -> Alert:
+        """Word the alert. `sources` has one for each day, and `score` is that for three days."""
+        topic, days = ", ".join(f"“{subject}”" for subject in subjects), list(sources)
         language = self._core.language_for(topic)
-        is_cooling = (tally.today - days[-1]).days > 2
         return Alert(
-            id=alert_id("repeated_topic", *list(phrases)[:3]),
+            id=alert_id("repeated_topic", *facets),
             kind="repeated_topic",
-            subjects=subjects,
+            subjects=tuple(subjects),
             message=say(
                 language,
                 f"{topic} came up on {len(days)} of the last 7 days. Does it need a decision?",
@@ -305,13 +342,13 @@ class RepeatedTopics:
             why_now=say(language, "It came up on {}.", "언급된 날: {}.").format(
                 ", ".join(map(str, days))
             ),
-            score=0.75 + 0.03 * (len(days) - MIN_DAYS) - 0.1 * is_cooling,
-            sources=tuple(latest[day] for day in days[-_MAX_SOURCES:]),
+            score=score + 0.03 * (len(days) - _MIN_DAYS),
+            sources=tuple(sources.values()),
         )
 
 
-def _grouped(remarks: dict[str, list[Remark]]) -> list[list[str]]:
-    """Words in the very same texts are one topic, and a word that only ever trails one is none."""
+def _grouped(remarks: dict[str, list[_Remark]]) -> list[list[str]]:
+    """Group words from the very same texts. A word that only ever trails a group is dropped."""
     ranked = sorted(remarks, key=lambda k: (-len({r.day for r in remarks[k]}), -len(remarks[k])))
     groups: dict[frozenset[str], list[str]] = {}
     for key in ranked:
@@ -323,7 +360,7 @@ def _grouped(remarks: dict[str, list[Remark]]) -> list[list[str]]:
     return list(groups.values())
 
 
-def _phrases(group: list[str], remarks: list[Remark]) -> dict[str, str]:
+def _phrases(group: list[str], remarks: list[_Remark]) -> dict[str, str]:
     """The group's words as they are written, each with the word that mostly stands beside it."""
     surfaces: defaultdict[str, Counter[str]] = defaultdict(Counter)
     pairs: Counter[tuple[str, ...]] = Counter()
@@ -338,3 +375,16 @@ def _phrases(group: list[str], remarks: list[Remark]) -> dict[str, str]:
     return {
         key: " ".join(usual_form(surfaces[k]) for k in phrase) for phrase, key in phrases.items()
     }
+
+
+def _keys(subjects: Sequence[str]) -> set[str]:
+    return {key for subject in subjects for key in _word_keys(subject)}
+
+
+def _source_of(mention: Problem) -> str:
+    source, thread_id = mention.sources[0], mention.thread_id
+    return (
+        with_thread(source, thread_path(thread_id))
+        if thread_id and not is_unique(source)
+        else source
+    )

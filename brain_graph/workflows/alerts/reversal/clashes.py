@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Literal
 
-from brain_graph.language.claims.claim import PERIODS, Claim, Clause, Term, is_same
-from brain_graph.workflows.alerts.reversal.wording import Words
+from brain_graph.language.claims.claim import PERIODS, Claim, Clause, Term, Token, is_same
 
 _TIMES = (*PERIODS, "clock", "weekday", "daypart")
 
@@ -17,6 +16,21 @@ _PLACES = ("in", "at", "에", "에서")
 _BOUNDS = ({"from", "until"}, {"after", "before"}, {"after", "by"}, {"부터", "까지"})
 # One speaks of each, so that both can hold.
 _ENDS = ({"least", "most"}, {"earliest", "latest"})
+
+
+class Words:
+    """Holds a word in a longer or shorter form too: sponsor and sponsorship, 카드 and 법인카드."""
+
+    def __init__(self, words: Iterable[Token | Term]) -> None:
+        words = list(words)
+        self._quantities = [word.quantity for word in words if word.quantity]
+        self._forms = {form for word in words if not word.quantity for form in _forms(word)}
+        self._parts = {part for form in self._forms for part in _parts(form)}
+
+    def __contains__(self, word: Token | Term) -> bool:
+        if word.quantity:
+            return any(map(word.quantity.agrees_with, self._quantities))
+        return any(f in self._parts or not self._forms.isdisjoint(_parts(f)) for f in _forms(word))
 
 
 @dataclass(frozen=True)
@@ -42,16 +56,16 @@ class Side:
         return [term for term in self.terms if not term.quantity]
 
     def foreign_to(self, other: "Side") -> list[Term]:
-        return [term for term in specific(self.words) if term.key not in other.claim.keys]
+        return [term for term in _specific(self.words) if term.key not in other.claim.keys]
 
     def narrowing(self, other: "Side") -> list[Term]:
         """The words that confine this clause to a case which the other does not name."""
         shared = {term.phrase for term in self.words if term.key in other.claim.keys}
         # In "a $50 setup fee", the words say what the amount is.
         shared |= {term.phrase for term in self.disputed if term.quantity and not term.is_head}
-        if not specific(self.words):
+        if not _specific(self.words):
             # "Set it at $10k" leaves it to the title to say which budget.
-            titled = specific(self.claim.title_terms)
+            titled = _specific(self.claim.title_terms)
             return [t for t in titled if not (t.is_head or t.quantity or t.key in other.claim.keys)]
         return [
             term
@@ -82,46 +96,8 @@ class Side:
         ]
 
 
-def are_different_cases(old: Side, new: Side) -> bool:
-    """Whether each names a case of its own: another plan, quarter, customer, place or role."""
-    before, after = old.periods(), new.periods()
-    return (
-        bool(old.narrowing(new) and new.narrowing(old))
-        or bool(before and after and not any(is_same(a, b) for a in before for b in after))
-        or not old.qualified_nouns(new).isdisjoint(new.qualified_nouns(old))
-    )
-
-
-def have_same_subject(old: Side, new: Side) -> bool:
-    """A clause that announces a change, as in "switch to", may be worded more freely."""
-    is_recalled = any(term.text.casefold() in new.claim.reasoning for term in old.disputed)
-    is_announced = is_recalled or new.clause.stance == "delayed" or "change" in new.clause.cues
-    dropped, added = old.foreign_to(new), new.foreign_to(old)
-    is_other_occasion = bool(new.clause.occasion - old.clause.occasion) and not is_announced
-    if is_other_occasion or new.narrowing(old) or are_different_cases(old, new):
-        return False
-    named = (*old.words, *old.claim.title_terms)
-    if not any(t.key in new.claim.keys and t.slot != "action" for t in specific(named)):
-        # With no noun in common: "Launch in May" and "Launch in June", and no more.
-        return any(term.key in new.claim.keys for term in named) and not (dropped or added)
-    if is_announced:
-        return min(len(dropped), len(added)) <= 1
-    # Announcing the launch is not the launch, and its start is not its end.
-    is_timed = all(term.quantity and term.quantity.family in _TIMES for term in old.disputed)
-    ours, theirs = (
-        {t.slot for t in one.words if t.key not in other.clause.keys} & {"action", "topic"}
-        for one, other in ((old, new), (new, old))
-    )
-    is_other_act = ours & theirs or (is_timed and "action" in ours | theirs)
-    return not (is_other_act or (dropped and added))
-
-
-def specific(terms: Iterable[Term]) -> list[Term]:
-    return [term for term in terms if not term.is_generic]
-
-
 def find_clash(old: Claim, new: Claim, leading: int) -> Reason | None:
-    """Among so many `leading` clauses of each, and then between the titles."""
+    """Look for a clash among so many `leading` clauses of each, and then between the titles."""
     for earlier, later in product(old.clauses[:leading], new.clauses[:leading]):
         before, after = Side(old, earlier), Side(new, later)
         if _have_rivals(before, after):
@@ -142,6 +118,44 @@ def find_clash(old: Claim, new: Claim, leading: int) -> Reason | None:
     return "changed" if not has_label and _have_rivals(before, after) else None
 
 
+def _are_different_cases(old: Side, new: Side) -> bool:
+    """Whether each names a case of its own: another plan, quarter, customer, place or role."""
+    before, after = old.periods(), new.periods()
+    return (
+        bool(old.narrowing(new) and new.narrowing(old))
+        or bool(before and after and not any(is_same(a, b) for a in before for b in after))
+        or not old.qualified_nouns(new).isdisjoint(new.qualified_nouns(old))
+    )
+
+
+def _have_same_subject(old: Side, new: Side) -> bool:
+    """A clause that announces a change, as in "switch to", may be worded more freely."""
+    is_recalled = any(term.text.casefold() in new.claim.reasoning for term in old.disputed)
+    is_announced = is_recalled or new.clause.stance == "delayed" or "change" in new.clause.cues
+    dropped, added = old.foreign_to(new), new.foreign_to(old)
+    is_other_occasion = bool(new.clause.occasion - old.clause.occasion) and not is_announced
+    if is_other_occasion or new.narrowing(old) or _are_different_cases(old, new):
+        return False
+    named = (*old.words, *old.claim.title_terms)
+    if not any(t.key in new.claim.keys and t.slot != "action" for t in _specific(named)):
+        # With no noun in common: "Launch in May" and "Launch in June", and no more.
+        return any(term.key in new.claim.keys for term in named) and not (dropped or added)
+    if is_announced:
+        return min(len(dropped), len(added)) <= 1
+    # Announcing the launch is not the launch, and its start is not its end.
+    is_timed = all(term.quantity and term.quantity.family in _TIMES for term in old.disputed)
+    ours, theirs = (
+        {t.slot for t in one.words if t.key not in other.clause.keys} & {"action", "topic"}
+        for one, other in ((old, new), (new, old))
+    )
+    is_other_act = ours & theirs or (is_timed and "action" in ours | theirs)
+    return not (is_other_act or (dropped and added))
+
+
+def _specific(terms: Iterable[Term]) -> list[Term]:
+    return [term for term in terms if not term.is_generic]
+
+
 def _have_rivals(old: Side, new: Side) -> bool:
     """Whether they give another amount, date or choice, and agree on everything else."""
     earlier, later = old.clause, new.clause
@@ -158,7 +172,7 @@ def _have_rivals(old: Side, new: Side) -> bool:
     if not pairs or ("change" not in later.cues and _differ_in_two_ways([a for a, _ in pairs])):
         return False
     ours, theirs = zip(*pairs, strict=True)
-    return have_same_subject(replace(old, disputed=ours), replace(new, disputed=theirs))
+    return _have_same_subject(replace(old, disputed=ours), replace(new, disputed=theirs))
 
 
 def _are_rivals(one: Term, earlier: Clause, other: Term, later: Clause) -> bool:
@@ -213,7 +227,7 @@ def _replaces(new: Side, old: Side) -> bool:
         and old.clause.stance == "affirmed"
         and all(term.key in old.claim.keys or term.quantity for term in gone)
         and not any(old.claim.upholds(term) for term in chosen if term.is_name)
-        and not are_different_cases(replace(old, disputed=matched), replace(new, disputed=chosen))
+        and not _are_different_cases(replace(old, disputed=matched), replace(new, disputed=chosen))
     )
 
 
@@ -280,3 +294,18 @@ def _applies(quantity: Term, clause: Clause, upheld: Side) -> bool:
     if "once" in clause.cues:
         return not any(term.key.startswith(("rhythm", "weekday")) for term in upheld.terms)
     return not any(term.is_period for term in upheld.terms)
+
+
+def _forms(word: Token | Term) -> tuple[str, ...]:
+    """A Korean word's key may be that of its English synonym."""
+    if word.text.isascii():
+        return (word.key,)
+    return word.key, word.text.removesuffix(word.ending if isinstance(word, Token) else "")
+
+
+@lru_cache(maxsize=20_000)
+def _parts(form: str) -> frozenset[str]:
+    """An English word's beginnings, of 4 letters or more; any 2 or more Korean syllables."""
+    size = min(len(form), 20)
+    starts, least = ([0], 4) if form.isascii() else (range(size), 2)
+    return frozenset({form, *(form[i:j] for i in starts for j in range(i + least, size + 1))})

@@ -5,17 +5,25 @@ products or places, so it misses a conflict that needs knowledge of the world ("
 the office"), and can take two tools of different kinds for rivals.
 """
 
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from brain_graph.language.claims.claim import DIRECTIONS, LONG_WORDS, Claim
-from brain_graph.workflows.alerts.reversal.clashes import Reason, find_clash
-from brain_graph.workflows.alerts.reversal.wording import Wording, Words, has_content
+from brain_graph.language.claims.claim import DIRECTIONS, LONG_WORDS, Claim, Term, Token
+from brain_graph.language.claims.english import MODALS, NEGATIONS, PREPOSITIONS
+from brain_graph.language.claims.korean import is_negation
+from brain_graph.language.terms import STOP_WORDS
+from brain_graph.workflows.alerts.reversal.clashes import Reason, Words, find_clash
+
+_FUNCTION_WORDS = STOP_WORDS | NEGATIONS | MODALS | PREPOSITIONS | {"'s"}
+_LABELS = ("date", "season", "weekday", "daypart", "version")
+
 
 # A decision states its point first; later clauses are detail.
 _LEADING_CLAUSES = 4
 _ENOUGH_SHARED = 3
 _TOTALS = {"all", "whole", "entire", "every", "everyone", "everything"}
+_TOTALS |= {"전부", "모든", "모두", "전체"}
 
 
 # `python -m evals.proactive.fit` prints these. When they change, raise `ledger.RULES_VERSION`.
@@ -47,63 +55,6 @@ WEIGHTS = {
 THRESHOLD = 1.6
 
 
-def is_long(claim: Claim) -> bool:
-    return claim.word_count >= LONG_WORDS
-
-
-def discards_subject(old: Claim, new: Claim) -> bool:
-    """Whether the newer record removes or replaces, by name, what the older one adopts."""
-    titled = {t.key for t in old.title_terms if t.slot in ("means", "pick") or t.is_name}
-    adopted = titled - {term.key for term in new.upheld if term.slot in ("means", "pick")}
-    if any(clause.stance != "affirmed" or clause.replaced for clause in old.heading):
-        return False
-    for clause in (*new.heading, *(new.clauses if is_long(new) else ())):
-        gone = clause.replaced or (clause.terms if clause.stance == "stopped" else [])
-        first = [term for term in gone if term.phrase == gone[0].phrase]
-        if 0 < len(gone) <= 3 and first[0].key in adopted and first[0].is_name:
-            return True
-        if is_long(new) and len(old.title_keys) > 1 and old.title_keys <= {t.key for t in gone}:
-            return True
-    return False
-
-
-def revisits(old: Claim, new: Claim) -> bool:
-    """Whether a long record settles again the question that an older one settled."""
-    shared = old.title_keys & new.title_keys
-    if not shared or old.keys <= new.keys or not (is_long(old) or is_long(new)):
-        return False
-    if any("again" in clause.cues for clause in new.heading):
-        return 2 * len(shared) >= len(new.title_keys) - 2
-    if old.title_keys == new.title_keys:
-        return len(shared) > 1 or (is_long(old) and is_long(new))
-    if _chooses_otherwise(old, new):
-        return True
-    # A title that only adds words to the older one's is about a part of its subject.
-    is_narrower = old.title_keys < new.title_keys
-    cover_each_other = old.title_keys <= new.keys and new.title_keys <= old.keys
-    is_telling = len(shared) > 1 or (is_long(old) and is_long(new) and len(new.title_keys) > 1)
-    return is_telling and cover_each_other and not is_narrower
-
-
-def _chooses_otherwise(old: Claim, new: Claim) -> bool:
-    """As with the titles "Use X to fetch prices" and "Use Y to fetch prices"."""
-    choices = [_choice(old) - new.title_keys, _choice(new) - old.title_keys]
-    purposes = [claim.title_keys - keys for claim, keys in zip((old, new), choices, strict=True)]
-    kept = {term.key for term in new.upheld if term.slot in ("means", "pick") and term.is_head}
-    is_dropped = bool(choices[0] - kept)
-    is_one_purpose = 2 * len(purposes[0] & purposes[1]) >= max(1, len(purposes[0] | purposes[1]))
-    return is_dropped and bool(_choice(new)) and is_one_purpose
-
-
-def _choice(claim: Claim) -> set[str]:
-    """Of "Use Postgres full text search", the name; with no name, all that is used."""
-    used = [t for t in claim.title_terms if t.slot in ("means", "pick") and not t.marker]
-    return {term.key for term in [t for t in used if t.is_name] or used}
-
-
-_TOTALS |= {"전부", "모든", "모두", "전체"}
-
-
 class Reading(NamedTuple):
     """How the two would disagree if they were about one thing, and each sign from 0 to 1."""
 
@@ -111,15 +62,153 @@ class Reading(NamedTuple):
     signs: dict[str, float]
 
 
+def find_conflict(old: Claim, new: Claim) -> Reason | None:
+    """Say how the newer decision contradicts the older one, or return None."""
+    if old.tokens == new.tokens and old.title_tokens == new.title_tokens:
+        return None
+    if is_long(old) or is_long(new):
+        if reason := find_clash(old, new, leading=1):
+            return reason
+    elif (reading := read_signs(old, new)) and weigh(reading.signs) >= THRESHOLD:
+        return reading.reason
+    if _discards_subject(old, new):
+        return "withdrawn"
+    return "revisited" if _revisits(old, new) else None
+
+
+def weigh(signs: dict[str, float]) -> float:
+    return sum(WEIGHTS[name] * value for name, value in signs.items())
+
+
+def is_long(claim: Claim) -> bool:
+    return claim.word_count >= LONG_WORDS
+
+
+class _Wording:
+    """One decision's words, held against the other's. What is its `own` is not in the other."""
+
+    def __init__(self, claim: Claim, other: Claim) -> None:
+        self.claim = claim
+        self.title, self.text = claim.title_tokens, claim.tokens
+        self.tokens = self.title + self.text
+        self.terms = [term for clause in claim.clauses for term in clause.terms]
+        self.other = Words(other.title_tokens + other.tokens)
+        self._other_text = Words(other.tokens)
+
+    def says(self, *classes: str) -> bool:
+        return any(token.is_a(*classes) for token in self.tokens)
+
+    @cached_property
+    def is_negative(self) -> bool:
+        return self.says("stop", "stopped") or any(map(_denies, self.tokens))
+
+    @cached_property
+    def against(self) -> list[list[Term]]:
+        """The words of each clause that denies something or gives it up."""
+        return [
+            [term for term in clause.terms if not term.quantity]
+            for clause in (*self.claim.heading, *self.claim.clauses)
+            if clause.stance in ("denied", "stopped")
+        ]
+
+    @cached_property
+    def chosen(self) -> list[Term]:
+        return [
+            term
+            for term in self.terms
+            if term.slot == "pick" or (term.slot == "means" and (term.is_head or term.is_name))
+        ]
+
+    @cached_property
+    def share_of_title(self) -> float:
+        """How much of its title the other mentions; with no title, of its text."""
+        is_shared = [
+            token in self.other for token in self.title or self.text if _has_content(token)
+        ]
+        return sum(is_shared) / max(1, len(is_shared))
+
+    @cached_property
+    def own_values(self) -> set[str]:
+        """The kinds of quantity for which its text gives a value of its own."""
+        return {t.quantity.family for t in self.text if t.quantity and t not in self._other_text}
+
+    @cached_property
+    def own_theme(self) -> list[Token]:
+        """Its own words that stand in both title and text, as its subject does."""
+        text = Words(self.text)
+        return [t for t in self.title if _is_word(t) and t not in self.other and t in text]
+
+    @cached_property
+    def own_subject(self) -> list[Token]:
+        """Its own theme, less what it chooses: "Redis" in "Use Redis" is no subject."""
+        chosen = Words(self.chosen)
+        return [t for t in self.own_theme if not (t.is_korean_verb or t in chosen)]
+
+    @cached_property
+    def own_aspect(self) -> list[Token]:
+        """What its title adds after a shared word: "reminder" in "Trial reminder"."""
+        return [
+            noun
+            for word, noun in _compounds(self.title)
+            if word in self.other and _is_word(noun) and noun not in self.other
+            if not (noun.word.endswith("ed") or word.is_a("use", "pick"))
+        ]
+
+    @cached_property
+    def qualified(self) -> set[str]:
+        """The shared nouns before which it has a word of its own: "plan" in "Team plan"."""
+        picked = Words(term for term in self.terms if term.slot == "pick" and not term.quantity)
+        return {
+            noun.key
+            for word, noun in (*_compounds(self.title), *_compounds(self.text))
+            if not word.quantity or word.quantity.family in _LABELS
+            if not (noun.quantity or word.is_a("vague") or word in self.other)
+            if noun in self.other and word not in picked
+        }
+
+    def has_own(self, *slots: str) -> bool:
+        return any(
+            term.slot in slots and not (term.quantity or term.is_generic or term in self.other)
+            for term in self.terms
+        )
+
+
+def _has_content(token: Token) -> bool:
+    return _is_word(token) and not (token.quantity or token.is_a("light", "vague", "sole", "extra"))
+
+
+def _is_word(token: Token) -> bool:
+    """Neither grammar nor a word for keeping, changing or stopping."""
+    return not (
+        token.is_punctuation
+        or token.word in _FUNCTION_WORDS
+        or is_negation(token)
+        or token.is_a("change", "afresh", "delay", "stop", "stopped", "anew", "keep")
+    )
+
+
+def _denies(token: Token) -> bool:
+    return token.word in NEGATIONS or is_negation(token)
+
+
+def _compounds(tokens: tuple[Token, ...]) -> list[tuple[Token, Token]]:
+    return [
+        (word, noun)
+        for word, noun in pairwise(tokens)
+        if _is_word(word) and not (word.ending or word.is_korean_verb or noun.is_korean_verb)
+        if not noun.is_punctuation and noun.word not in _FUNCTION_WORDS
+    ]
+
+
 def read_signs(older: Claim, newer: Claim) -> Reading | None:
-    """None unless they have a subject in common, and something shows that they disagree."""
-    old, new = Wording(older, newer), Wording(newer, older)
-    content = Words(token for token in new.tokens if has_content(token))
+    """Read the signs of a reversal, if the two share a subject and seem to disagree."""
+    old, new = _Wording(older, newer), _Wording(newer, older)
+    content = Words(token for token in new.tokens if _has_content(token))
     titles = Words((*(old.title or old.text), *(new.title or new.text)))
     shared = [
         token
         for token in old.tokens
-        if has_content(token) and token in content
+        if _has_content(token) and token in content
         # As in "the user decided", which may open every decision in a vault.
         if not token.is_a("generic") or token in titles
     ]
@@ -127,7 +216,7 @@ def read_signs(older: Claim, newer: Claim) -> Reading | None:
     reason = clash or (_disagreement(old, new) if any(t in titles for t in shared) else None)
     if reason is None or (_repeats_amount(old, new) and (not clash or new.says("keep"))):
         return None
-    is_aspect = any(map(has_content, new.own_aspect))
+    is_aspect = any(map(_has_content, new.own_aspect))
     if is_aspect and clash == "changed" and not (new.own_values or new.says("change")):
         # Two tools may be of different kinds, and the title says that this one has another job.
         return None
@@ -165,8 +254,8 @@ def read_signs(older: Claim, newer: Claim) -> Reading | None:
     return Reading(reason, {name: float(value) for name, value in signs.items()})
 
 
-def _disagreement(old: Wording, new: Wording) -> Reason | None:
-    """For decisions that are worded too differently for their clauses to be compared."""
+def _disagreement(old: _Wording, new: _Wording) -> Reason | None:
+    """Find a disagreement between decisions too differently worded to compare their clauses."""
     is_added = new.says("extra") and not old.says("extra")
     # It gives up again what the older one gave up, or put something else in the place of.
     is_restated = new.against and (
@@ -178,7 +267,7 @@ def _disagreement(old: Wording, new: Wording) -> Reason | None:
         return "changed"
     if old.against or new.against:
         return "revived" if old.against else "withdrawn"
-    if all(token in old.other for token in old.text if has_content(token) or token.quantity):
+    if all(token in old.other for token in old.text if _has_content(token) or token.quantity):
         # It says again all that the older one said.
         return None
     is_changed = (
@@ -193,7 +282,7 @@ def _disagreement(old: Wording, new: Wording) -> Reason | None:
     return "changed" if is_changed else None
 
 
-def _repeats_amount(old: Wording, new: Wording) -> bool:
+def _repeats_amount(old: _Wording, new: _Wording) -> bool:
     """As "the fare stays at $45" does, after "charge $45"."""
     return (
         old.own_values.isdisjoint(("money", "percent"))
@@ -203,19 +292,19 @@ def _repeats_amount(old: Wording, new: Wording) -> bool:
     )
 
 
-def _drops_choice(old: Wording) -> bool:
+def _drops_choice(old: _Wording) -> bool:
     is_kept = any(term.is_name and term in old.other for term in old.chosen[:1])
     return not is_kept and any(not term.quantity and term not in old.other for term in old.chosen)
 
 
-def _holds_from_now(new: Wording) -> bool:
+def _holds_from_now(new: _Wording) -> bool:
     return any(token.is_a("afresh") for token in new.text) or any(
         token.key.startswith("date:") and (before.word == "from" or token.ending == "부터")
         for before, token in pairwise((*new.text[:1], *new.text))
     )
 
 
-def _is_exclusive(new: Wording) -> bool:
+def _is_exclusive(new: _Wording) -> bool:
     return any(
         token.word in ("only", "sole", "solely", "exclusively")
         or (token.ending.endswith("만") and not token.is_korean_verb)
@@ -223,18 +312,51 @@ def _is_exclusive(new: Wording) -> bool:
     )
 
 
-def find_conflict(old: Claim, new: Claim) -> Reason | None:
-    if old.tokens == new.tokens and old.title_tokens == new.title_tokens:
-        return None
-    if is_long(old) or is_long(new):
-        if reason := find_clash(old, new, leading=1):
-            return reason
-    elif (reading := read_signs(old, new)) and weigh(reading.signs) >= THRESHOLD:
-        return reading.reason
-    if discards_subject(old, new):
-        return "withdrawn"
-    return "revisited" if revisits(old, new) else None
+def _discards_subject(old: Claim, new: Claim) -> bool:
+    """Whether the newer record removes or replaces, by name, what the older one adopts."""
+    titled = {t.key for t in old.title_terms if t.slot in ("means", "pick") or t.is_name}
+    adopted = titled - {term.key for term in new.upheld if term.slot in ("means", "pick")}
+    if any(clause.stance != "affirmed" or clause.replaced for clause in old.heading):
+        return False
+    for clause in (*new.heading, *(new.clauses if is_long(new) else ())):
+        gone = clause.replaced or (clause.terms if clause.stance == "stopped" else [])
+        first = [term for term in gone if term.phrase == gone[0].phrase]
+        if 0 < len(gone) <= 3 and first[0].key in adopted and first[0].is_name:
+            return True
+        if is_long(new) and len(old.title_keys) > 1 and old.title_keys <= {t.key for t in gone}:
+            return True
+    return False
 
 
-def weigh(signs: dict[str, float]) -> float:
-    return sum(WEIGHTS[name] * value for name, value in signs.items())
+def _revisits(old: Claim, new: Claim) -> bool:
+    """Whether a long record settles again the question that an older one settled."""
+    shared = old.title_keys & new.title_keys
+    if not shared or old.keys <= new.keys or not (is_long(old) or is_long(new)):
+        return False
+    if any("again" in clause.cues for clause in new.heading):
+        return 2 * len(shared) >= len(new.title_keys) - 2
+    if old.title_keys == new.title_keys:
+        return len(shared) > 1 or (is_long(old) and is_long(new))
+    if _chooses_otherwise(old, new):
+        return True
+    # A title that only adds words to the older one's is about a part of its subject.
+    is_narrower = old.title_keys < new.title_keys
+    cover_each_other = old.title_keys <= new.keys and new.title_keys <= old.keys
+    is_telling = len(shared) > 1 or (is_long(old) and is_long(new) and len(new.title_keys) > 1)
+    return is_telling and cover_each_other and not is_narrower
+
+
+def _chooses_otherwise(old: Claim, new: Claim) -> bool:
+    """As with the titles "Use X to fetch prices" and "Use Y to fetch prices"."""
+    choices = [_choice(old) - new.title_keys, _choice(new) - old.title_keys]
+    purposes = [claim.title_keys - keys for claim, keys in zip((old, new), choices, strict=True)]
+    kept = {term.key for term in new.upheld if term.slot in ("means", "pick") and term.is_head}
+    is_dropped = bool(choices[0] - kept)
+    is_one_purpose = 2 * len(purposes[0] & purposes[1]) >= max(1, len(purposes[0] | purposes[1]))
+    return is_dropped and bool(_choice(new)) and is_one_purpose
+
+
+def _choice(claim: Claim) -> set[str]:
+    """Of "Use Postgres full text search", the name; with no name, all that is used."""
+    used = [t for t in claim.title_terms if t.slot in ("means", "pick") and not t.marker]
+    return {term.key for term in [t for t in used if t.is_name] or used}
