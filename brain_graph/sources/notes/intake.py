@@ -57,7 +57,9 @@ class OwnNotes:
             set(changed.paths), (), changed.renamed_from, self._core.clock, changed.is_news
         )
         if not changed.everything:
-            self._take_in(batch, changed.edited)
+            # Most writes change only Home.md or the profile's note, which hold no record.
+            if any(map(_may_give_records, batch.paths)):
+                self._take_in(batch, changed.edited)
             return
         logs = [folder.log for folder in self._records.folders]
         stored = (r for log in logs for r in (*log.all(), *log.from_notes.all()))
@@ -233,3 +235,7 @@ class OwnNotes:
 
 def _attendance(meeting: Meeting) -> tuple[object, ...]:
     return meeting.participants, meeting.timestamp, meeting.withdrawn
+
+
+def _may_give_records(path: str) -> bool:
+    return layout.is_under(path, layout.CEO) or not layout.is_under(path, layout.BRAIN)

@@ -195,10 +195,12 @@ class Scanner:
         return None if f"\n{RECORD_ID_PROPERTY}:" in text[:4000] else text
 
     def _log(self, changes: list[FileChange], paths: list[str]) -> None:
+        if not changes:
+            return
         vault = self._core.vault
-        boilerplate = template_text(vault, paths) if changes else set()
+        boilerplate = template_text(vault, paths)
         with vault.transaction():
-            logged = self._logged_elsewhere() if changes else {}
+            logged = self._logged_elsewhere()
             for change in changes:
                 state = "gone" if change.kind == "deleted" else digest(change.after)[:12]
                 if logged.get(change.path) == state:
