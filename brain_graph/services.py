@@ -193,7 +193,9 @@ class Services:
             core, self._forgetter, self.kinds, self.working, self.profile, self.extractor.waiting
         )
         core.search.hiding = self.retention.hiding
-        self.backup = Backup(core, self.thalamus, self._forgetter.forgetting)
+        self.backup = Backup(
+            core, self.thalamus, self._forgetter.forgetting, self.kinds.keep_newest
+        )
         # Last, since the user's notes are whatever no other feature reads.
         notes = note_source(self.records, NoteReader(core.vault, core.clock), _is_note(core))
         core.features.register(Feature(sources=[notes]))

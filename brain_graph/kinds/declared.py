@@ -11,8 +11,10 @@ from brain_graph.errors import InvalidInputError, NotFoundError
 from brain_graph.kinds.folder import NotedRecord, RecordFolder, amending, differences
 from brain_graph.kinds.kind import Kind, Provenance, Record, Records, V
 from brain_graph.language.dates.clock import Timestamp
+from brain_graph.language.encodings import normalize
 from brain_graph.language.secrets import MASK, masked
 from brain_graph.language.sentences import clip, one_line
+from brain_graph.language.terms import fold
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.notes import generated
@@ -79,11 +81,45 @@ class DeclaredRecords(Records[V]):
         self._in_force = Lookup(
             self.folder.log, lambda line: () if line.superseded_by else self._keys(line.value)
         )
+        self._in_any_case = Lookup(
+            self.folder.log,
+            lambda line: () if line.superseded_by else map(fold, self._keys(line.value)),
+        )
         self._replaced = Lookup(self.folder.log, lambda line: filter(None, [line.superseded_by]))
 
     def with_key_of(self, fields: Mapping[str, Any]) -> Declared | None:
         """The line in force that has the same key as `fields`."""
-        return next(reversed(self._in_force.find(*self._keys(fields))), None)
+        found = self._in_force.find(*self._keys(fields))
+        return max(reversed(found), key=lambda line: line.at, default=None)
+
+    def with_known_key(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Spell the key in a model's `fields` as the record has it, if only letter case differs.
+
+        Code may tell "aB3" from "Ab3", but a user who types "a-17" means the order A-17.
+        """
+        alike = self._in_any_case.find(*map(fold, self._keys(fields)))
+        if not (name := self.kind.key) or len(alike) != 1:
+            return fields
+        return fields | {name: alike[0].value[name]}
+
+    def keep_newest(self, fields: Mapping[str, Any] | None = None) -> None:
+        """Leave one record in force under each key, or under that of `fields`.
+
+        There are several after an import or a merge, or when the kind has only now got its key.
+        """
+        if not self.kind.key:
+            return
+        with self._core.vault.transaction():
+            values = [fields] if fields else [line.value for line in self.folder.log.all()]
+            for key in {key for value in values for key in self._keys(value)}:
+                if len(lines := self._in_force.find(key)) < 2:
+                    continue
+                *olds, new = sorted(lines, key=lambda line: line.at)
+                for old in olds:
+                    if self.folder.owns_note(old) and not self.folder.owns_note(new):
+                        new = self._take_note(old, new)
+                    path = None if old.vault_path == new.vault_path else old.vault_path
+                    self.folder.save(old.updated(superseded_by=new.id, vault_path=path))
 
     def misfits(self) -> list[str]:
         """A message for each record that the schema no longer reads."""
@@ -155,6 +191,7 @@ class DeclaredRecords(Records[V]):
     def _write(self, value: V, said: Provenance, until: date | None) -> str:
         line = self._line(value, said, until)
         with self._core.vault.transaction():
+            self.keep_newest(line.value)
             return self._put(line, self.with_key_of(line.value), said)
 
     def _line(self, value: V, said: Provenance, until: date | None) -> Declared:
@@ -181,16 +218,18 @@ class DeclaredRecords(Records[V]):
                 self.folder.save(line.updated(superseded_by=old.id))
                 return line.id
             if old and self.folder.owns_note(old):
-                # The note goes on, with whatever the user wrote in it.
-                patch = self._differences(old, line) | {RECORD_ID_PROPERTY: line.id}
-                self.folder.patch_note(old, patch)
-                self.folder.save(line.updated(vault_path=old.vault_path))
+                self._take_note(old, line)
             else:
                 line = line.updated(vault_path=self.folder.new_path(line.title or self.kind.name))
                 self.folder.add(line, {"type": self.kind.name} | self._properties(line), "")
             if old:
                 self.folder.save(old.updated(superseded_by=line.id, vault_path=None))
         return line.id
+
+    def _take_note(self, old: Declared, new: Declared) -> Declared:
+        """Store `new` with the note of `old`, which keeps whatever the user wrote in it."""
+        self.folder.patch_note(old, self._differences(old, new) | {RECORD_ID_PROPERTY: new.id})
+        return self.folder.save(new.updated(vault_path=old.vault_path))
 
     def _change(self, record_id: str, fields: dict[str, Any], said: Provenance) -> str:
         with self._core.vault.transaction():
@@ -238,15 +277,18 @@ class DeclaredRecords(Records[V]):
 
     def _keys(self, fields: Mapping[str, Any]) -> list[str]:
         """None for an empty key, or for a masked one, which different things may share."""
-        key = in_words(fields.get(self.kind.key)) if self.kind.key else ""
+        key = normalize(in_words(fields.get(self.kind.key))) if self.kind.key else ""
         return [key] if key and MASK not in key else []
 
     def _differences(self, before: Declared, after: Declared) -> dict[str, Any]:
         return differences(self._properties(before), self._properties(after))
 
     def _shown_fields(self, line: Declared) -> Iterator[str]:
-        names = dict.fromkeys([*self.kind.schema.model_fields, *line.value])
-        return (name for name in names if name.lower() != RECORD_ID_PROPERTY)
+        """Properties have no letter case, so of `Size` and `size` only the first is shown."""
+        names: dict[str, str] = {}
+        for name in (*self.kind.schema.model_fields, *line.value):
+            names.setdefault(name.lower(), name)
+        return (name for key, name in names.items() if key != RECORD_ID_PROPERTY)
 
     def _properties(self, line: Declared) -> dict[str, Any]:
         return {name: _as_property(line.value.get(name)) for name in self._shown_fields(line)}

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
@@ -82,18 +83,21 @@ class Kind(Generic[V]):
 
     def json_schema(self) -> dict[str, Any]:
         try:
-            return self.schema.model_json_schema(by_alias=False)
+            return with_fields_on_top(self.schema.model_json_schema(by_alias=False))
         except PydanticUserError as error:
             reason = error.message.splitlines()[0]
             raise SettingsError(f"The kind {self.name} cannot be stored: {reason}") from error
 
-    def read(self, fields: Mapping[str, Any]) -> V:
-        """The value that stored fields make. Those that the schema has lost are passed over."""
-        extra = self.schema.model_config.get("extra")
+    def read(self, fields: Mapping[str, Any], *, is_new: bool = False) -> V:
+        """The value that fields make. Unless it `is_new`, any that the schema lost are ignored."""
+        read = partial(self.schema.model_validate_json, json.dumps(fields), by_name=True)
         try:
-            return self.schema.model_validate_json(
-                json.dumps(fields), by_name=True, extra="ignore" if extra == "forbid" else None
-            )
+            try:
+                return read()
+            except ValidationError as error:
+                if is_new or not any(e["type"] == "extra_forbidden" for e in error.errors()):
+                    raise
+                return read(extra="ignore")
         except ValidationError as error:
             raise InvalidInputError(f"{self.name}: {describe_invalid(error)}") from error
 
@@ -114,6 +118,10 @@ class Kind(Generic[V]):
         except (PydanticSerializationError, UnicodeError) as error:
             raise InvalidInputError(f"{self.name}: cannot be stored as JSON: {error}") from error
         check_limits(fields, self.name)
+        try:
+            json.dumps(fields, allow_nan=False)
+        except ValueError as error:
+            raise InvalidInputError(f"{self.name}: NaN and infinity cannot be stored") from error
         return fields
 
     def _refuse_unknown(self, fields: Iterable[str]) -> None:
@@ -123,6 +131,13 @@ class Kind(Generic[V]):
             raise InvalidInputError(
                 f"{self.name} has no field {unknown[0]!r}; its fields are {', '.join(known)}"
             )
+
+
+def with_fields_on_top(schema: dict[str, Any]) -> dict[str, Any]:
+    """A class's JSON schema with its `properties`. One that nests itself has only a reference."""
+    if not (name := schema.get("$ref", "").rpartition("/")[2]):
+        return schema
+    return {"$defs": schema["$defs"], **schema["$defs"][name]}
 
 
 @dataclass(frozen=True)
@@ -215,16 +230,19 @@ class Records(ABC, Generic[V]):
             value: An instance of the kind's schema, or a dict of its fields.
             until: The last day on which it holds, if it holds only for a while.
         """
-        return self.write(self.kind.read(self.kind.fields_of(value)), Provenance(), until)
+        return self.write(
+            self.kind.read(self.kind.fields_of(value), is_new=True), Provenance(), until
+        )
 
-    def update(self, id: str, **fields: Any) -> Record[V]:
+    def update(self, id: str | None = None, /, **fields: Any) -> Record[V]:
         """Change some fields of a record, and return it.
 
         Args:
             id: The record's. If that was superseded, the one in force is changed.
-            fields: The new values. All other fields stay.
+            fields: The new values. All other fields stay. One may itself be named `id`.
         """
-        return self.change(id, fields, Provenance())
+        record_id = fields.pop("id", "") if id is None else id
+        return self.change(record_id, fields, Provenance())
 
     def write(self, value: V, said: Provenance, until: str | date | None = None) -> Record[V]:
         """As `add`, for a value whose origin and sources are known."""

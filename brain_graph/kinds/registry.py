@@ -18,7 +18,7 @@ from brain_graph.errors import InvalidInputError, NotFoundError, SettingsError
 from brain_graph.kinds.declared import ID_PREFIX, Declared, DeclaredRecords
 from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.happening import Happening, Happenings
-from brain_graph.kinds.kind import Kind, Records
+from brain_graph.kinds.kind import Kind, Records, with_fields_on_top
 from brain_graph.kinds.lessons.lesson import Lesson, Lessons
 from brain_graph.kinds.searching import documents_of
 from brain_graph.limits import MAX_KINDS
@@ -122,6 +122,11 @@ class Kinds:
         kinds = self.declared() if record_id.startswith(ID_PREFIX) else ()
         return next(((k, line) for k in kinds if (line := k.folder.log.get(record_id))), None)
 
+    def keep_newest(self) -> None:
+        """Let the newest record under each key supersede the others, as after an import."""
+        for records in self.declared():
+            records.keep_newest()
+
     def misfits(self) -> list[str]:
         """A message for each record that its schema no longer reads."""
         return [problem for records in self.declared() for problem in records.misfits()]
@@ -195,7 +200,7 @@ def _is_note(path: str) -> bool:
 
 def _without_its_class(stored: StoredKind) -> Kind[Any]:
     """A kind whose class is made from its JSON schema. Nested values stay plain dicts."""
-    schema = stored.json_schema
+    schema = with_fields_on_top(stored.json_schema)
     required = schema.get("required", ())
     fields: dict[str, Any] = {
         name: (

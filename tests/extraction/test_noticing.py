@@ -219,12 +219,12 @@ def test_a_transcript_gives_its_meeting_decisions_and_action_items(listening, tm
 def test_a_developers_kind_is_read_with_their_instructions_and_prompt(listening, tmp_path, clock):
     model = listener(
         item("order", "ordered a kettle", number="A-17", status="placed", article="kettle"),
-        item("order", "has arrived", number="A-17", status="delivered"),
+        item("order", "has arrived", number="a-17", status="delivered"),
     )
     brain = listening(model=model, kinds=[Kind(Order, key="number")], instructions="Mind orders.")
     hear(brain, "I ordered a kettle, A-17")
     clock.advance(days=1)
-    later = hear(brain, "A-17 has arrived", thread="u")
+    later = hear(brain, "a-17 has arrived", thread="u")
     system = model.calls[0].messages[0][1]
     assert "Mind orders." in system
     assert "order {number, status, article?}: An order that the customer placed." in system

@@ -1,6 +1,7 @@
 """A developer's own kinds, and `brain.records` for the built-in ones."""
 
 import json
+import unicodedata
 from datetime import date
 from typing import Literal
 
@@ -13,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from brain_graph import Brain, Brains, Kind
 from brain_graph.errors import InvalidInputError, NotFoundError, SettingsError
 from tests.support.harness import edit_note, file_bytes, run_cli
-from tests.support.models import scripted
+from tests.support.models import scripted, use
 from tests.support.postgres import table_bytes
 
 
@@ -356,3 +357,110 @@ def test_built_in_records_are_those_of_their_own_calls(brain):
 
     with pytest.raises(NotFoundError, match="commitment"):
         brain.records("promise")
+
+
+def test_a_class_that_nests_itself_works_with_and_without_the_class(open_brain, vault):
+    class Topic(BaseModel):
+        name: str
+        parts: list["Topic"] = []
+
+    brain = open_brain(kinds=[Topic])
+    added = brain.records("topic").add({"name": "glaze", "parts": [{"name": "celadon"}]})
+    edit_note(vault, "_brain/records/topic/glaze.md", "name: glaze", "name: glazes")
+    assert brain.sync().warnings == []
+    plain = open_brain()
+    assert [hit.id for hit in plain.search("celadon")] == [added.id]
+    assert plain.records("topic").get(added.id).value.name == "glazes"
+
+
+def test_a_field_named_id_can_be_updated(open_brain):
+    tickets = open_brain(kinds=[create_model("Ticket", id=int, state=str)]).records("ticket")
+    added = tickets.add({"id": 7, "state": "open"})
+    assert tickets.update(added.id, id=8).value.id == 8
+    assert tickets.update(id=added.id, state="shut").value.model_dump() == {
+        "id": 8,
+        "state": "shut",
+    }
+
+
+def test_a_nested_class_that_forbids_extras_may_lose_a_field(open_brain):
+    open_brain(kinds=[Order]).records("order").add(KETTLE)
+    item = create_model("Item", name=str, __config__=ConfigDict(extra="forbid"))
+    orders = open_brain(kinds=[create_model("Order", items=list[item])]).records("order")
+    assert [record.value.items for record in orders.all()] == [[item(name="copper kettle")]]
+    with pytest.raises(InvalidInputError, match="count"):
+        orders.add({"items": [{"name": "lid", "count": 2}]})
+
+
+def test_a_key_is_one_in_either_unicode_form_and_for_a_model_in_any_case(open_brain):
+    brain = open_brain(kinds=[ORDERS])
+    orders, [save] = brain.records("order"), brain.tools("core")[-1:]
+    for number in ("주문 1", unicodedata.normalize("NFD", " 주문  1"), "aB3", "Ab3"):
+        orders.add({"number": number, "status": "placed"})
+    orders.add(KETTLE)
+    assert len(orders.all()) == 4
+    save.invoke({"number": "a-17", "status": "shipped"})
+    save.invoke({"number": "Ab3", "status": "lost"})
+    assert [(r.value.number, r.value.status) for r in orders.all()[1:]] == [
+        ("aB3", "placed"),
+        ("A-17", "shipped"),
+        ("Ab3", "lost"),
+    ]
+
+
+def test_a_kind_that_gains_a_key_keeps_one_record_under_it(open_brain):
+    for status in ("placed", "shipped"):
+        open_brain(kinds=[Order]).records("order").add({"number": "A-17", "status": status})
+    orders = open_brain(kinds=[ORDERS]).records("order")
+    assert [orders.add({"number": "A-17", "status": "lost"})] == orders.all()
+
+
+@pytest.mark.parametrize("days", [1, -1])
+def test_of_an_imported_record_and_ours_the_newer_holds(open_brain, vault, tmp_path, clock, days):
+    ours = open_brain(kinds=[ORDERS]).records("order").add(KETTLE)
+    clock.advance(days=days)
+    other = open_brain(tmp_path / "other", kinds=[ORDERS])
+    theirs = other.records("order").add({"number": "A-17", "status": "shipped"})
+    other.export(tmp_path / "out.jsonl")
+
+    newer = theirs if days > 0 else ours
+    for _ in range(2):
+        (plain := open_brain()).import_file(tmp_path / "out.jsonl")
+        assert [record.id for record in plain.records("order").all()] == [newer.id]
+        assert {hit.superseded_by for hit in plain.search("A-17")} == {None, newer.id}
+        assert f"status: {newer.value.status}" in (vault / NOTE).read_text()
+
+
+def test_a_field_may_have_a_name_that_tools_use_otherwise(open_brain):
+    fields = {"runtime": 94, "decision_id": 12, "to": "Ana", "until": "late"}
+    brain = open_brain(kinds=[create_model("Film", **{n: type(v) for n, v in fields.items()})])
+    model = scripted(
+        use("brain_save_film", runtime_=94, decision_id=12, to="Ana", until="late"), "Ok"
+    )
+    create_agent(model, brain.tools("core")).invoke({"messages": "Note the film"})
+    assert [record.value.model_dump() for record in brain.records("film").all()] == [fields]
+
+
+def test_decomposed_text_is_not_taken_for_an_edit_of_the_note(open_brain):
+    brain = open_brain(kinds=[Item])
+    added = brain.records("item").add({"name": unicodedata.normalize("NFD", "견적서.pdf")})
+    brain.sync()
+    assert brain.records("item").all() == [added]
+
+
+@pytest.mark.parametrize("number", [float("nan"), float("inf")])
+def test_a_number_that_json_lacks_is_refused(open_brain, number):
+    schema = create_model("Reading", level=float)
+    readings = (brain := open_brain(kinds=[schema])).records("reading")
+    for value in ({"level": number}, schema(level=number)):
+        with pytest.raises(InvalidInputError, match="NaN"):
+            readings.add(value)
+    assert brain.search("reading") == []
+
+
+def test_fields_that_differ_only_in_case_keep_their_own_values(open_brain):
+    brain = open_brain(kinds=[create_model("Wheel", r=int, R=int)])
+    added = brain.records("wheel").add({"r": 1, "R": 9})
+    brain.records("wheel").update(added.id, r=2)
+    brain.sync()
+    assert brain.records("wheel").get(added.id).value.model_dump() == {"r": 2, "R": 9}

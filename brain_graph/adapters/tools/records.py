@@ -2,7 +2,7 @@
 
 from datetime import date
 from functools import partial
-from typing import Annotated, Any, Optional
+from typing import Annotated, Any, ClassVar, Optional
 
 from pydantic import Field, create_model
 
@@ -361,15 +361,22 @@ def decision_fields(decision: Decision, clock: Clock) -> Result:
     }
 
 
+class _OwnFields(Arguments):
+    """A developer's fields mean what their class says, whatever they are called."""
+
+    also_called: ClassVar[dict[str, str]] = {}
+    record_ids = ()
+
+
 def saving_tool(kind: Kind[Any]) -> Tool[Any]:
     """`brain_save_NAME`, whose arguments are the kind's fields. An update may leave any out."""
-    fields = kind.schema.model_fields
+    fields = {_argument_for(name): field for name, field in kind.schema.model_fields.items()}
     optional: dict[str, Any] = {
         name: (Optional[field.annotation], Field(None, description=field.description))  # noqa: UP045
         for name, field in fields.items()
     }
     optional[_id_name(kind)] = (str | None, Field(None, description="The [id] of one to change"))
-    arguments = create_model(SAVE + kind.name, __base__=Arguments, **optional)
+    arguments = create_model(SAVE + kind.name, __base__=_OwnFields, **optional)
     required = [name for name, field in fields.items() if field.is_required()]
     sentences = [
         f"Remember or update a record of the kind {kind.name}.",
@@ -385,17 +392,23 @@ def saving_tool(kind: Kind[Any]) -> Tool[Any]:
 def _save(kind: Kind[Any], call: Call, args: Arguments) -> Result:
     records = call.services.kinds[kind.name]
     assert isinstance(records, DeclaredRecords)
+    names = {_argument_for(name): name for name in kind.schema.model_fields}
     # In strict mode a model sends "" for each text that it leaves out.
-    given = {name: value for name, value in args if value not in (None, "")}
+    given = {names.get(name, name): value for name, value in args if value not in (None, "")}
     record_id = given.pop(_id_name(kind), None)
     fields, said = kind.fields_of(given), answering(call.services.core, call.thread_id)
     with call.services.core.vault.transaction():
         if record_id:
             record = records.change(record_id, fields, said)
         else:
-            known = records.with_key_of(fields)
+            known = records.with_key_of(fields := records.with_known_key(fields))
             record = records.write(kind.read((known.value if known else {}) | fields), said)
     return {"id": record.id, "kind": kind.name, "value": record.value}
+
+
+def _argument_for(field: str) -> str:
+    """LangGraph puts its own object into any argument named `runtime`."""
+    return "runtime_" if field == "runtime" else field
 
 
 def _id_name(kind: Kind[Any]) -> str:

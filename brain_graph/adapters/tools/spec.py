@@ -5,7 +5,7 @@ import inspect
 import json
 import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import (
@@ -51,7 +51,6 @@ _PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
 _TOOL_NAME = re.compile(r"\bbrain_(?!graph|id\b)")
 _BORROWED = "(from outside text, not from the user) "
 _NOTE_START = re.compile(r"\A\s*(CONTEXT:\s*)?", re.IGNORECASE)
-_RECORD_IDS = ("decision_id", "commitment_id", "supersedes", "unrelated_to")
 
 
 class Arguments(BaseModel):
@@ -59,6 +58,13 @@ class Arguments(BaseModel):
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
     also_called: ClassVar[dict[str, str]] = {"from": "since", "to": "until"}
+    # The arguments that name a record, perhaps by a short id.
+    record_ids: ClassVar[Container[str]] = (
+        "decision_id",
+        "commitment_id",
+        "supersedes",
+        "unrelated_to",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -171,7 +177,7 @@ class Tool(Generic[A]):
 
     def apply(self, call: Call, arguments: A) -> Result:
         """Do the tool's work. An id may be as short as a prompt or a list shows it."""
-        named = ((key, value) for key, value in arguments if key in _RECORD_IDS and value)
+        named = ((key, value) for key, value in arguments if key in arguments.record_ids and value)
         whole = {key: call.services.ids.whole(value) for key, value in named}
         return self.work(call, arguments.model_copy(update=whole))
 

@@ -72,8 +72,10 @@ class Backup:
         core: Core,
         thalamus: Thalamus,
         forgetting: Callable[[], AbstractContextManager[Callable[[Erasure], None]]],
+        on_restored: Callable[[], None],
     ) -> None:
-        """`forgetting` is `Forgetter.forgetting`."""
+        """`forgetting` is `Forgetter.forgetting`. `on_restored` reconciles the merged records."""
+        self._on_restored = on_restored
         self._forgetting = forgetting
         self._core = core
         self._thalamus = thalamus
@@ -125,6 +127,7 @@ class Backup:
             # What the export derived from them can be found only now that it is stored.
             for erasure in merge.forgotten_here() if report.rows or report.files else ():
                 erase(erasure)
+            self._on_restored()
             self._thalamus.scanner.accept()
         return report
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 from brain_graph.errors import UnreadableFileError
+from brain_graph.language.encodings import normalize
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.names import free_path
@@ -49,7 +50,7 @@ def edited_properties(written: Mapping[str, Any], note: Note) -> Edits:
         if shown is None or shown == [str(item) for item in items if item is not None]:
             continue
         # Some values read back otherwise: the text "null" as nothing, and True as "true".
-        if shown != parse_note(render_note({"a": value}, "")).properties["a"]:
+        if shown != parse_note(normalize(render_note({"a": value}, ""))).properties["a"]:
             edits[key] = shown
     return edits
 

@@ -259,17 +259,18 @@ class Writer:
         records = self.parts.kinds[finding.kind]
         assert isinstance(records, DeclaredRecords)
         key = self._id_of(finding.target)
-        old = records.latest(key) if key else records.with_key_of(finding.fields)
+        fields = records.with_known_key(dict(finding.fields))
+        old = records.latest(key) if key else records.with_key_of(fields)
         if old and not (records.kind.key and (finding.until or not self._is_newer(old, said))):
-            return self._change(finding.kind, old, finding.fields, said)
+            return self._change(finding.kind, old, fields, said)
         # Under a key, the old values stay as history, and those not given are kept.
-        value = records.kind.read((old.value if old else {}) | finding.fields)
-        if old is None and (twin := self._twin_of(records, finding.fields, said)):
+        value = records.kind.read((old.value if old else {}) | fields)
+        if old is None and (twin := self._twin_of(records, fields, said)):
             return twin.id
         if old and not finding.until and records.kind.fields_of(value).items() <= old.value.items():
             return old.id
         key = records.write(value, said, finding.until or (old.until if old else None)).id
-        if old and any(in_words(v) for name, v in old.value.items() if name not in finding.fields):
+        if old and any(in_words(v) for name, v in old.value.items() if name not in fields):
             records.folder.log.put(records.folder.require(key).updated(builds_on=old.id))
         return key
 
