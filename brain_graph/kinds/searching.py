@@ -16,6 +16,7 @@ from brain_graph.vault.notes import generated, markdown
 from brain_graph.vault.notes.edits import checkboxes
 from brain_graph.vault.notes.parsing import (
     RECORD_ID_PROPERTY,
+    as_typed,
     parse_note,
     without_links,
 )
@@ -74,6 +75,7 @@ def users_additions(
     known = "\n".join(f"{doc.title}\n{doc.text}\n{' '.join(doc.people)}" for doc in own)
     known += "\n" + markdown.prose(known)
     known += "\n" + "\n".join(markdown.inline(line) for line in known.splitlines())
+    known = as_typed(known)
     whole_lines = set(map(_words, known.splitlines()))
     note = parse_note(note_text)
 

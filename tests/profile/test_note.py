@@ -111,6 +111,14 @@ def test_an_edit_counts_though_a_marker_was_deleted_with_it(brain, vault, marker
     }
 
 
+def test_no_break_spaces_in_our_lines_are_no_edit(brain, vault):
+    before = brain.facts.all(True)
+    lines = (vault / NOTE).read_text().split("\n")
+    pasted = (x.replace(" ", "\xa0") if x.startswith(("## ", "- ")) else x for x in lines)
+    (vault / NOTE).write_text("\n".join(pasted))
+    assert brain.facts.all(True) == before
+
+
 def test_markup_in_a_fact_stays_text_and_is_no_edit(brain, vault):
     text = "Likes [[Links]], <% tags %>, %% marks %%, <!-- these -->, ~~that~~ and ^[notes] & more"
     key = brain.write("fact", text)

@@ -363,3 +363,20 @@ def test_a_damaged_note_on_a_person_holds_back_no_record_that_names_them(vault, 
     brain.commitments.track("Renew lease", "Ana")
     assert brain.commitments.check(person="Ana").total == 2
     assert (vault / path).read_bytes() == bytes(range(32))
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", " \n"), ("Ship in", "Ship\xa0in")])
+def test_a_line_of_ours_with_other_spacing_is_forgotten_with_its_record(
+    vault, brain, meeting, old, new
+):
+    (decision,) = brain.decisions.all()
+    for path in (meeting.vault_path, decision.vault_path):
+        write_note(vault, path, (vault / path).read_text().replace(old, new))
+    assert not brain.forget(meeting.id).kept_notes
+
+
+def test_a_task_with_no_break_spaces_is_ticked_in_its_note(vault, open_brain):
+    write_note(vault, "Plan.md", "-\xa0[\xa0]\xa0Pay\xa0the\xa0VAT (due: 2026-03-05)\n")
+    brain = open_brain(embeddings=None, notes={"patch_tasks": True})
+    assert brain.commitments.update(owed(brain)["id"], status="done").warnings == []
+    assert (vault / "Plan.md").read_text() == "-\xa0[x]\xa0Pay\xa0the\xa0VAT (due: 2026-03-05)\n"

@@ -8,7 +8,7 @@ from brain_graph.language.encodings import normalize
 from brain_graph.language.languages import Language, say
 from brain_graph.vault.notes.edits import Checkbox, checkboxes, line_at, replace_line, set_checkbox
 from brain_graph.vault.notes.markdown import inline
-from brain_graph.vault.notes.parsing import without_links
+from brain_graph.vault.notes.parsing import as_typed, without_links
 
 MARKS: dict[CommitmentStatus, str] = {
     "pending": " ",
@@ -41,7 +41,7 @@ def find_line(boxes: list[Checkbox], commitment: Commitment) -> Checkbox | None:
     by_id = (
         box for box in boxes if box.block_id == commitment.id or f"^{commitment.id}" in box.text
     )
-    start = f"{normalize(commitment.description)} — "
+    start = as_typed(f"{normalize(commitment.description)} — ")
     by_words = (
         box
         for words in (start + commitment.assigned_to, start)

@@ -19,7 +19,7 @@ from brain_graph.language.terms import fold
 from brain_graph.vault.names import digest
 from brain_graph.vault.notes.edits import block, set_block
 from brain_graph.vault.notes.markdown import inline
-from brain_graph.vault.notes.parsing import parse_note, without_code
+from brain_graph.vault.notes.parsing import as_typed, parse_note, without_code
 from brain_graph.vault.record_log import new_id
 
 BLOCK = "facts"
@@ -179,11 +179,11 @@ def _is_ours(line: str) -> bool:
 def _lines(text: str) -> Iterator[NoteLine]:
     section = None
     for line in map(str.strip, _HIDDEN.sub("", text).splitlines()):
-        if re.match(r"#+ ", line):
-            section = _SECTIONS.get(fold(line.strip("#: ")))
+        if re.match(r"#+ ", typed := as_typed(line)):
+            section = _SECTIONS.get(fold(typed.strip("#: ")))
             continue
         footnote = _FOOTNOTE.search(line)
-        bare = _FOOTNOTE.sub("", line) if footnote else line
+        bare = _FOOTNOTE.sub("", typed) if footnote else line
         words = _BULLET.sub("", bare.replace("~~", ""), count=1).strip()
         if re.search(r"\w", words):
             head = _BULLET.match(bare.replace("~~", ""))

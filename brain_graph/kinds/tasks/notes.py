@@ -97,12 +97,12 @@ def is_note(path: str) -> bool:
 
 def users_part(text: str) -> str:
     """What the user wrote into a task's note."""
-    title = parse_note(text).body.strip().partition("\n")[0]
+    title = one_line(parse_note(text).body.strip().partition("\n")[0])
     return generated.users_part(
         text,
         ("type", "title", "status", RECORD_ID_PROPERTY),
         our_block=_BLOCK,
-        is_our_line=lambda line: line == title and line.startswith("# "),
+        is_our_line=lambda line: one_line(line) == title and line.startswith("# "),
     )
 
 

@@ -7,7 +7,6 @@ from datetime import date
 from functools import lru_cache
 from typing import Literal
 
-from brain_graph.language.blocks import without_controls
 from brain_graph.language.sentences import one_line
 from brain_graph.language.terms import fold
 from brain_graph.vault.notes.dates import DATE_IN_NAME, day_in_text
@@ -15,6 +14,7 @@ from brain_graph.vault.notes.parsing import (
     HEADING,
     Note,
     as_callouts,
+    as_typed,
     line_start,
     split_block_id,
     without_code,
@@ -155,8 +155,8 @@ def outline(text: str, note: Note) -> list[Line]:
 def _parts(body: str, first: int) -> Iterator[tuple[int, int, bool, str | None, str]]:
     """Yield each line's number, indent, whether it is an item, its box's mark and its words."""
     in_list, may_be_code, is_numbered = False, True, False
-    shown = without_code(without_controls(without_comments(as_callouts(body))), spans=False)
-    for number, line in enumerate(shown.replace("\xa0", " ").split("\n"), first):
+    shown = without_code(as_typed(without_comments(as_callouts(body))), spans=False)
+    for number, line in enumerate(shown.split("\n"), first):
         if not line.strip(" \t>"):
             may_be_code = True
             continue

@@ -18,6 +18,7 @@ from brain_graph.vault.notes.parsing import (
     FRONTMATTER,
     HEADING,
     as_callouts,
+    as_typed,
     closing_fence,
     line_start,
     parse_note,
@@ -180,7 +181,7 @@ def checkboxes(text: str) -> list[Checkbox]:
         start = line_start(line.rstrip("\r\n"))
         if start.mark is not None and line_start(shown).mark is not None:
             label, block_id = split_block_id(line[start.end :].rstrip())
-            found.append(Checkbox(number, start.mark, normalize(label), block_id))
+            found.append(Checkbox(number, start.mark, as_typed(normalize(label)), block_id))
     return found
 
 
@@ -191,7 +192,7 @@ def set_checkbox(
     line = line_at(text, checkbox.line)
     start = line_start(line)
     old_label, _ = split_block_id(line[start.end :].rstrip())
-    if label is not None and normalize(label := one_line(label)) != normalize(old_label):
+    if label is not None and normalize(label := one_line(label)) != as_typed(normalize(old_label)):
         head, tail = line[: start.end], line[start.end + len(old_label) :]
         before = " " if head.endswith("]") else ""
         after = " " if tail.startswith("^") else ""

@@ -16,7 +16,13 @@ from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.names import free_path
 from brain_graph.vault.notes.edits import edit_note, without_block
-from brain_graph.vault.notes.parsing import Note, parse_note, render_note, without_comments
+from brain_graph.vault.notes.parsing import (
+    Note,
+    as_typed,
+    parse_note,
+    render_note,
+    without_comments,
+)
 from brain_graph.vault.transaction import Transaction
 from brain_graph.vault.vault import Vault
 
@@ -82,14 +88,19 @@ def users_part(
 
 
 def users_lines(body: str, is_ours: Callable[[str], bool]) -> str:
-    """Return the lines that are not ours, with their paragraphs, and any comment on one that is."""
+    """Return the lines that are not ours, with their paragraphs, and any comment on one that is.
+
+    A line stays ours if an editor only changed its spacing, or it would outlive its record.
+    """
     kept: list[str] = []
     is_after_ours = True
     for line, shown in zip(body.split("\n"), without_comments(body).split("\n"), strict=True):
         if not line.strip():
             kept += [] if is_after_ours else [line]
-        elif not (is_after_ours := is_ours(line)):
-            is_comment_on_ours = line != shown and shown.strip() and is_ours(shown.rstrip())
+        elif not (is_after_ours := is_ours(as_typed(line).rstrip())):
+            is_comment_on_ours = (
+                line != shown and shown.strip() and is_ours(as_typed(shown).rstrip())
+            )
             kept.append(line.replace(shown.strip(), "", 1).strip() if is_comment_on_ours else line)
     return "\n".join(kept).rstrip()
 

@@ -19,7 +19,7 @@ from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.tokens import AliasToken
 
 from brain_graph.errors import UnreadableFileError
-from brain_graph.language.blocks import inert
+from brain_graph.language.blocks import inert, without_controls
 from brain_graph.language.encodings import normalize
 from brain_graph.language.fields import split_list
 from brain_graph.language.sentences import one_line
@@ -39,12 +39,13 @@ _PROPERTY_LINE = re.compile(r"([^\s:#-][^:]*):(.*)")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _MAX_YAML_CHARS = 50_000
 
-HEADING = re.compile(r" {0,3}(#{1,6})[ \t](.*)")
+HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0](.*)")
+_GAP = r"[ \t\xa0]++"
 _LINE_START = re.compile(
-    r"(?P<indent>[ \t>]*+)(?P<bullet>(?:(?:[-*+•]|\d{1,9}[.)])(?:[ \t]++|$))++)?"
-    r"(?(bullet)(?:\[(?P<mark>.)\](?:[ \t]++|$))?)"
+    rf"(?P<indent>[ \t\xa0>]*+)(?P<bullet>(?:(?:[-*+•]|\d{{1,9}}[.)])(?:{_GAP}|$))++)?"
+    rf"(?(bullet)(?:\[(?P<mark>.)\](?:{_GAP}|$))?)"
     # A task that is pasted into a Kanban card has its own box behind the card's.
-    r"(?(mark)(?:[-*+][ \t]++\[(?P<inner>.)\][ \t]++)?)"
+    rf"(?(mark)(?:[-*+]{_GAP}\[(?P<inner>.)\]{_GAP})?)"
 )
 _BLOCK_ID = re.compile(r"(?<!\S)\^([A-Za-z0-9-]++)$")
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})(.*)")
@@ -184,9 +185,14 @@ def line_start(line: str) -> LineStart:
     """Read the indent, bullet and checkbox of one line."""
     start = _LINE_START.match(line)
     assert start, "every part of the pattern is optional"
-    box = "inner" if start["mark"] == " " and start["inner"] else "mark"
-    is_item = bool(start["bullet"])
-    return LineStart(start["indent"], is_item, start[box], start.start(box), start.end())
+    box = "inner" if start["inner"] and start["mark"].isspace() else "mark"
+    is_item, mark = bool(start["bullet"]), start[box] and start[box].replace("\xa0", " ")
+    return LineStart(start["indent"], is_item, mark, start.start(box), start.end())
+
+
+def as_typed(text: str) -> str:
+    """Undo what a paste adds to text: colour codes, control characters and no-break spaces."""
+    return without_controls(text).replace("\xa0", " ")
 
 
 def split_block_id(words: str) -> tuple[str, str | None]:
