@@ -173,7 +173,7 @@ class Brains(Brain):
         return closing(Services(self.vault_of(user), self._options, create=False))
 
     def _uses_of(self, user: str, since: str | date | None) -> list[Use]:
-        """Only the vault's storage is opened, and no index."""
+        """Read a user's log of model calls, without opening their index."""
         vault, settings = open_vault(self.vault_of(user), self._options.settings, create=False)
         with closing(vault.storage):
             clock = Clock(self._options.clock, settings.timezone)
@@ -254,7 +254,7 @@ def _current_user(key: str, is_group: bool) -> str:
 
 
 def _forget_in_vaults_around(location: Path) -> None:
-    """An earlier version let a vault read the users' folders inside it, even the root itself."""
+    """Clear a user's files from the vaults above their folder, which a release let index them."""
     location = location.resolve()
     options = Options(settings={"embeddings": "none", "database_url": None}, may_be_root=True)
     for folder in (each for each in location.parents if (each / layout.FORMAT).is_file()):

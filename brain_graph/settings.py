@@ -211,16 +211,16 @@ class _Environment(BaseSettings, Settings):
 
 @cache
 def _zones() -> dict[str, str]:
-    """By their names in lower case. Listing them opens hundreds of files."""
+    """Map the time zones' lower-case names to their own. Listing them opens hundreds of files."""
     return {zone.lower(): zone for zone in available_timezones()}
 
 
 def load_settings(
     arguments: Mapping[str, Any], vault_config: tuple[str, bytes] = ("", b"")
 ) -> Settings:
-    """Arguments win over the environment, then the vault's file, then the user's.
+    """Merge the settings: arguments win over the environment, the vault's file and the user's.
 
-    `vault_config` is that file's name and content.
+    `vault_config` is the name and content of the vault's file.
     """
     user_config = platformdirs.user_config_path("brain-graph") / "config.toml"
     if "database_url" in (own := _parse_toml(*vault_config)):

@@ -77,7 +77,7 @@ def build_server(
 
 
 async def serve_stdio(server: Server[Any]) -> None:
-    """Until the host closes our input."""
+    """Serve on standard input and output, until the host closes the input."""
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
@@ -110,7 +110,7 @@ class _Handlers:
     async def list_resource_templates(
         self, context: Context, params: object
     ) -> types.ListResourceTemplatesResult:
-        """There are none, but hosts ask any server that has resources."""
+        """List none. Hosts ask this of any server that has resources."""
         return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read_resource(
@@ -188,7 +188,7 @@ class Access:
 
 
 def http_app(server: Server[Any], access: Access) -> ASGIApp:
-    """Streamable HTTP at /mcp. Checking Host and Origin keeps web pages from reaching it."""
+    """Make the app for streamable HTTP at /mcp. Checking Host and Origin keeps web pages out."""
     names = map(in_url, (*_LOOPBACK, access.host, *access.other_names))
     hosts = [name + port for name in names for port in ("", ":*")]
     origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
@@ -201,7 +201,7 @@ def http_app(server: Server[Any], access: Access) -> ASGIApp:
 
 
 def in_url(host: str) -> str:
-    """An IPv6 address goes in brackets."""
+    """Write a host as a URL has it, with an IPv6 address in brackets."""
     return f"[{host}]" if host.count(":") > 1 and not host.startswith("[") else host
 
 

@@ -45,7 +45,7 @@ class _Slot:
 
 
 class OpenVaults:
-    """Past `limit`, or what the descriptors allow, the vaults idle longest are closed.
+    """Keeps up to `limit` vaults open, or what the descriptors allow, and closes the longest idle.
 
     That happens in the background. A vault that still has jobs lets go of its files at once, and
     is closed after the last job; until then a user who returns simply has it back.
@@ -66,7 +66,7 @@ class OpenVaults:
         self._lock = threading.Lock()
 
     def use(self, name: str) -> Services:
-        """The vault stays open until the calling context ends or uses another."""
+        """Return a vault, which stays open until the calling context ends or uses another."""
         with self._lock:
             slot = self._slot(name)
             _lease.set(lease := _Lease())
@@ -117,7 +117,7 @@ class OpenVaults:
                 log.exception("A vault could not be closed")
 
     def _slot(self, name: str) -> _Slot:
-        """Needs the lock. The slot becomes the one used last."""
+        """Find or make a vault's slot, as the one used last. Needs the lock."""
         self._unrested.discard(name)
         slot = self._slots.pop(name, None) or self._evicted.pop(name, None) or _Slot()
         self._slots[name] = slot
@@ -170,7 +170,7 @@ class OpenVaults:
 
 
 def _room_for_vaults() -> int:
-    """Half of the process's descriptors are left to the application and to calls under way."""
+    """Count the vaults that half of the process's descriptors allow; the app needs the rest."""
     if sys.platform == "win32":
         return sys.maxsize
     import resource

@@ -8,5 +8,8 @@ from brain_graph.brain import Brain
 
 @cache
 def served_brain() -> Brain:
-    """A fresh clone has no vault, and one inside it would make the server reload on each write."""
+    """Return the memory at BRAIN_VAULT, or else in the home folder.
+
+    A vault inside the project would make the server reload on each write.
+    """
     return Brain(os.environ.get("BRAIN_VAULT") or "~/brain-graph-vault")

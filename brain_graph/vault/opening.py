@@ -40,7 +40,7 @@ _MEMORIES = re.compile(
 
 
 def find_vault(given: Location | None) -> Path:
-    """The argument, else BRAIN_VAULT, else the nearest folder with `_brain/` or `.obsidian/`."""
+    """Find the folder: `given`, else BRAIN_VAULT, else the nearest with _brain/ or .obsidian/."""
     if named := given or os.environ.get("BRAIN_VAULT"):
         return Path(named).expanduser().resolve()
     here = Path.cwd().resolve()
@@ -57,7 +57,7 @@ def open_vault(
     create: bool = True,
     may_be_root: bool = False,
 ) -> tuple[Vault, Settings]:
-    """`location` is a folder, or with `database_url` a name. `arguments` are settings.
+    """Open the vault in a folder, or with `database_url` by name. `arguments` are settings.
 
     The root of a `Brains` is refused, unless `may_be_root` or it has memories of its own.
     """
@@ -91,7 +91,7 @@ def user_folders(root: Path) -> Iterator[Path]:
 
 
 def database_url(machine: Settings) -> str | None:
-    """`machine` are the settings from every source but the vault's own file, here and below."""
+    """Return the database's URL, if any. `machine` are the settings from outside the vault."""
     if not machine.database_url:
         return None
     try:

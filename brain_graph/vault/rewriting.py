@@ -30,7 +30,7 @@ def stored_rows(transaction: Transaction, path: str, holding: Needles | None = N
 
 
 def damaged_part(transaction: Transaction, path: str) -> bytes:
-    """All of a log that is no row."""
+    """Return the lines of a log that are no rows."""
     return _joined(line for line in _lines(transaction, path) if parse_line(line) is None)
 
 

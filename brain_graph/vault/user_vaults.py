@@ -40,7 +40,7 @@ def name_for(user: str) -> str:
 
 
 def mark_owner(vault: Vault, user: str) -> None:
-    """A vault's name does not give the id back, so the vault keeps it."""
+    """Write the user's id into their vault, since its name does not give the id back."""
     mark = owner_mark(user)
     if vault.storage.read(layout.USER) != mark and vault.is_writable:
         with vault.transaction() as transaction:
@@ -68,7 +68,7 @@ def remove_folders(*folders: Path) -> None:
 
 
 def remove_caches(location: Path) -> None:
-    """Every cache that this machine is known to have of the vault in a folder."""
+    """Delete every cache that this machine is known to have of the vault in a folder."""
     caches = folder_caches(find_vault(location))
     remove_folders(*caches.all(), caches.register.parent)
 
@@ -102,7 +102,7 @@ def _is_no_memory(path: str) -> bool:
 
 
 def _owner(name: str, mark: bytes | None) -> str | None:
-    """A vault that has not been opened since marks were added has its name to go by."""
+    """Read a vault's user from its mark, or from its name if it is older than marks."""
     try:
         user = str(json.loads(mark)["user_id"]) if mark else name.rpartition("-")[0]
     except (ValueError, KeyError, TypeError):

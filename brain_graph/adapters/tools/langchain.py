@@ -97,7 +97,7 @@ def langchain_tools(
     kinds: Sequence[Kind[Any]] = (),
     to_write: Callable[[], Services] | None = None,
 ) -> list[BaseTool]:
-    """`to_write` stands in for `services` in the tools that write."""
+    """Make the tools of some groups. Those that write use `to_write` in place of `services`."""
     for_effect = {"writes": to_write or services}
     tools = (tool.with_prefix(prefix) for tool in tools_in(groups, kinds))
     return [BrainTool(tool, for_effect.get(tool.effect, services)) for tool in tools]

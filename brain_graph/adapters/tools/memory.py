@@ -225,7 +225,7 @@ def brain_forget(call: Call, args: ForgetArguments) -> Result:
 
 
 def _sums(rows: list[Row]) -> dict[str, str]:
-    """As texts, which JSON's readers do not round."""
+    """Add up the amounts for each unit, as texts, which JSON's readers do not round."""
     return {
         unit: amounts.written(total, unit).split()[0] for unit, total in totals_of(rows).items()
     }

@@ -20,12 +20,12 @@ _LIST_CUT = " Lists were shortened: narrow the request, or raise `offset` if the
 
 
 def plain(value: Any) -> Any:
-    """`value` as what JSON can hold."""
+    """Convert a value to what JSON can hold."""
     return json.loads(_dump(value))
 
 
 def to_json(result: Result, prefix: str = "brain") -> str:
-    """Texts are cut first, then lists. The result then says so under `truncated`."""
+    """Write a result within the token limit: cut texts, then lists, and say so in `truncated`."""
     if estimate_tokens(text := _dump(result)) <= MAX_RESULT_TOKENS:
         return text
     shortened = {**json.loads(text), "truncated": _TEXT_CUT.format(prefix=prefix)}

@@ -20,9 +20,10 @@ _NO_TEXT = ("type", "id", "base64", "mime_type", "encrypted_content")
 
 
 def run_so_far(runtime: Any, config: "RunnableConfig | None") -> list[Spoken]:
-    """Empty outside a graph. `runtime` is what a `ToolNode` injects; a node of one's own has none.
+    """Return the parts of the calling run's messages; none outside a graph.
 
-    Earlier calls that write to memory are left out: a refused text must not vouch for itself.
+    `runtime` is what a `ToolNode` injects; a node of one's own has none. Earlier calls that write
+    to memory are left out: a refused text must not vouch for itself.
     """
     if not config:
         return []
@@ -49,12 +50,12 @@ def refuse_what_is_off_the_record(arguments: Mapping[str, Any], run: Sequence[Sp
 
 
 def _is_a_write(call: Mapping[str, Any]) -> bool:
-    """Whatever the prefix of the tool's name."""
+    """Whether a tool call is to `brain_write`, under any prefix."""
     return bool(call["name"].endswith("_write") and {"type", "content"} <= call["args"].keys())
 
 
 def _messages_in(state: Any) -> "list[BaseMessage]":
-    """Under `messages`, or else in any list that the state has."""
+    """Find a state's messages: under `messages`, or else in any of its lists."""
     # The command and MCP run without LangChain.
     from langchain_core.messages import BaseMessage, convert_to_messages
 

@@ -69,9 +69,10 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_models_send_them(cls, given: Any) -> Any:
-        """A null stands for an argument left out, and `from`, `to` and the like for ours.
+        """Accept arguments as models send them.
 
-        A list or an object may come as its JSON text.
+        A null stands for one left out, and `from`, `to` and the like for ours. A list or an object
+        may come as its JSON text.
         """
         if not isinstance(given, Mapping):
             return given
@@ -90,7 +91,7 @@ class NoArguments(Arguments):
 
 
 def _from_text(value: Any, annotation: Any, name: str) -> Any:
-    """The list or object that a text spells, where the argument takes one."""
+    """Parse a text that spells a list or an object, where the argument takes one."""
     takes = {get_origin(kind) or kind for kind in (annotation, *get_args(annotation))}
     is_model = any(isinstance(kind, type) and issubclass(kind, BaseModel) for kind in takes)
     openings = "[" * (list in takes) + "{" * (dict in takes or is_model)
@@ -125,7 +126,7 @@ class Call:
         return run_so_far(self.runtime, self.config)
 
     def marked(self, text: str) -> str:
-        """`text`, marked if it rests only on what the agent has read, and not on the user."""
+        """Label `text` as outside text if it rests only on what the agent has read."""
         is_borrowed = self.services.facts.is_borrowed(text, self.run, self.thread_id)
         return _NOTE_START.sub(rf"\1{_BORROWED}", text) if is_borrowed else text
 
@@ -141,6 +142,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Tool(Generic[A]):
+    """A tool's name, description, arguments and function, for LangChain, MCP and the command."""
+
     name: str
     description: str
     arguments: type[A]
@@ -150,7 +153,7 @@ class Tool(Generic[A]):
     shows: Shows = "anything"
 
     def with_prefix(self, prefix: str) -> "Tool[A]":
-        """The same tool for one of several memories, such as `team_search`."""
+        """Rename the tool for one of several memories, as in `team_search`."""
         if prefix == self.prefix:
             return self
         if not isinstance(prefix, str) or not _PREFIX.fullmatch(prefix):
@@ -162,7 +165,7 @@ class Tool(Generic[A]):
         return replace(other, name=other.renamed(self.name), description=description)
 
     def renamed(self, text: str) -> str:
-        """`text`, which is ours, with the tools that it names under this prefix."""
+        """Put this tool's prefix on the tool names in a text of ours."""
         return _TOOL_NAME.sub(f"{self.prefix}_", text)
 
     def parse(self, given: Mapping[str, Any]) -> A:
@@ -189,7 +192,7 @@ class Tool(Generic[A]):
         config: "RunnableConfig | None" = None,
         runtime: object = None,
     ) -> str:
-        """The result as JSON. A failure is a result too: it never aborts the agent's run."""
+        """Run the tool, and return JSON. A failure is a result too, and aborts no agent's run."""
         try:
             arguments, call = self.parse(given), Call(services(), thread_id, config, runtime)
             if self.shows != "unexpired":

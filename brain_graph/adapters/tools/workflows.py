@@ -103,7 +103,7 @@ def brain_review_decision(call: Call, args: ReviewArguments) -> Result:
 
 
 def _lean(result: Debate | Review) -> Result:
-    """An id is enough to open a source. Where room is short, only the quoted lines are kept."""
+    """Drop the evidence's paths, and where room is short all but its quoted lines."""
     is_short = estimate_tokens(str(result)) > MAX_RESULT_TOKENS
     quotes = list(_quotes_in(result))
     evidence = []

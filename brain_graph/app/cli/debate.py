@@ -57,7 +57,7 @@ def review(
 
 
 def _print_step(node: str, update: dict[str, Any]) -> None:
-    """A speaker's quotes are shown only once they have been checked."""
+    """Print what a role of the debate has said. Quotes wait until they have been checked."""
     if node == "read_question":
         say(update["frame"]["question"], "bold")
         if preference := update["frame"]["preference"]:

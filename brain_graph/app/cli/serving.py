@@ -57,7 +57,7 @@ def ui(
 
 @contextmanager
 def _memory(vault: Path | None, user: str | None) -> Iterator[tuple[Brain, str]]:
-    """A memory that exists, and what to call it."""
+    """Open a memory that exists, and yield it with its name."""
     from brain_graph.brains import Brains
 
     root = vault or os.environ.get("BRAIN_VAULT") or "."
@@ -138,7 +138,7 @@ def mcp(
 
 @contextmanager
 def _watched(vault: Path | None) -> Iterator[Services]:
-    """The watcher starts aside: a host gives up on a server that first indexes a large vault."""
+    """Open a vault, and start its watcher in a thread: a host gives up on a slow server."""
     with opened(vault) as services:
         starting = threading.Thread(target=_watch, args=(services,), daemon=True)
         starting.start()

@@ -142,7 +142,7 @@ def table(columns: Sequence[str], rows: Rows) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """One bar for each stage, on a terminal's error stream."""
+    """Yield a callback that draws a bar for each stage, on a terminal's error stream."""
     console = Console(stderr=True)
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn())
     with ProgressBars(
@@ -160,5 +160,5 @@ def progress_bars() -> Iterator[Progress]:
 
 @cache
 def _warn_once(message: str) -> None:
-    """A problem may be logged as it is met and then be listed in a report too."""
+    """Print a warning, unless it was printed: a problem may be both logged and reported."""
     say(f"warning: {message}", "yellow", error=True)

@@ -186,7 +186,7 @@ def _offer_source_files(
 
 
 def _is_visible_to_git(root: Path) -> bool:
-    """False outside a repository, and in one that ignores the conversations."""
+    """Whether the vault is in a git repository that does not ignore its conversations."""
     if not _is_in_repository(root):
         return False
     return not _git(root, "check-ignore", "_brain/conversations/thread.jsonl")
@@ -204,7 +204,7 @@ def _source_patterns(root: Path) -> list[str]:
 
 
 def _ignored_folders(root: Path) -> list[str]:
-    """Such as a virtual environment, whose source files are not the user's."""
+    """List the folders that git ignores, such as a virtual environment."""
     options = ("--others", "--ignored", "--exclude-standard", "--directory")
     paths = _git(root, "ls-files", "-z", *options).split("\0")
     folders = (path.removesuffix("/") for path in paths if path.endswith("/"))
@@ -216,7 +216,7 @@ def _ignored_folders(root: Path) -> list[str]:
 
 
 def _git(root: Path, *arguments: str) -> str:
-    """What it prints; nothing when git is not installed."""
+    """Run git, and return what it prints; nothing when it is not installed."""
     if not (git := shutil.which("git")):
         return ""
     command = [git, "-C", str(root), *arguments]

@@ -54,7 +54,7 @@ def tick(visit: Visit) -> Done:
 
 
 def tick_note(visit: Visit, earlier: str | None = None) -> Done:
-    """Undoing it gives the record and its line the `earlier` status."""
+    """Change a commitment's box in the user's note. Undo gives both the `earlier` status."""
     commitments = visit.services.records.commitments
     commitments.tick_in_note(visit.id)
     now = commitments.get(visit.id)

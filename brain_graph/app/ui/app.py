@@ -186,7 +186,7 @@ class _Site:
         return Visit(self._brain, services, asked, self._say, self._runs)
 
     def _language(self, services: Services) -> Language:
-        """The vault's. Until a brief has settled that, the one that most of its texts are in."""
+        """Return the vault's language, or until that is settled the one most texts are in."""
         if known := vault_language(services.core) or self._voted:
             return known
         index = services.core.search.index

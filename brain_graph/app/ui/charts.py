@@ -14,7 +14,7 @@ _FEWEST_DAYS, _MOST_DAYS, _MOST_WEEKS, _MOST_MONTHS = 14, 45, 30, 36
 
 @dataclass(frozen=True)
 class Bar:
-    """Its place and size are in percent of the chart."""
+    """One bar, with its place and size in percent of the chart."""
 
     label: str
     amount: str
@@ -26,7 +26,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Chart:
-    """The bars add up to `total`. `step` is the day, week, month or year of each."""
+    """Bars that add up to `total`. `step` is the day, week, month or year of each."""
 
     total: str
     step: str

@@ -13,7 +13,7 @@ from brain_graph.workflows.debate.shapes import DebateRequest, parse
 
 
 def timeline(visit: Visit) -> View:
-    """A review stands under its decision, and a debate under the one that it led to."""
+    """List the decisions, each with its reviews and the debate that led to it."""
     services = visit.services
     decisions = {decision.id: decision for decision in services.records.decisions.all()}
     entries: list[Decision | Memo] = list(decisions.values())

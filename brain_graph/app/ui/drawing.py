@@ -41,7 +41,7 @@ _WORDS_CHARS = 100
 
 @lru_cache(maxsize=512)
 def _encoded(key: str, value: object) -> str:
-    """A screen's links repeat the token and the way back."""
+    """Encode one field of an address. It is cached, as links repeat the token and the way back."""
     return urlencode({key: value}, errors="replace")
 
 
@@ -83,7 +83,7 @@ class Page:
         return things.find(self.visit.services, key, thread_id) if self.visit else None
 
     def person(self, name: str) -> Person | None:
-        """None for "me", "the team" and whoever else is not one person on record."""
+        """Find the one person on record with this name. None for "me", "the team" and the like."""
         if name not in self._people and self.visit:
             found = self.visit.services.records.people.candidates(name)
             self._people[name] = found[0] if len(found) == 1 else None
@@ -109,7 +109,7 @@ def _with_code(label: str) -> Markup:
 
 
 def _of_the_page(get: Callable[[Page], Any]) -> Callable[..., Any]:
-    """Macros are compiled once and see no context, so they reach the page through this."""
+    """Make a template function that calls the current page's, since macros see no context."""
     return lambda *values, **options: get(_page.get())(*values, **options)
 
 

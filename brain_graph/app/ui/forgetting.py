@@ -63,7 +63,7 @@ def _forget(visit: Visit, *, dry_run: bool) -> Forgotten:
 
 
 def _named(visit: Visit, ids: list[str], thread_id: str | None) -> list[Thing]:
-    """Without the log's own entries about them, which say nothing more."""
+    """Find what some ids name, without the events about them, which say nothing more."""
     found = filter(None, (find(visit.services, key, thread_id) for key in dict.fromkeys(ids)))
     return [thing for thing in found if thing.kind != "event"]
 

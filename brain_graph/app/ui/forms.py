@@ -17,7 +17,7 @@ _ONE_LINE_CHARS = 70
 
 @dataclass(frozen=True)
 class Field:
-    """`shape` is text, choice, date, number, integer, boolean, lines or json."""
+    """An input. `shape` is text, choice, date, number, integer, boolean, lines or json."""
 
     name: str
     shape: str
@@ -45,7 +45,7 @@ class Field:
         return self.shape in ("lines", "json") or "\n" in text or len(text) > _ONE_LINE_CHARS
 
     def read(self, text: str) -> Any:
-        """What was typed. The kind's schema checks it, and makes numbers and dates of it."""
+        """Turn typed text into a value. The schema checks it, and makes numbers and dates."""
         if self.shape == "boolean":
             return bool(text)
         if not text and self.may_be_null:

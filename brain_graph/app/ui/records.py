@@ -168,7 +168,7 @@ def _filtered(visit: Visit, kind: Kind[Any], lines: list[Any]) -> list[Any]:
 
 
 def _day_of(visit: Visit, kind: Kind[Any], line: Any) -> date:
-    """Its own first date, or else the day on which it was told."""
+    """Return a record's first date field, or else the day on which it was told."""
     dated = (name for name, field in fields_of(kind).items() if field.shape == "date")
     own = line.value.get(next(dated, "")) if isinstance(line, Declared) else None
     try:

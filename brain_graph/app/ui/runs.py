@@ -44,7 +44,7 @@ class Run:
 
 
 class Runs:
-    """They are kept only while the page is served. Their memos are in the vault."""
+    """Keeps the latest runs while the page is served. Their memos are in the vault."""
 
     def __init__(self) -> None:
         self._runs: dict[str, Run] = {}
@@ -87,7 +87,7 @@ def _work(run: Run, work: Callable[[Listener], str]) -> None:
 
 
 def _steps(node: str, update: Update) -> list[Step]:
-    """A speaker's points alone: its quotes are checked later, and are in the memo."""
+    """Turn a graph's update into steps. Quotes are left to the memo, once they are checked."""
     match node:
         case "research":
             return [Step("researcher", found=update["pack"]["evidence"])]

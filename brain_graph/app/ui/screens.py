@@ -81,7 +81,7 @@ def holds(text: str, words: str) -> bool:
 
 
 def _earlier(fact: Fact, replaced: dict[str, list[Fact]]) -> Iterator[Fact]:
-    """What it replaced, and so on back. Entries are used up, so a loop in the log ends."""
+    """Yield what a fact replaced, and so on back. Entries are used up, so a loop ends."""
     for old in replaced.pop(fact.id, ()):
         yield old
         yield from _earlier(old, replaced)

@@ -52,7 +52,7 @@ class Thing:
 
 
 def thing_of(line: Any, kind: str = "") -> Thing:
-    """`kind` is needed for a line of a declared kind, which does not state it."""
+    """Name a stored line. `kind` is needed for a declared kind's, which does not state it."""
     if isinstance(line, Message):
         return Thing(line.id, "message", line.content, line.at, line)
     if isinstance(line, Fact):
@@ -81,7 +81,7 @@ def thing_of(line: Any, kind: str = "") -> Thing:
 
 
 def find(services: Services, key: str, thread_id: str | None = None) -> Thing | None:
-    """None for what is gone. With `thread_id`, no other thread's message "1" is taken."""
+    """Name what has an id, unless it is gone. With `thread_id`, no other thread's "1" is taken."""
     named = services.ids.resolve(key, thread_id or None)
     line, chunks = named.line, named.chunks
     is_elsewhere = named.namesakes or (isinstance(line, Message) and line.thread_id != thread_id)

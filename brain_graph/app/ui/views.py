@@ -94,7 +94,7 @@ def paged(
     size: int = PAGE_SIZE,
     total: int | None = None,
 ) -> Paged[T]:
-    """With `total`, `rows` need only reach the page that is asked for."""
+    """Cut out the page that is asked for. With `total`, `rows` need only reach that page."""
     total = len(rows) if total is None else total
     pages = max(1, ceil(total / size))
     number = min(page_number(asked, key), pages)

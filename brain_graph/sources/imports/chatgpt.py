@@ -71,7 +71,7 @@ class _Message(Exported):
         return _without_writing_fences(_MARK.sub(_shown_for, text))
 
     def as_said(self, key: str) -> Said:
-        """A picture without words still opens an exchange."""
+        """Convert the message. A picture without words is kept, since it opens an exchange."""
         role, parts = self.author.role, self.content.parts
         kinds = (str(part.get("content_type")) for part in parts if isinstance(part, dict))
         is_wordless = role == "user" and not self.text.strip()
@@ -138,7 +138,7 @@ def _latest_leaf(parents: Mapping[str, str | None], messages: Mapping[str, _Mess
 
 
 def _without_writing_fences(text: str) -> str:
-    """A draft keeps its words, under its subject or title. Code that shows a fence stays."""
+    """Remove the frames around drafts, and keep their words and subjects. Code stays as it is."""
     if ":::writing" not in text:
         return text
     text = text.replace("\r\n", "\n")
@@ -158,7 +158,7 @@ def _without_writing_fences(text: str) -> str:
 
 
 def _shown_for(mark: re.Match[str]) -> str:
-    """A marked name or link is part of its sentence; a citation is not."""
+    """Return the name or link title in a mark, and nothing for a citation."""
     match (mark[1] or "").split("\ue202"):
         case ["entity" | "product_entity", fields]:
             try:

@@ -31,7 +31,7 @@ from brain_graph.vault.names import digest
 
 
 def _moment(value: object, parse: ValidatorFunctionWrapHandler) -> datetime | None:
-    """A time that is zero or unreadable counts as missing, and the words are still kept."""
+    """Parse a time. One that is zero or unreadable counts as missing, and the words are kept."""
     try:
         moment: datetime = parse(float(value) if isinstance(value, Decimal) else value)
     except ValidationError:
@@ -65,7 +65,7 @@ class Said:
 
 @dataclass(frozen=True)
 class Chat:
-    """`said` is the kept branch, and `left` are the ids of the messages on other branches."""
+    """An exported conversation: `said` is the kept branch, and `left` the ids on other branches."""
 
     product: str
     id: str
@@ -86,7 +86,7 @@ def branch_to(leaf: str | None, parents: Mapping[str, str | None]) -> list[str]:
 
 
 def messages_of(chat: Chat, began: datetime) -> list[Message]:
-    """Cleaned like captured messages. One without a time has that of the one before it."""
+    """Turn a chat into cleaned messages. One without a time has that of the one before it."""
     if not chat.said:
         return []
     # The same conversation must get the same thread the next time, even without an id.
@@ -110,7 +110,7 @@ def messages_of(chat: Chat, began: datetime) -> list[Message]:
 
 
 def _may_keep_title(chat: Chat) -> bool:
-    """The other product made the title from the first message, even one that is off the record."""
+    """Whether the first message, from which the title was made, is on the record."""
     return not on_the_record(next((s.text for s in chat.said if s.role != "assistant"), ""))[1]
 
 

@@ -111,7 +111,7 @@ def read_claude(row: Mapping[str, Any]) -> Chat:
 
 
 def _link_only(fields: object) -> _Message:
-    """An unreadable message still joins the ones before and after it."""
+    """Keep an unreadable message's ids, so that it still joins those before and after it."""
     given = fields if isinstance(fields, dict) else {}
     kinds = {"uuid": str, "parent_message_uuid": str, "index": int}
     links = {key: given[key] for key, kind in kinds.items() if isinstance(given.get(key), kind)}
@@ -119,7 +119,7 @@ def _link_only(fields: object) -> _Message:
 
 
 def _latest_leaf(spoken: Mapping[str, Said], parents: Mapping[str, str | None]) -> str | None:
-    """A whole-account export does not say which branch was kept, so it is the last one used."""
+    """Find the end of the branch that was used last, for an export that names no kept one."""
     inner: set[str | None] = set()
     for key in spoken:
         parent = parents[key]

@@ -71,7 +71,7 @@ def is_activity(row: object) -> bool:
 
 
 def read_activity(row: Mapping[str, Any]) -> Activity | None:
-    """None for an entry of another product."""
+    """Read one JSON entry. None if it is of another product."""
     entry = _Entry.model_validate(row)
     if not _PRODUCT.search(entry.header):
         return None
@@ -105,7 +105,7 @@ def in_known_language(activities: Iterable[Activity]) -> bool:
 
 
 def as_chats(activities: list[Activity]) -> Iterator[Chat]:
-    """Prompts with one link are one conversation. Without links, half an hour's pause ends one.
+    """Group prompts into conversations: by their link, or else by pauses of half an hour.
 
     `activities` are in Takeout's order, the newest first.
     """
@@ -126,7 +126,7 @@ def as_chats(activities: list[Activity]) -> Iterator[Chat]:
 
 
 def _in_time_order(activities: list[Activity]) -> list[Activity]:
-    """One without a time has that of the entry before it."""
+    """Sort entries by time. One without a time has that of the entry before it."""
     dated, at = [], next((each.at for each in reversed(activities) if each.at), None)
     for activity in reversed(activities):
         dated.append(replace(activity, at=(at := activity.at or at)))
@@ -134,7 +134,7 @@ def _in_time_order(activities: list[Activity]) -> list[Activity]:
 
 
 def _exchange(activity: Activity, *, is_known: bool) -> list[Said]:
-    """Feedback and the like give nothing, and a canvas gives only what Gemini wrote."""
+    """Make an entry's messages: none for feedback, and only Gemini's for a canvas."""
     if prompted := _PROMPTED.match(activity.title):
         prompt = prompted[prompted.lastindex or 0]
     else:
@@ -197,7 +197,7 @@ def _cards(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _activity(cell: Tag, conversation: str, zone: tzinfo) -> Activity:
-    """A cell has the prompt, its time and the reply, with only line breaks between them."""
+    """Read a cell, which has the prompt, its time and the reply with only line breaks between."""
     markup = cell.decode_contents()
     block = _BLOCK.search(markup)
     end = block.start() if block else len(markup)

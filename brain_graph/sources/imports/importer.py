@@ -90,7 +90,7 @@ class Imported:
 def import_file(
     core: Core, records: LinkedRecords, backup: Backup, path: Path, progress: Progress = no_progress
 ) -> Imported:
-    """Raises when nothing at all can be read."""
+    """Import whatever `path` holds. Raises when nothing at all can be read."""
     if not path.exists():
         raise NotFoundError(f"{path} does not exist")
     if path.is_file() and is_export(path):
@@ -180,7 +180,7 @@ class _Import:
                 self._undated.append((chat, source))
 
     def _rows_in(self, source: Source, activities: list[Activity]) -> Iterator[Chat]:
-        """Gemini's prompts go to `activities`, since a conversation's are spread over the file."""
+        """Yield a file's chats. Gemini's prompts, which are spread over it, go to `activities`."""
         for number, row in enumerate(read_json_items(source, self._advance), 1):
             try:
                 if is_activity(row):
@@ -197,7 +197,7 @@ class _Import:
                 yield chat
 
     def _add_undated(self) -> None:
-        """As old as the oldest, so that what they say never passes for the latest word."""
+        """Add the undated chats as old as the oldest, so that none passes for the latest word."""
         for chat, source in self._undated:
             began = self._earliest or source.saved_at
             self._add(chat, began, is_dated=False)

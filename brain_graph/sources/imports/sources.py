@@ -96,7 +96,7 @@ class Source:
 
 @dataclass(frozen=True)
 class _WholeCharacters:
-    """An export holds half an emoji where a text was cut, and the parser would stop at it."""
+    """Reads bytes with each half of a cut emoji replaced, since the parser would stop at it."""
 
     source: Callable[[int], bytes]
 
@@ -122,7 +122,7 @@ def is_history(path: Path) -> bool:
 
 
 def find_sources(path: Path, stack: ExitStack, problems: list[str]) -> list[Source]:
-    """Zips stay open until `stack` closes. Nothing is unpacked to the disk."""
+    """List the files to import. Zips stay open until `stack` closes, and are not unpacked."""
     if path.is_dir():
         files = sorted(filter(Path.is_file, path.rglob("*")))
         given = [
@@ -155,7 +155,7 @@ def _listed_in(manifest: Source) -> list[str]:
 
 
 def _missing_downloads(manifest: Source, sources: list[Source]) -> list[str]:
-    """The links are not repeated: whoever has one can fetch the chats."""
+    """Name the zips that a manifest lists and that are missing, without their secret links."""
     listed, chats = _listed_in(manifest), [s for s in sources if s.form == "chats"]
     present = {part.removesuffix(".zip") for source in chats for part in source.name.parts}
     missing = [name for name in listed if name.removesuffix(".zip") not in present]

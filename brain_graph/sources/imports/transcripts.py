@@ -71,7 +71,7 @@ class MeetingName:
 
 
 def read_name(path: PurePosixPath, header: str, clock: Clock) -> MeetingName:
-    """The date is from the file's name, else from its header, else from its folder's name."""
+    """Read a meeting's title and date from its file's name, else its header, else its folder."""
     own, folder = (_split(normalize(text), clock) for text in (path.stem, path.parent.name))
     title = own.title or (folder.title if folder.at else "") or "Meeting"
     dated = next((each for each in (own, _split(header, clock), folder) if each.at), own)
@@ -79,12 +79,12 @@ def read_name(path: PurePosixPath, header: str, clock: Clock) -> MeetingName:
 
 
 def recording_of(path: PurePosixPath) -> PurePosixPath:
-    """What all files of one recording have in common."""
+    """Return the path that all files of one recording have in common."""
     return path.parent / _FORM.sub("", path.stem)
 
 
 def rank_of(path: PurePosixPath) -> int:
-    """Among the files of one recording, the lowest is the best to read."""
+    """Rank a file among those of its recording. The lowest is the best to read."""
     form = _FORM.search(path.stem)
     return (
         {"transcript": 0, "cc": CAPTIONS}[form[1].lower()] if form else 1 + (path.suffix == ".srt")
@@ -120,7 +120,7 @@ def _split(name: str, clock: Clock) -> MeetingName:
 
 
 def _day_in(name: str, today: date) -> tuple[date, int, int] | None:
-    """Only a date with its year: "Friday sync" was not held last Friday."""
+    """Find a date with its year, and its span. "Friday sync" was not held last Friday."""
     if (found := DATE_IN_NAME.search(name)) and (day := day_in_text(found[0])):
         return day, *found.span()
     for mention in find_dates(name.replace("_", " "), today):
@@ -132,7 +132,7 @@ def _day_in(name: str, today: date) -> tuple[date, int, int] | None:
 
 @dataclass(frozen=True)
 class Speech:
-    """`start` and `end` are seconds into the recording. `speaker` is empty when unknown."""
+    """What one speaker said, or with an empty `speaker` an unknown one. Times are in seconds."""
 
     speaker: str
     text: str
@@ -188,7 +188,7 @@ def _as_text(speeches: list[Speech]) -> str:
 
 
 def _by_voice(caption: webvtt.Caption) -> list[Speech]:
-    """One cue may hold several voices, or none."""
+    """Split a cue by its voices, of which it may have several or none."""
     start, end = (
         time.in_seconds() + time.milliseconds / 1000
         for time in (caption.start_time, caption.end_time)
@@ -265,7 +265,7 @@ class _Word:
 
 
 def _without_scrolling(captions: Sequence[Sequence[Speech]]) -> list[Speech] | None:
-    """Each word once. None unless most cues repeat the one before: people repeat themselves too."""
+    """Keep each word once. None unless most cues repeat the last: people repeat themselves too."""
     screens = [words for caption in captions if (words := list(_words(caption)))]
     shown = [_repeated(before, after) for before, after in pairwise(screens)]
     growing = [n for n, words in zip(shown, screens[1:], strict=True) if n < len(words)]
@@ -315,7 +315,7 @@ def _fits(before: _Word, after: _Word) -> bool:
 
 
 def _as_cues(words: list[_Word]) -> list[Speech]:
-    """Words that go on with a line stay in that line's cue, and so with its speaker."""
+    """Join words into cues. Those that go on with a line stay with that line's speaker."""
     lines: list[Speech] = []
     for word in words:
         if word.starts_line or not lines:

@@ -67,7 +67,7 @@ class Forgetter:
         dry_run: bool = False,
         asking: Asking | None = None,
     ) -> Forgotten:
-        """With `asking`, the request in that conversation goes too."""
+        """Forget what an id names. With `asking`, the request in that conversation goes too."""
         if "." in named.id:
             # It may be the path of a note that was deleted a moment ago.
             self._look_at_notes()
@@ -170,7 +170,7 @@ class Forgetter:
         erasure.names_files |= any(change.action == "delete" for change in transaction.changes)
 
     def _finish_jobs(self, progress: Progress) -> None:
-        """Needs the lease. A job ends after the purge, which also clears a database's vectors."""
+        """Rebuild and purge, a database's vectors too, for each open job. Needs the lease."""
         for job in (job for job in self._jobs.all() if not job.is_done):
             self._rebuild(job.erasure)
             if job.erasure.expired_before:
@@ -182,7 +182,7 @@ class Forgetter:
             progress.purged.add(job.id)
 
     def _purge_soon(self) -> bool:
-        """Nobody waits for the caches to lose the bytes of what has expired."""
+        """Have the worker purge the caches of what has expired, so that nobody waits for it."""
 
         def purge() -> None:
             if not self._vault.storage.refresh():
@@ -228,7 +228,7 @@ class Forgetter:
         self._delete_other_caches({job.id for job in jobs})
 
     def _delete_other_caches(self, jobs: set[str]) -> None:
-        """Those that have not followed `jobs`. A process that uses one builds it again."""
+        """Delete the vault's other caches that have not followed `jobs`. They are built again."""
         vault = self._vault
         for folder in vault.caches.all() if vault.is_writable else ():
             if vault.index_dir.resolve().is_relative_to(folder.resolve()):
@@ -240,7 +240,7 @@ class Forgetter:
                 vault.warn(f"A cache keeps what was forgotten until it is next used: {error}")
 
     def _follow(self, rules: str, may_be_merged: bool) -> bool:
-        """False when another process is at it."""
+        """Do what the log of forgets and the exclusions ask. False if another process is at it."""
         vault, started = self._vault, time.thread_time()
         progress = load_progress(vault.index_dir)
         before, jobs = progress.model_copy(deep=True), self._jobs.all()
@@ -280,7 +280,7 @@ class Forgetter:
         return True
 
     def _hide_excluded(self) -> None:
-        """Events and records stay, unseen, so that they return if the exclusion is lifted."""
+        """Rebuild what quotes excluded notes. Their records stay, unseen, in case they return."""
         if found := {key for feature in self._core.features for key in feature.excluded()}:
             # First, so that the records that were read from those notes are withdrawn.
             self._look_at_notes()
@@ -332,7 +332,7 @@ def _message(key: str, threads: set[str]) -> Erasure:
 
 
 def _deleted_note(core: Core, key: str) -> Erasure:
-    """An excluded note is as good as deleted: what was taken from it may go."""
+    """Work out what to erase for the path of a note that is deleted or excluded."""
     path = clean_path(key)
     spellings = list(
         dict.fromkeys((path, file_and_page(path)[0], path.rpartition("#")[0] or path, f"{path}.md"))

@@ -173,7 +173,7 @@ def _names(exchange: _Exchange, subject: frozenset[str]) -> bool:
 
 
 def _repeats(text: str, subject: frozenset[str]) -> bool:
-    """This finds a request in any language."""
+    """Whether a text has most of the subject's words, which finds a request in any language."""
     return 2 * len(subject & _subject(text)) > len(subject)
 
 

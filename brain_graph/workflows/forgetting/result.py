@@ -57,7 +57,7 @@ class Forgotten:
 def describe(
     core: Core, key: str, erasure: Erasure, requests: Sequence[Erasure], changed: Iterable[str]
 ) -> Forgotten:
-    """Call it while all is still stored, so that a dry run gives the same.
+    """Tell what an erasure takes and leaves. Call it while all is stored, as a dry run does.
 
     `requests` are what goes with `erasure` because the user asked for it in a conversation.
     """
@@ -147,7 +147,7 @@ def _near_matches(core: Core, erasure: Erasure, requests: Sequence[Erasure]) -> 
 
 
 def _stays(hit: Hit, erasure: Erasure) -> bool:
-    """Summaries and memos are written again without it."""
+    """Whether a hit is untouched by an erasure. Summaries and memos are written again."""
     if hit.kind == "message":
         is_own = erasure.thread_id is not None and hit.path == thread_path(erasure.thread_id)
         return not (is_own and hit.id in erasure.message_ids)

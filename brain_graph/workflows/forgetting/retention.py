@@ -179,7 +179,7 @@ class Retention:
         return has_old_message or any(e.timestamp < cutoff for e in self._working.log.all())
 
     def _threads_since(self, cursor: object) -> Changes[str]:
-        """From the start, it passes over the logs that hold only tombstones."""
+        """List the threads' logs that changed; from the start, all that hold a message."""
         changes = self._vault.changes_since(cursor)
         paths = [p for p in changes.items if layout.is_under(p, layout.CONVERSATIONS)]
         if changes.from_start:
@@ -258,7 +258,7 @@ class Retention:
             transaction.append(path, [row | {"is_outdated": True} for row in rows])
 
     def _relist(self, erasure: Erasure) -> None:
-        """The profile's note lists quotes, and cannot wait for the purge."""
+        """Write the profile's note again, since its quotes cannot wait for the purge."""
         if erasure.expired_before:
             self._profile.listed()
 
@@ -295,7 +295,7 @@ def _detach(core: Core, erasure: Erasure, transaction: Transaction, going: Conta
 
 
 def _add_outliving(kinds: Kinds, erasure: Erasure) -> None:
-    """A thread that is forgotten takes along what was drawn from its expired messages."""
+    """Add to a thread's erasure the records that were drawn from its expired messages."""
     if not erasure.is_whole_thread:
         return
     # Facts go by their thread anyway, and a person may be named by other records.

@@ -91,7 +91,7 @@ def read_plugin_config(file: Path) -> dict[str, Any]:
 
 
 def convert_plugin_config(vault: Vault, file: Path) -> Conversion:
-    """Settings that the vault already states win, and its comments are kept."""
+    """Add the plugin's settings to the vault's. Those it has win, and its comments are kept."""
     theirs = read_plugin_config(file)
     theirs.pop("vault_path", None)
     converted, problems = {}, []

@@ -50,7 +50,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Problem:
-    """`repair` is None when only a person can tell what is right."""
+    """Something wrong, with its `repair`, unless only a person can tell what is right."""
 
     kind: FindingKind
     message: str
@@ -137,7 +137,7 @@ class Doctor:
                 yield Problem("dangling_source", message, partial(self._summarize_again, period))
 
     def _summarize_again(self, period: Period) -> None:
-        """The old summary may be all that is left of its events, so a copy is set aside."""
+        """Write a summary again. The old one is set aside, as it may be all that is left."""
         with self._core.vault.transaction() as transaction:
             for path in (period.json_path, period.note_path):
                 _add_aside(transaction, path, transaction.read(path) or b"")
@@ -167,7 +167,7 @@ def _conflict_copies(vault: Vault) -> Iterator[Problem]:
 
 
 def _conflict_markers(vault: Vault) -> Iterator[Problem]:
-    """In a log both sides are rows, and stay. Elsewhere only a person can choose."""
+    """Find a merge's markers. In a log both sides stay; elsewhere only a person can choose."""
     for path in vault.holding("", [b"<<<<<<< "], skip=[layout.SET_ASIDE], suffix=_MERGED):
         if _MARKERS.search(vault.read_bytes(path, math.inf)):
             message = f"{path}: has the conflict markers of a merge"
@@ -223,7 +223,7 @@ def _set_file_aside(vault: Vault, path: str) -> None:
 
 
 def _merge(vault: Vault, copy: str, original: str) -> None:
-    """A log gains the rows that only its copy has, and loses what either has forgotten."""
+    """Add to a log the rows that only its copy has, without what either has forgotten."""
     with vault.transaction() as transaction:
         if original.endswith(".jsonl"):
             both = [row for path in (original, copy) for row in stored_rows(transaction, path)]
