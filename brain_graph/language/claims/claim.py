@@ -165,7 +165,7 @@ class Clause:
     terms: list[Term] = field(default_factory=list)
     # What the clause puts something else in the place of: "instead of X", "from X to Y".
     replaced: list[Term] = field(default_factory=list)
-    # The classes in text/words/ of all its words, and "definite" if it speaks of a known thing.
+    # The classes in language/words/ of all its words, and "definite" if it speaks of a known thing.
     cues: set[str] = field(default_factory=set)
     # Each noun with the word before it, even where either says too little to be a term:
     # "the platform team" is not "the support team".

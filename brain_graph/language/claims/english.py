@@ -35,16 +35,39 @@ OURS = ("our", "my")
 TAKING_CHARGE = ("lead", "handl", "manag", "take over", "run", "do", "present", "host")
 VERBS = ("light", "stop", "delay", "change", "pick", "use", "many", "verb")
 NOUN_LIKE = _words("product service team project company feature plan date time tool new current")
+_NO_SUBJECT = PREPOSITIONS | ASIDES | {"that", "who"}
+
+
+def read_english(tokens: list[Token], *, is_title: bool) -> Iterator[Clause]:
+    """Read the clauses of one English sentence, or of a title."""
+    names, occasion = _names(tokens), _occasion_of(tokens)
+    for part in _split_clauses(tokens):
+        main, replaced = _without_replaced(part)
+        verb = _main_verb(main, is_title)
+        clause = Clause(_stance(main, verb), occasion=occasion)
+        clause.take_cues(part, None if verb is None else main[verb])
+        if not any(token.word in ("a", "an") for token in main):
+            clause.cues.add("definite")
+        if any(token.word == "next" for token in main[:2]):
+            # "The next board meeting" is another one.
+            clause.cues.add("extra")
+        if any(token.word in CONDITIONS for token in main):
+            if clause.stance != "affirmed" or any(token.word == "if" for token in main):
+                continue
+            main = list(takewhile(lambda token: token.word not in CONDITIONS, main))
+            verb = _verb_position(main)
+        _add_phrases(clause, main, verb, names)
+        for _, _, words in _phrases(replaced, None):
+            clause.add_phrase(words, "object", names=names, replaced=True)
+            clause.cues.add("change")
+        yield clause
 
 
 def may_be_verb(token: Token) -> bool:
     return token.is_a(*VERBS) and token.word not in NOUN_LIKE and not token.is_a("sole")
 
 
-_NO_SUBJECT = PREPOSITIONS | ASIDES | {"that", "who"}
-
-
-def split_clauses(tokens: list[Token]) -> Iterator[list[Token]]:
+def _split_clauses(tokens: list[Token]) -> Iterator[list[Token]]:
     """The clauses that decide something, without those that give reasons or circumstances."""
     part: list[Token] = []
     in_aside = in_brackets = False
@@ -121,14 +144,14 @@ def _only_names_a_tool(part: list[Token]) -> bool:
     )
 
 
-def occasion_of(tokens: list[Token]) -> frozenset[str]:
+def _occasion_of(tokens: list[Token]) -> frozenset[str]:
     """The words of "when the site is down", which no clause holds."""
     opened = dropwhile(lambda token: token.word not in _OCCASIONS, tokens)
     words = list(takewhile(lambda token: not token.is_punctuation, opened))[1:]
     return frozenset(token.key for token in words if token.word not in STOP_WORDS)
 
 
-def without_replaced(part: list[Token]) -> tuple[list[Token], list[Token]]:
+def _without_replaced(part: list[Token]) -> tuple[list[Token], list[Token]]:
     """Takes X out of "instead of X", "replace X with Y" and "move from X to Y"."""
     words = [token.word for token in part]
     for start, word in enumerate(words):
@@ -154,30 +177,6 @@ def without_replaced(part: list[Token]) -> tuple[list[Token], list[Token]]:
 
 def _next_of(words: list[str], start: int, wanted: tuple[str, ...]) -> int:
     return next((i for i in range(start, len(words)) if words[i] in wanted), len(words))
-
-
-def read_english(tokens: list[Token], *, is_title: bool) -> Iterator[Clause]:
-    names, occasion = _names(tokens), occasion_of(tokens)
-    for part in split_clauses(tokens):
-        main, replaced = without_replaced(part)
-        verb = _main_verb(main, is_title)
-        clause = Clause(_stance(main, verb), occasion=occasion)
-        clause.take_cues(part, None if verb is None else main[verb])
-        if not any(token.word in ("a", "an") for token in main):
-            clause.cues.add("definite")
-        if any(token.word == "next" for token in main[:2]):
-            # "The next board meeting" is another one.
-            clause.cues.add("extra")
-        if any(token.word in CONDITIONS for token in main):
-            if clause.stance != "affirmed" or any(token.word == "if" for token in main):
-                continue
-            main = list(takewhile(lambda token: token.word not in CONDITIONS, main))
-            verb = _verb_position(main)
-        _add_phrases(clause, main, verb, names)
-        for _, _, words in _phrases(replaced, None):
-            clause.add_phrase(words, "object", names=names, replaced=True)
-            clause.cues.add("change")
-        yield clause
 
 
 def _names(tokens: list[Token]) -> frozenset[str]:

@@ -1,4 +1,4 @@
-"""The one source of the time and the time zone."""
+"""The one source of the time and the time zone, and how a moment or a day is written."""
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, tzinfo
@@ -9,11 +9,22 @@ import tzlocal
 from pydantic import AfterValidator, PlainSerializer
 
 from brain_graph.errors import SettingsError
+from brain_graph.language.languages import Language, say
+
+WEEKDAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 def timestamp(moment: datetime) -> str:
     """The stored form of a moment: ISO 8601 in UTC, with milliseconds."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def named_day(day: date, language: Language = "en") -> str:
+    """Write a day with its weekday, as in "Monday 2026-03-02", whatever the process's locale."""
+    weekday = day.weekday()
+    return say(
+        language, f"{WEEKDAY_NAMES[weekday]} {day}", f"{day} {'월화수목금토일'[weekday]}요일"
+    )
 
 
 def _as_stored(moment: datetime) -> datetime:

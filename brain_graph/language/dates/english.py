@@ -4,11 +4,11 @@ from datetime import date
 from re import Match
 
 from brain_graph.language.dates import grammar
+from brain_graph.language.dates.clock import WEEKDAY_NAMES
 from brain_graph.language.dates.grammar import (
     AUTUMN,
     SPRING,
     SUMMER,
-    WEEKDAY_NAMES,
     WINTER,
     YEAR,
     Affix,
@@ -31,14 +31,11 @@ from brain_graph.language.dates.spans import (
     weekday_from,
     weekday_in,
 )
+from brain_graph.language.numbers import ONES
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
-_NUMBER_NAMES = """
-one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-seventeen eighteen nineteen twenty
-"""
 _ORDINAL_NAMES = """
 first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
 fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth
@@ -59,7 +56,13 @@ WEEKDAYS = {name.lower(): number for number, name in enumerate(WEEKDAY_NAMES)}
 WEEKDAYS |= {name[:3]: number for name, number in WEEKDAYS.items()}
 WEEKDAYS |= {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
 SEASONS = {"spring": SPRING, "summer": SUMMER, "autumn": AUTUMN, "fall": AUTUMN, "winter": WINTER}
-NUMBERS = _numbered(_NUMBER_NAMES) | {"thirty": 30, "forty": 40, "sixty": 60, "ninety": 90}
+NUMBERS = _numbered(" ".join(ONES)) | {
+    "twenty": 20,
+    "thirty": 30,
+    "forty": 40,
+    "sixty": 60,
+    "ninety": 90,
+}
 NUMBERS |= {f"twenty-{name}": 20 + number for name, number in NUMBERS.items() if number < 10}
 NUMBERS |= {"a": 1, "an": 1, "a couple": 2, "a couple of": 2, "couple of": 2, "couple": 2}
 # Too vague for a due date, but near enough to search by.
@@ -155,11 +158,11 @@ def _year(match: Match[str], context: Context) -> int | None:
     return grammar.full_year(year.lstrip("'"))
 
 
-def ordinal(word: str) -> int:
+def _ordinal(word: str) -> int:
     return -1 if word in ("last", "final") else ORDINALS.get(word) or int(word.rstrip("stndrh"))
 
 
-def length_of(match: Match[str], context: Context) -> tuple[int, Unit] | None:
+def _length_of(match: Match[str], context: Context) -> tuple[int, Unit] | None:
     word = match["count"] or "one"
     if word in VAGUE_NUMBERS and not context.in_prose:
         return None
@@ -177,18 +180,18 @@ def _holiday(match: Match[str], context: Context) -> list[DateSpan]:
 
 
 def _month_and_day(match: Match[str], context: Context) -> list[DateSpan]:
-    month, day = MONTHS[match["month"]], ordinal(match["day"])
+    month, day = MONTHS[match["month"]], _ordinal(match["day"])
     return grammar.days_named(_year(match, context), month, day, context)
 
 
 def _run_of_days(match: Match[str], context: Context) -> list[DateSpan]:
-    extra = ordinal(match["until"]) - ordinal(match["day"])
+    extra = _ordinal(match["until"]) - _ordinal(match["day"])
     firsts = [span.first for span in _month_and_day(match, context)] if extra > 0 else []
     return [DateSpan(first, first.replace(day=first.day + extra)) for first in firsts]
 
 
 def _day_number(match: Match[str], context: Context) -> list[DateSpan]:
-    return grammar.days_numbered(ordinal(match["day"]), context)
+    return grammar.days_numbered(_ordinal(match["day"]), context)
 
 
 def _month_or_season(match: Match[str], context: Context) -> list[DateSpan]:
@@ -201,7 +204,7 @@ def _month_or_season(match: Match[str], context: Context) -> list[DateSpan]:
 
 def _quarter_or_half(match: Match[str], context: Context) -> list[DateSpan]:
     size = 3 if match["kind"].startswith("q") else 6
-    month = (ordinal(match["number"]) - 1) * size + 1
+    month = (_ordinal(match["number"]) - 1) * size + 1
     return grammar.months_named(_year(match, context), month, size, context)
 
 
@@ -239,7 +242,7 @@ def _to_date(match: Match[str], context: Context) -> list[DateSpan]:
 
 def _counted(step: int) -> Head:
     def read(match: Match[str], context: Context) -> list[DateSpan]:
-        length = length_of(match, context)
+        length = _length_of(match, context)
         return [grammar.counted(step * length[0], length[1], context)] if length else []
 
     return read
@@ -247,7 +250,7 @@ def _counted(step: int) -> Head:
 
 def _stretch(step: int) -> Head:
     def read(match: Match[str], context: Context) -> list[DateSpan]:
-        length = length_of(match, context)
+        length = _length_of(match, context)
         return [grammar.stretch(step * length[0], length[1], context)] if length else []
 
     return read
@@ -333,7 +336,7 @@ def _part(match: Match[str], span: DateSpan, context: Context) -> DateSpan:
 
 
 def _nth_in(match: Match[str], span: DateSpan, context: Context) -> DateSpan | None:
-    number, what = ordinal(match["number"]), match["what"] or "day"
+    number, what = _ordinal(match["number"]), match["what"] or "day"
     if span.days < 7:
         return None
     if what in WEEKDAYS:
@@ -365,7 +368,7 @@ def _offset(match: Match[str], span: DateSpan, context: Context) -> DateSpan | N
     step, day = (-1, span.first) if match["way"] == "before" else (1, span.last)
     if weekday := match.groupdict().get("weekday"):
         return one_day(weekday_from(day, WEEKDAYS[weekday], step))
-    if not (length := length_of(match, context)):
+    if not (length := _length_of(match, context)):
         return None
     whole = length[1] if not match["count"] else "day"
     return period_of(shift(day, step * length[0], length[1]), whole)

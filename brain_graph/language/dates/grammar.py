@@ -16,6 +16,7 @@ from re import Match
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from brain_graph.errors import InvalidInputError
+from brain_graph.language.dates.clock import WEEKDAY_NAMES
 from brain_graph.language.dates.spans import (
     FRIDAY,
     DateSpan,
@@ -45,7 +46,6 @@ _PHRASE_END = re.compile(
 
 # Seasons are the northern ones, as their first months.
 SPRING, SUMMER, AUTUMN, WINTER = 3, 6, 9, 12
-WEEKDAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 YEAR = r"(?:19|2[0-2])\d\d"
 _CLOCK = r"(?:[01]\d|2[0-3])(?::?[0-5]\d){0,2}"

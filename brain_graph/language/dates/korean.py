@@ -31,10 +31,6 @@ from brain_graph.language.dates.spans import (
 
 WEEKDAYS = "월화수목금토일"
 DAYS = {"그끄저께": -3, "그끄제": -3, "그저께": -2, "그제": -2, "엊그제": -2, "엊그저께": -2}
-_COMING = r"(?P<coming>(?:다가|돌아)?오는)"
-_WEEKDAY = rf"(?P<weekday>[{WEEKDAYS}])(?:요일|욜)(?: ?날)?"
-_DAY = r"(?P<day>\d\d?) ?일(?:날|자)?"
-_WAY = r"(?:쯤| ?정도)? ?(?P<way>전|후|뒤|(?<!\d일 )이후|이내|내|안(?!내))"
 DAYS |= {
     "어제": -1,
     "어저께": -1,
@@ -114,6 +110,10 @@ CUES = {
     "연 말",
 }
 
+_COMING = r"(?P<coming>(?:다가|돌아)?오는)"
+_WEEKDAY = rf"(?P<weekday>[{WEEKDAYS}])(?:요일|욜)(?: ?날)?"
+_DAY = r"(?P<day>\d\d?) ?일(?:날|자)?"
+_WAY = r"(?:쯤| ?정도)? ?(?P<way>전|후|뒤|(?<!\d일 )이후|이내|내|안(?!내))"
 _YEAR = rf"(?P<year>(?:\d{{4}}|'?\d\d) ?년|{any_of(YEARS)})도?"
 _STEP = rf"(?P<step>{any_of(STEPS)})"
 _MONTHS = rf"(?:(?P<month>\d\d?) ?월(?: ?달)?|(?P<name>{any_of(PARTS_OF_YEAR)}))"

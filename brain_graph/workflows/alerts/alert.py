@@ -1,10 +1,8 @@
 """An alert: something that holds now and that the user may want to hear of."""
 
 from dataclasses import dataclass
-from datetime import date
 from typing import Any, Literal
 
-from brain_graph.language.languages import Language, say
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.vault.names import digest
 
@@ -19,7 +17,6 @@ AlertKind = Literal[
 ]
 
 _QUOTE_TOKENS = 50
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 @dataclass(frozen=True)
@@ -70,8 +67,3 @@ def quoted(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
-
-
-def named_day(day: date, language: Language) -> str:
-    weekday = day.weekday()
-    return say(language, f"{_WEEKDAYS[weekday]} {day}", f"{day} {'월화수목금토일'[weekday]}요일")

@@ -7,13 +7,14 @@ from typing import Any
 from brain_graph.core import Core
 from brain_graph.kinds.linked.home import stale_line, vault_language
 from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.language.dates.clock import named_day
 from brain_graph.language.languages import Language, say
 from brain_graph.vault import layout
 from brain_graph.vault.notes import generated
 from brain_graph.vault.notes.edits import set_block
 from brain_graph.vault.notes.markdown import inline
 from brain_graph.vault.notes.parsing import wikilink
-from brain_graph.workflows.alerts.alert import Alert, named_day
+from brain_graph.workflows.alerts.alert import Alert
 from brain_graph.workflows.alerts.brief import Brief, Day, Section
 from brain_graph.workflows.alerts.detectors import STALE_ID, Detectors
 

@@ -10,20 +10,13 @@ from brain_graph.kinds.commitments.commitments import stale_among
 from brain_graph.kinds.linked.home import stale_line, vault_language
 from brain_graph.kinds.linked.models import Commitment, Decision
 from brain_graph.kinds.timeline import Stretch, Timeline
-from brain_graph.language.dates.clock import Timestamp
+from brain_graph.language.dates.clock import Timestamp, named_day
 from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.languages import Language, say
 from brain_graph.vault import layout
 from brain_graph.vault.notes.parsing import note_name, wikilink
 from brain_graph.vault.record_log import LogLine, RecordLog
-from brain_graph.workflows.alerts.alert import (
-    Alert,
-    AlertKind,
-    alert_id,
-    counted,
-    named_day,
-    quoted,
-)
+from brain_graph.workflows.alerts.alert import Alert, AlertKind, alert_id, counted, quoted
 from brain_graph.workflows.alerts.reversal.finder import Suspicion
 
 DUE_SOON_DAYS = 3
@@ -45,7 +38,6 @@ _WAIT_IF_UNSURE = timedelta(days=14)
 # A decision that expects nothing in particular stops being due after this long.
 _LAPSES = timedelta(days=90)
 _ALERTS_AT_ONCE = 10
-
 
 _NOON = 12
 _FRIDAY = 4

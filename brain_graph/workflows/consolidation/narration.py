@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field
 
+from brain_graph.language.dates.clock import named_day
 from brain_graph.language.grounding import fault_in
 from brain_graph.language.packing import in_groups, pieces
 from brain_graph.language.sentences import clip, estimate_tokens, one_line
@@ -152,7 +153,7 @@ class Narrator:
             return draft
 
         days = sorted(set(map(_day_of, page.sources)))
-        dates = " to ".join(dict.fromkeys(f"{day:%A} {day}" for day in (days[0], days[-1])))
+        dates = " to ".join(dict.fromkeys(map(named_day, (days[0], days[-1]))))
         data = {"date": dates, "sources": page.text}
         answer = model.ask(
             prompt, data, Draft, lambda: Draft(highlights=[]), config=self.config, check=check

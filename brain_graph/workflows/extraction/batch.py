@@ -9,12 +9,12 @@ from itertools import groupby
 from brain_graph.core import Core
 from brain_graph.kinds.facts.facts import Place
 from brain_graph.kinds.facts.forgetting import without_muted
+from brain_graph.language.dates.clock import named_day
 from brain_graph.language.packing import in_groups
 from brain_graph.language.sentences import estimate_tokens, fitting_length, one_line
 from brain_graph.vault.akashic.messages import Message
 from brain_graph.workflows.extraction.cursor import Source
 
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 # In characters: the start and the end that are kept of a long text. Questions come at the end.
 _KEPT = {"user": (1800, 600), "tool": (4000, 0), "transcript": (4000, 0), "context": (100, 160)}
 _CONTEXT_TOKENS = 50
@@ -69,7 +69,7 @@ class Batch:
         number = self._numbers.setdefault(_holder(first), len(self._numbers) + 1)
         is_meeting = first.role == "transcript"
         what = f"Meeting “{one_line(first.name or '')}”" if is_meeting else f"Conversation {number}"
-        self._shown.append(f"# {what}, {with_weekday(day)}")
+        self._shown.append(f"# {what}, {named_day(day)}")
         thread = self._core.conversations.thread(first.thread_id) if first.thread_id else []
         said = [message for message in thread if message.role in ("user", "assistant")]
         places = {message.id: place for place, message in enumerate(said)}
@@ -122,10 +122,6 @@ def tokens_of(source: Source) -> int:
 
 def is_cut(source: Source) -> bool:
     return len(source.text) > sum(_KEPT[source.role])
-
-
-def with_weekday(day: date) -> str:
-    return f"{_WEEKDAYS[day.weekday()]} {day}"
 
 
 def _holder(source: Source) -> str:

@@ -12,6 +12,7 @@ from brain_graph.kinds.declared import Declared
 from brain_graph.kinds.facts.facts import PINNED, Fact
 from brain_graph.kinds.facts.wording import words_of
 from brain_graph.kinds.kind import Kind
+from brain_graph.language.dates.clock import named_day
 from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.dates.parse import parse_date
 from brain_graph.language.grounding import fault_in
@@ -21,7 +22,7 @@ from brain_graph.language.sentences import clip, one_line
 from brain_graph.language.terms import fold
 from brain_graph.language.topics import keys_of, share_held, subject_keys
 from brain_graph.vault.akashic.off_record import may_ask_to_be_left_out
-from brain_graph.workflows.extraction.batch import Batch, Line, with_weekday
+from brain_graph.workflows.extraction.batch import Batch, Line
 from brain_graph.workflows.extraction.cursor import Source
 from brain_graph.workflows.extraction.forms import FORMS, OFF_RECORD, Item, Records
 from brain_graph.workflows.extraction.related import Known
@@ -306,7 +307,7 @@ class Checker:
     def _day(self, text: str, line: Line, name: str) -> date:
         day = parse_date(text, line.day)
         if not line.day - _EARLIEST <= day <= line.day + _LATEST:
-            raise _Fault(f"`{name}` is too far from {with_weekday(line.day)}, its message's day")
+            raise _Fault(f"`{name}` is too far from {named_day(line.day)}, its message's day")
         return day
 
     def _check_support(
@@ -371,4 +372,4 @@ def _other_day(due: str | None, quote: str, day: date) -> str | None:
         return None
     if any(date.fromisoformat(due) + shift == named[0].first for shift in _WEEKS):
         return None
-    return f"check `due_date`: its quote seems to mean {with_weekday(named[0].first)}"
+    return f"check `due_date`: its quote seems to mean {named_day(named[0].first)}"
