@@ -464,3 +464,14 @@ def test_fields_that_differ_only_in_case_keep_their_own_values(open_brain):
     brain.records("wheel").update(added.id, r=2)
     brain.sync()
     assert brain.records("wheel").get(added.id).value.model_dump() == {"r": 2, "R": 9}
+
+
+def test_an_update_neither_blanks_a_decision_nor_gives_a_person_anothers_name(brain):
+    decided = brain.records("decision").add({"decision": "Launch in May"})
+    with pytest.raises(InvalidInputError, match="decision"):
+        brain.records("decision").update(decided.id, decision=" ")
+    people = brain.records("person")
+    dana, bo = people.add({"name": "Dana Kim"}), people.add({"name": "Bo Li"})
+    with pytest.raises(InvalidInputError, match="merge_with"):
+        people.update(bo.id, name="dana kim")
+    assert people.update(dana.id, name="DANA KIM").value.name == "DANA KIM"

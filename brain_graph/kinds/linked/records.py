@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any, Generic, cast
 
 from brain_graph.core import Core
+from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.decisions.decisions import title_for
 from brain_graph.kinds.folder import N, RecordFolder, amending
 from brain_graph.kinds.kind import Kind, Provenance, Record, Records, V
@@ -153,6 +154,8 @@ class _Decisions(_Noted[DecisionFields, Decision]):
         return logged if is_usual else decisions.update(logged.id, status=value.status)
 
     def _update(self, line: Decision, changes: dict[str, Any], said: Provenance) -> None:
+        if "decision" in changes:
+            changes["decision"] = require_text(changes["decision"], "decision")
         own = _taken(changes, "status", "confidence")
         self._linked.decisions.update(line.id, **own, date=said.at)
         self._reword(line.id, changes)
@@ -170,6 +173,11 @@ class _People(_Noted[PersonFields, Person]):
 
     def _update(self, line: Person, changes: dict[str, Any], said: Provenance) -> None:
         if "name" in changes:
+            if (other := self._linked.people.exactly(changes["name"])) and other.id != line.id:
+                raise InvalidInputError(
+                    f"{other.name} is another person on record. If the two are one, use"
+                    " brain.people.update with merge_with"
+                )
             # Other records hold the old name.
             names = dict.fromkeys([*changes.get("aliases", line.aliases), line.name])
             changes["name"] = require_name(changes["name"], "name")
