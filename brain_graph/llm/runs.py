@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from langchain_core.callbacks import BaseCallbackHandler, Callbacks
     from langchain_core.runnables import RunnableConfig
 
-
 # Through this, a graph that runs inside a node writes to the streams of the one around it.
 _OUTER_STREAM = "__pregel_stream"
 

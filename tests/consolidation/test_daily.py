@@ -3,8 +3,8 @@ import json
 import pytest
 
 from brain_graph.errors import InvalidInputError, NotFoundError
-from tests.consolidation.helpers import consolidator, logged_events, note, say, summary
-from tests.support.harness import attempt, call, edit_note, file_bytes, write_note
+from tests.consolidation.helpers import logged_events, note, say, summary
+from tests.support.harness import attempt, call, edit_note, file_bytes, invoke, write_note
 
 DAY = "2026-03-02"
 
@@ -165,7 +165,7 @@ def test_summaries_are_read_by_key_or_in_words_even_before_they_are_written(brai
     assert attempt(brain, "brain_consolidate", scope="yearly")["code"] == "invalid_input"
 
 
-def test_on_monday_the_heartbeat_carries_on_from_friday(open_brain):
+def test_on_monday_the_heartbeat_carries_on_from_friday(open_brain, vault):
     brain = open_brain(consolidation={"automatic": False})
     friday = "2026-02-27"
     say(brain, "Halfway through the parser refactoring.", "Should we drop Python 3.10?", at=friday)
@@ -173,4 +173,5 @@ def test_on_monday_the_heartbeat_carries_on_from_friday(open_brain):
     assert f"Last active day, {friday}" in heartbeat
     assert "Continue: Halfway through the parser refactoring." in heartbeat
     assert "Open question: Should we drop Python 3.10?" in heartbeat
-    assert consolidator(brain).status()["last_run"] is None
+    status = invoke("status", "--json", "--vault", vault, env={"BRAIN_EMBEDDINGS": "none"})
+    assert json.loads(status.stdout)["last_consolidation"] is None

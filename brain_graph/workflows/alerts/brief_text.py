@@ -37,7 +37,6 @@ _HEADINGS = {
     "notes": ("Edited", "노트"),
 }
 
-
 _BLOCK = "brief"
 _ITEMS_SHOWN = 20
 _ALERTS_SHOWN = 10

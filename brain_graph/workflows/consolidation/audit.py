@@ -40,7 +40,6 @@ _ENGLISH_KINDS = {
     "other": "other event",
 }
 
-
 _IDS_SHOWN = 5
 _REFRESH = "run `brain consolidate full`"
 

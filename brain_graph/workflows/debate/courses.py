@@ -33,7 +33,6 @@ _UNSURE = re.compile(
 _KOREAN_NOT = re.compile(r"(?:안|못)$|그만|않|없[다음습이는]|못[하한]|말[자기까]|안[함하한]")
 _KOREAN_JOINS = re.compile(r".*(?:고|며|지만|되|서|아|어|워|꿔|해|면|니까|데)$")
 
-
 _GRAMMAR = ("light", "vague", "stop", "stopped", "delay", "sole", "extra", "anew", "lift", "keep")
 # What a word counts for when any text might have it.
 _COMMON = 0.4

@@ -38,13 +38,9 @@ if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
     from langgraph.graph.state import CompiledStateGraph
 
-
 _HOST_TOKENS = 6000
 
-
 RoleModels: TypeAlias = "Mapping[str, BaseChatModel]"
-
-
 Graph: TypeAlias = "CompiledStateGraph[Any, Any, Any, Any]"
 # Gets each node's name and what it added, as it finishes.
 Listener = Callable[[str, Update], None]

@@ -42,7 +42,6 @@ _RELATED_SHARE, _RELATED_COSINE = 0.5, 0.45
 _NEAR_COSINE = 0.25
 _RETOLD_SHARE = 0.6
 
-
 OVERDUE = "overdue"
 _RATING = re.compile(r"^Outcome \([^()\n]*, ([a-z ]+)\): ", re.MULTILINE)
 RATINGS = {"positive": "긍정적", "negative": "부정적", "not rated": "평가 없음"}

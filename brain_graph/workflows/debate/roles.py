@@ -54,11 +54,9 @@ from brain_graph.workflows.debate.weighing import MAX_ARGUMENTS
 if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
 
-
 MODELS_KEY = "debate_models"
 
 _MAX_SEARCHES = 8
-
 
 _NO_WINNER = dict.fromkeys(("NONE", "NEITHER", "TIE", "UNDECIDED"), UNDECIDED) | {
     "INSUFFICIENT": INSUFFICIENT

@@ -114,11 +114,8 @@ class File(TypedDict):
 
 def open_file(debates: Debates, decision: Decision, include_outcomes: bool) -> File:
     """Collect what was known when a decision was made, and what has happened since."""
-    core, passages, log = (
-        debates.core,
-        debates.collector.passages,
-        debates.records.decisions.folder.log,
-    )
+    core, passages = debates.core, debates.collector.passages
+    log = debates.records.decisions.folder.log
     language, subject = core.language_for(decision.headline), clip(decision.headline, 150)
     shown = decision if include_outcomes else decision.updated(outcomes=())
     own, outcomes = passages.of_record(shown), shown.outcomes[-_MAX_OUTCOMES:]

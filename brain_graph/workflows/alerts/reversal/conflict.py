@@ -18,13 +18,11 @@ from brain_graph.workflows.alerts.reversal.clashes import Reason, Words, find_cl
 _FUNCTION_WORDS = STOP_WORDS | NEGATIONS | MODALS | PREPOSITIONS | {"'s"}
 _LABELS = ("date", "season", "weekday", "daypart", "version")
 
-
 # A decision states its point first; later clauses are detail.
 _LEADING_CLAUSES = 4
 _ENOUGH_SHARED = 3
 _TOTALS = {"all", "whole", "entire", "every", "everyone", "everything"}
 _TOTALS |= {"전부", "모든", "모두", "전체"}
-
 
 # `python -m evals.proactive.fit` prints these. When they change, raise `ledger.RULES_VERSION`.
 WEIGHTS = {
