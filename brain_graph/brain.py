@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Un
 from pydantic import BaseModel
 
 from brain_graph.adapters.access import LOCAL, VaultAccess, checked_options
+from brain_graph.context.answers.tally import Tally
 from brain_graph.context.sections import Turn
 from brain_graph.context.shown import History
 from brain_graph.context.turns import Block, ThreadTurn, blocks_of, turns_of
@@ -22,7 +23,6 @@ from brain_graph.kinds.meetings import Meetings
 from brain_graph.kinds.people.about import About
 from brain_graph.kinds.people.people import People
 from brain_graph.kinds.people.relationships import RelationshipMap
-from brain_graph.kinds.tally import Tally
 from brain_graph.kinds.tasks.tasks import Tasks
 from brain_graph.language.dates.parse import parse_moment
 from brain_graph.llm.runs import recalling

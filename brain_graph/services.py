@@ -11,6 +11,7 @@ from brain_graph.context.alerts import UnaskedAlerts
 from brain_graph.context.answers.about import Abouts
 from brain_graph.context.answers.agenda import Agenda
 from brain_graph.context.answers.provider import Answers
+from brain_graph.context.answers.tally import Tallies
 from brain_graph.context.forgetting import unexpired, without_expired
 from brain_graph.context.heartbeat import Heartbeat, Providers
 from brain_graph.context.lessons import FollowUps, LessonLines
@@ -39,7 +40,6 @@ from brain_graph.kinds.registry import Kinds
 from brain_graph.kinds.searching import note_source
 from brain_graph.kinds.store import items as store_feature
 from brain_graph.kinds.store.items import Items
-from brain_graph.kinds.tally import Tallies
 from brain_graph.kinds.tasks.records import TaskRecords
 from brain_graph.kinds.tasks.tasks import Tasks
 from brain_graph.kinds.timeline import Timeline

@@ -3,6 +3,7 @@
 from brain_graph.adapters.store import BrainStore
 from brain_graph.adapters.task_nodes import TaskNodes
 from brain_graph.adapters.tools.groups import ToolGroup
+from brain_graph.context.answers.tally import Row, Tally
 from brain_graph.context.turns import Block, Lookup, ThreadTurn
 from brain_graph.kinds.commitments.commitments import CommitmentPage, Commitments
 from brain_graph.kinds.decisions.decisions import Decisions
@@ -15,7 +16,6 @@ from brain_graph.kinds.meetings import Meetings
 from brain_graph.kinds.people.about import About, Entry
 from brain_graph.kinds.people.people import People
 from brain_graph.kinds.people.relationships import Edge, RelationshipMap
-from brain_graph.kinds.tally import Row, Tally
 from brain_graph.kinds.tasks.belief import Belief, Codebase, Focus, Project
 from brain_graph.kinds.tasks.ending import Ending
 from brain_graph.kinds.tasks.task import Dialogue, Exchange, Handoff, Step, Task, TaskDecision

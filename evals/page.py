@@ -77,7 +77,7 @@ def _add_kinds(brain: Brain, said: list[str]) -> None:
         thread, at = pick(newest).id, NOW - timedelta(days=number // 3)
         source = brain.turns(thread)[0].messages[0]
         told = Provenance("model", at, (source.id,), thread, source.content[:40])
-        kinds[name].write(kinds[name].kind.read(fields), told)
+        kinds[name].write(fields, told)
 
     for number in range(_HAPPENINGS):
         day = str((NOW + timedelta(days=7 - number // 3)).date())

@@ -5,10 +5,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from brain_graph.core import Core
 from brain_graph.kinds.declared import DeclaredRecords
 from brain_graph.kinds.folder import moment_of
-from brain_graph.kinds.kind import Provenance
+from brain_graph.kinds.kind import Kind, Provenance
 from brain_graph.language.sentences import one_line
+from brain_graph.vault.projection import Lookup
 
 
 class Happening(BaseModel):
@@ -29,16 +31,18 @@ class Happening(BaseModel):
 class Happenings(DeclaredRecords[Happening]):
     """Search finds each under its own day, and not under the day on which it was told."""
 
+    def __init__(self, core: Core, kind: Kind[Happening]) -> None:
+        super().__init__(core, kind)
+        self._by_message = Lookup(self.folder.log, lambda line: line.sources[:1])
+
     def _write(self, value: Happening, said: Provenance, until: dt.date | None) -> str:
         told_on = self._core.clock.day_of(said.at or self._core.clock.now())
         day = value.date or told_on
         value = value.model_copy(update={"date": day, "planned": value.planned or day > told_on})
         with self._core.vault.transaction():
             # Two coffees on one day are two happenings, unless one message tells of both alike.
-            lines = self.folder.log.all() if said.sources else ()
-            beside = (
-                r for r in lines if (r.thread_id, r.sources) == (said.thread_id, said.sources)
-            )
+            told = self._by_message.find(*said.sources[:1])
+            beside = (r for r in told if (r.thread_id, r.sources) == (said.thread_id, said.sources))
             known = next((r.id for r in beside if r.value == self.kind.fields_of(value)), None)
             return known or super()._write(value, said, until)
 

@@ -230,9 +230,7 @@ class Records(ABC, Generic[V]):
             value: An instance of the kind's schema, or a dict of its fields.
             until: The last day on which it holds, if it holds only for a while.
         """
-        return self.write(
-            self.kind.read(self.kind.fields_of(value), is_new=True), Provenance(), until
-        )
+        return self.write(self.kind.fields_of(value), Provenance(), until)
 
     def update(self, id: str | None = None, /, **fields: Any) -> Record[V]:
         """Change some fields of a record, and return it.
@@ -244,8 +242,12 @@ class Records(ABC, Generic[V]):
         record_id = fields.pop("id", "") if id is None else id
         return self.change(record_id, fields, Provenance())
 
-    def write(self, value: V, said: Provenance, until: str | date | None = None) -> Record[V]:
+    def write(
+        self, value: V | Mapping[str, Any], said: Provenance, until: str | date | None = None
+    ) -> Record[V]:
         """As `add`, for a value whose origin and sources are known."""
+        if not isinstance(value, self.kind.schema):
+            value = self.kind.read(self.kind.fields_of(value), is_new=True)
         if isinstance(until, str):
             day = self._core.clock.day_of(said.at or self._core.clock.now())
             until = parse_date(until, day)

@@ -1,4 +1,4 @@
-"""What the memory drew from conversation lately, and which of that the user has confirmed."""
+"""Lists what the memory drew from conversation lately, for the user to confirm or correct."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -48,6 +48,8 @@ class Notice:
 
 
 class Noticed:
+    """Lists what was noticed for the page, and stores the user's word on each notice."""
+
     def __init__(self, core: Core, kinds: Kinds, profile: Profile) -> None:
         self._core = core
         self._kinds = kinds

@@ -37,6 +37,8 @@ _TAKEN_BY = {
 
 @dataclass(frozen=True)
 class Writer:
+    """Checks the details that a type takes, and hands the sentence to that type's kind."""
+
     core: Core
     kinds: Kinds
     facts: Facts
@@ -80,8 +82,7 @@ class Writer:
             "amount": given["amount"],
             "unit": given["unit"] or None,
         }
-        records = self.kinds["happening"]
-        return records.write(records.kind.read(records.kind.fields_of(fields)), said)
+        return self.kinds["happening"].write(fields, said)
 
     def _lesson(self, content: str, given: dict[str, Any], said: Provenance) -> Record[Lesson]:
         lessons = self.kinds.of(Lessons)

@@ -8,13 +8,13 @@ from pydantic import Field, field_validator
 
 from brain_graph.adapters.tools.results import Result, plain
 from brain_graph.adapters.tools.spec import Arguments, Call, Limit, Offset, Since, Until, tool
+from brain_graph.context.answers.tally import Row, totals_of
 from brain_graph.context.reading import ContentType
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.kind import Record
 from brain_graph.kinds.linked.models import Decision
-from brain_graph.kinds.tally import Row, totals_of
 from brain_graph.kinds.working import DEFAULT_THREAD
 from brain_graph.kinds.writing import WriteType
 from brain_graph.language import amounts

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from brain_graph.kinds.declared import ID_PREFIX, Declared
+from brain_graph.kinds.declared import Declared
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.kind import Record
@@ -90,9 +90,8 @@ def find(services: Services, key: str, thread_id: str | None = None) -> Thing | 
     if named.namesakes:
         return Thing(key, "message", key)
     key = named.id
-    for kind, folder in services.kinds.folders().items() if key.startswith(ID_PREFIX) else ():
-        if declared := folder.log.get(key):
-            return thing_of(declared, kind)
+    if declared := services.kinds.declared_line(key):
+        return thing_of(declared[1], declared[0].kind.name)
     if line:
         tasks = services.kinds["task"].all() if getattr(line, "task_id", None) else []
         return thing_of(next((task for task in tasks if task.id == key), line))

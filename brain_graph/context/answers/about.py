@@ -1,4 +1,4 @@
-"""`brain.about`, and its short form for a turn that asks about someone or something."""
+"""Says what is known of a name, for `brain.about` and for a turn that asks about it."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -38,6 +38,8 @@ _MENTIONS_FOR_A_TURN = 16
 
 
 class Abouts:
+    """Adds quotes and mentions in messages and notes to what the records hold of a name."""
+
     def __init__(
         self, core: Core, records: LinkedRecords, profile: Profile, agenda: Agenda
     ) -> None:

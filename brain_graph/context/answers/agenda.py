@@ -15,7 +15,7 @@ from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.happening import Happenings
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment
-from brain_graph.language.dates.mentions import Mention, find_dates
+from brain_graph.language.dates.mentions import Mention, find_dates, without_dates
 from brain_graph.language.dates.spans import DateSpan
 from brain_graph.language.patterns import pattern
 from brain_graph.language.topics import content_words, keys_of, subject_keys
@@ -93,6 +93,8 @@ class Answer(NamedTuple):
 
 
 class Agenda:
+    """Lists what is left to do and what is planned, for a turn that asks."""
+
     def __init__(
         self, core: Core, records: LinkedRecords, happenings: Happenings, profile: Profile
     ) -> None:
@@ -302,9 +304,7 @@ def _asks_what_is_undone(question: str) -> bool:
 
 
 def _is_bare(question: str, days: Sequence[Mention]) -> bool:
-    for day in reversed(days):
-        question = question[: day.start] + re.sub("^[가-힣]+", "", question[day.end :])
-    return subject_keys(question) <= _AGENDA_WORDS
+    return subject_keys(without_dates(question, days)) <= _AGENDA_WORDS
 
 
 def _unrecorded(remarks: Sequence[Remark], owed: Sequence[Commitment]) -> list[Remark]:
@@ -380,8 +380,7 @@ def _opening(words: str) -> frozenset[str]:
 
 
 def _keys(text: str, said_on: date) -> frozenset[str]:
-    for found in reversed(find_dates(text, said_on)):
-        text = text[: found.start] + re.sub("^[가-힣]+", "", text[found.end :])
+    text = without_dates(text, find_dates(text, said_on))
     subjects = subject_keys(text) - _AGENDA_WORDS
     if len(subjects) > 1 or not text.isascii():
         return subjects

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 from brain_graph.context.answers.about import Abouts
 from brain_graph.context.answers.agenda import Agenda
-from brain_graph.context.answers.tastes import tastes
+from brain_graph.context.answers.tally import Tallies
 from brain_graph.context.answers.totals import totals
 from brain_graph.context.asking import cues
+from brain_graph.context.profile import tastes
 from brain_graph.context.sections import Line, Provider, Section, Turn, keeping
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import Profile
-from brain_graph.kinds.tally import Tallies
 from brain_graph.language.topics import share_held
 
 # A longer turn is a task or a paste, whose words only look like such a question.
@@ -21,6 +21,8 @@ _BESIDE_AN_AGENDA = 6
 
 @dataclass(frozen=True)
 class Answers:
+    """Gives a turn its totals, agenda, dossier or tastes, and the memories that add to them."""
+
     core: Core
     profile: Profile
     agenda: Agenda

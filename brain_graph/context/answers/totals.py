@@ -6,8 +6,8 @@ from datetime import timedelta
 from itertools import groupby
 from operator import attrgetter
 
+from brain_graph.context.answers.tally import Row, Tallies, Tally, is_refund, totals_of
 from brain_graph.context.sections import Line, Section, Turn
-from brain_graph.kinds.tally import Row, Tallies, Tally, is_refund, totals_of
 from brain_graph.language.amounts import amounts_in, written
 from brain_graph.language.categories import categories_in
 from brain_graph.language.korean import PAST_SYLLABLES

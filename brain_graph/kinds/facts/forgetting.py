@@ -38,6 +38,8 @@ class Muted(LogLine):
 
 
 class Forgetting:
+    """Erases facts, and keeps the log of the words that are muted."""
+
     def __init__(self, core: Core, facts: FactLog) -> None:
         self._core = core
         self._facts = facts

@@ -40,7 +40,7 @@ _ANCHORS = (
 
 
 class ProfileCache(CacheDatabase):
-    """Callers hold the profile's lock."""
+    """Keeps each thread's quotes and each fact's vector on disk. Needs the profile's lock."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / "profile.sqlite", _SCHEMA, _VERSION)
@@ -98,6 +98,8 @@ class Sense(NamedTuple):
 
 
 class Meaning:
+    """Embeds facts and queries, and says how near each is to a matter of safety."""
+
     def __init__(self, embedder: Embedder | None, cache: ProfileCache) -> None:
         self._embedder = embedder
         self._cache = cache

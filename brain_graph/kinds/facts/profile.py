@@ -63,6 +63,8 @@ class ReadEvent(LogLine):
 
 
 class Profile:
+    """Joins stored facts, the fallback's quotes and the user's edits of the note into a `View`."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
         self._cache = ProfileCache(core.vault.index_dir)

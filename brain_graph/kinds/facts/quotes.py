@@ -39,7 +39,7 @@ class _Thread(NamedTuple):
 
 
 class Quotes:
-    """Callers hold the profile's lock."""
+    """Reads each conversation that changed for its quotes. Callers hold the profile's lock."""
 
     def __init__(self, core: Core, cache: ProfileCache, forgetting: Forgetting) -> None:
         self._core = core

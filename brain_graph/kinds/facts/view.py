@@ -66,6 +66,8 @@ class Entry:
 
 
 class View:
+    """The facts that hold, as `entries`, and those that have ended, as `history`."""
+
     def __init__(
         self,
         stored: Sequence[Fact],

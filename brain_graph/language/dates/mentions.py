@@ -103,6 +103,13 @@ class _Found(NamedTuple):
     is_open: bool
 
 
+def without_dates(text: str, dates: Sequence[Mention]) -> str:
+    """Cut out the dates that were found in `text`, with the Korean particles attached to them."""
+    for found in reversed(dates):
+        text = text[: found.start] + re.sub("^[가-힣]+", "", text[found.end :])
+    return text
+
+
 def find_dates(text: str, today: date, *, prefer: Prefer | None = None) -> list[Mention]:
     """The mentions in order. An ambiguous or impossible date is left out.
 

@@ -26,7 +26,7 @@ from brain_graph.workflows.extraction.forms import FORMS, OFF_RECORD, Records, d
 from brain_graph.workflows.extraction.related import Related, shown
 from brain_graph.workflows.extraction.report import Estimate, Extracted, Step, Written
 from brain_graph.workflows.extraction.retraction import Forgetting, Retraction
-from brain_graph.workflows.extraction.writing import Writer
+from brain_graph.workflows.extraction.writing import FindingWriter
 
 if TYPE_CHECKING:
     from langchain_core.runnables import Runnable, RunnableConfig
@@ -42,6 +42,8 @@ _KNOWN_TOKENS, _KNOWN_PER_SOURCE, _PROMPT_TOKENS = 500, 80, 900
 
 
 class Extractor:
+    """Has the memory model read what is unread, on request or after a pause."""
+
     def __init__(
         self,
         model: Model,
@@ -268,7 +270,7 @@ class Extractor:
         findings, said = dict(checker.findings), self._parts.profile.said()
         left_out = list(checker.left_out())
         while True:
-            writer, place = Writer(self._parts, said), None
+            writer, place = FindingWriter(self._parts, said), None
             try:
                 with self._core.vault.transaction():
                     standing = self._standing(batch)

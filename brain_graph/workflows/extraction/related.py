@@ -36,6 +36,8 @@ class Known:
 
 @dataclass(frozen=True)
 class Related:
+    """The parts of a vault that extraction reads and writes."""
+
     core: Core
     kinds: Kinds
     linked: LinkedRecords

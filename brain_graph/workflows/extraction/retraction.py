@@ -1,6 +1,6 @@
 """Takes back what was drawn from a message that is edited, discarded or forgotten."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from itertools import dropwhile, takewhile
 from typing import Any, TypeAlias
@@ -25,9 +25,12 @@ _PERSONAL = ("role", "company", "email", "phone")
 
 
 class Retraction:
+    """Removes the records that rest on a message, and undoes the changes that it made."""
+
     def __init__(self, parts: Related, cursor: Cursor, forgetting: Forgetting) -> None:
         self._parts = parts
         self._core = parts.core
+        self._folders = parts.kinds.folders
         self._cursor = cursor
         self._forgetting = forgetting
         # Before the kinds erase what rests on a message, since that needs the records whole.
@@ -56,6 +59,9 @@ class Retraction:
             )
             return is_drawn and not is_kept
 
+        def void_ids() -> set[str]:
+            return {r.id for each in self._folders().values() for r in each.log.all() if is_void(r)}
+
         def take_back() -> set[str]:
             # An edit has an event of its own. A discarded message is read if its branch returns.
             state: State = "unread" if message.discarded else "outdated"
@@ -66,9 +72,9 @@ class Retraction:
                 parts.problems.erase(gone, transaction)
                 if not message.discarded:
                     self._drop_facts(message, transaction)
-            return {r.id for _, folder in self._folders() for r in folder.log.all() if is_void(r)}
+            return void_ids()
 
-        if any(is_void(r) for _, folder in self._folders() for r in folder.log.all()):
+        if void_ids():
             with self._forgetting() as erase, vault.transaction():
                 ids = take_back()
                 self._unlink(ids)
@@ -89,7 +95,7 @@ class Retraction:
 
     def _unlink(self, ids: set[str]) -> None:
         """These go as if never said: nothing is muted, and what they replaced holds again."""
-        for _, folder in self._folders():
+        for folder in self._folders().values():
             folder.log.put(*(record.updated(quote=None) for record in folder.log.many(ids)))
         for records in self._parts.kinds.declared():
             records.step_back(ids)
@@ -109,7 +115,7 @@ class Retraction:
         Erasure().erase_rows(transaction, FACTS, lambda row: row["id"] in ids, needles(ids))
 
     def _erase(self, erasure: Erasure, transaction: Transaction) -> None:
-        for _, folder in self._folders():
+        for folder in self._folders().values():
             for record in folder.log.many(erasure.ids):
                 if record.quote and record.thread_id and record.sources:
                     # Its message stays, and must not give it again.
@@ -123,15 +129,9 @@ class Retraction:
             self._undo_changes(erasure, transaction)
             self._keep_people(erasure, transaction)
 
-    def _folders(self) -> Iterator[tuple[str, RecordFolder[Any]]]:
-        linked = self._parts.linked
-        for folder in (linked.commitments.folder, linked.decisions.folder, linked.people.folder):
-            yield folder.model.kind, folder
-        yield from ((r.kind.name, r.folder) for r in self._parts.kinds.declared())
-
     def _undo_changes(self, erasure: Erasure, transaction: Transaction) -> None:
         """A record stays when only a remark that changed it goes, and is as it was before."""
-        for kind, folder in self._folders():
+        for kind, folder in self._folders().items():
             for record in [record for record in folder.log.all() if record.amendments]:
                 void = [
                     a for a in record.amendments or () if erasure.covers(a.sources, a.thread_id)

@@ -1,7 +1,7 @@
 """Stores what the model found through the kinds, so that nothing is recorded twice."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -16,7 +16,7 @@ from brain_graph.kinds.lessons.lesson import Lesson, Lessons
 from brain_graph.kinds.linked.models import Commitment, Decision
 from brain_graph.kinds.people.names import name_key, names_a_person
 from brain_graph.language.topics import share_held
-from brain_graph.vault.record_log import new_id
+from brain_graph.vault.record_log import RecordLog, new_id
 from brain_graph.vault.speakers import may_be_one
 from brain_graph.workflows.extraction.checks import Finding, Target
 from brain_graph.workflows.extraction.related import Related
@@ -27,17 +27,18 @@ _JUST_NOW = timedelta(days=1)
 _THE_USER = ("", "user", "the user", "사용자")
 
 
-@dataclass
-class Writer:
+class FindingWriter:
     """Writes the findings of one reply, in its order. It needs an open transaction."""
 
-    parts: Related
-    said: Said
-    # The kind of each record that was added or changed, by its id.
-    written: dict[str, str] = field(default_factory=dict)
-    # What was stored otherwise than the model said.
-    remarks: list[str] = field(default_factory=list)
-    _ids: dict[int, str] = field(default_factory=dict)
+    def __init__(self, parts: Related, said: Said) -> None:
+        self._core, self._kinds, self._linked = parts.core, parts.kinds, parts.linked
+        self._profile, self._problems = parts.profile, parts.problems
+        self._said = said
+        self._ids: dict[int, str] = {}
+        # The kind of each record that was added or changed, by its id.
+        self.written: dict[str, str] = {}
+        # What was stored otherwise than the model said.
+        self.remarks: list[str] = []
 
     def write(self, place: int, finding: Finding) -> None:
         """Raises a BrainError if it cannot be stored. The transaction must then be given up."""
@@ -49,10 +50,10 @@ class Writer:
             "lesson": self._lesson,
             "problem": self._problem,
         }
-        source, people = finding.line.source, self.parts.linked.people.folder.log
+        source, people = finding.line.source, self._linked.people.folder.log
         said = Provenance("model", source.at, (source.id,), source.thread_id, finding.quote)
         before = self._staged()
-        is_own = not self.parts.kinds.is_developers(finding.kind) and finding.kind in own
+        is_own = not self._kinds.is_developers(finding.kind) and finding.kind in own
         if record_id := (own[finding.kind] if is_own else self._declared)(finding, said):
             self._ids[place] = record_id
         for key, (kind, record) in self._staged().items():
@@ -63,13 +64,11 @@ class Writer:
                 people.put(record.updated(origin="model").citing(said))
 
     def _staged(self) -> dict[str, tuple[str, Any]]:
-        linked, kinds = self.parts.linked, self.parts.kinds
-        logs: dict[str, Any] = {
-            records.kind.name: records.folder.log for records in kinds.declared()
+        """What the transaction has put, by id. A meeting only gains links to its items."""
+        logs: dict[str, RecordLog[Any]] = {
+            kind: folder.log for kind, folder in self._kinds.folders().items() if kind != "meeting"
         }
-        for folder in (linked.commitments.folder, linked.decisions.folder, linked.people.folder):
-            logs[folder.model.kind] = folder.log
-        logs["fact"] = self.parts.profile.log
+        logs["fact"] = self._profile.log
         return {key: (kind, r) for kind, log in logs.items() for key, r in log.staged().items()}
 
     def _id_of(self, target: Target | None) -> str | None:
@@ -78,7 +77,7 @@ class Writer:
         return target.record.id if target else None
 
     def _fact(self, finding: Finding, said: Provenance) -> str:
-        log, source = self.parts.profile.log, finding.line.source
+        log, source = self._profile.log, finding.line.source
         old = log.get(key := self._id_of(finding.target) or "")
         if key and not old:
             raise RefusedError("what it rests on was changed or forgotten")
@@ -92,7 +91,7 @@ class Writer:
             if finding.until and finding.until > finding.line.day:
                 log.put(old.updated(until=finding.until))
             else:
-                log.end(old, self.said, source.at)
+                log.end(old, self._said, source.at)
             return old.id
         fact = Fact(
             id=new_id(source.at),
@@ -106,11 +105,11 @@ class Writer:
         )
         others = (line.source for line in finding.also if line.source.name == source.name)
         fact = fact.with_places((s.thread_id, s.id) for s in others if s.role == "user")
-        return log.add(fact, [old] if old else [], self.said).id
+        return log.add(fact, [old] if old else [], self._said).id
 
     def _commitment(self, finding: Finding, said: Provenance) -> str | None:
-        linked, source = self.parts.linked, finding.line.source
-        records, fields = self.parts.kinds["commitment"], dict(finding.fields)
+        linked, source = self._linked, finding.line.source
+        fields = dict(finding.fields)
         if fields.get("assigned_to", "").lower() in _THE_USER:
             fields.pop("assigned_to", None)
         if key := self._id_of(finding.target):
@@ -133,8 +132,8 @@ class Writer:
         if source.role == "transcript":
             key = linked.meetings.add_noticed(source.id, said, commitment=fields)
         else:
-            key = records.write(records.kind.read(fields), said).id
-        if is_long_ago(new := linked.commitments.get(key), self.parts.core.clock.today()):
+            key = self._kinds["commitment"].write(fields, said).id
+        if is_long_ago(new := linked.commitments.get(key), self._core.clock.today()):
             linked.commitments.folder.log.put(new.updated(is_history=True))
         return key
 
@@ -146,14 +145,14 @@ class Writer:
             return False
         if not self._repeats(old, old.description, new["description"], said):
             return False
-        people = self.parts.linked.people
+        people = self._linked.people
         one, other = (name or people.my_name for name in (old.assigned_to, new["assigned_to"]))
         is_one = people.is_me(one) and people.is_me(other)
         return is_one or name_key(one) == name_key(other) or share_held(other, one) == 1
 
     def _decision(self, finding: Finding, said: Provenance) -> str | None:
-        linked, fields, source = self.parts.linked, finding.fields, finding.line.source
-        decisions, records = linked.decisions, self.parts.kinds["decision"]
+        linked, fields, source = self._linked, finding.fields, finding.line.source
+        decisions = linked.decisions
         key, older = self._id_of(finding.target), self._id_of(finding.reverses)
         if not key and "decision" not in fields:
             raise RefusedError("the decision that it changes was not stored")
@@ -173,7 +172,7 @@ class Writer:
                 key = linked.meetings.add_noticed(source.id, said, decision=value)
             else:
                 value["participants"] = list(filter(None, [finding.line.speaker]))
-                key = records.write(records.kind.read(value), said).id
+                key = self._kinds["decision"].write(value, said).id
         old = decisions.get(older) if older and older != key else None
         if old and key not in old.unrelated_to and not self._is_newer(old, said):
             with amending(decisions.folder.log, old.id, said, source.at):
@@ -193,7 +192,7 @@ class Writer:
         return self._repeats(old, old.decision, new["decision"], said, least=1)
 
     def _person(self, finding: Finding, said: Provenance) -> str | None:
-        people, fields = self.parts.linked.people, dict(finding.fields)
+        people, fields = self._linked.people, dict(finding.fields)
         name, key = fields.pop("name", ""), self._id_of(finding.target)
         if not key and (
             people.is_me(name) or name.lower() in _THE_USER or not names_a_person(name)
@@ -201,8 +200,7 @@ class Writer:
             return None
         person = people.require(key) if key else people.find(name)
         if person is None:
-            records = self.parts.kinds["person"]
-            return records.write(records.kind.read({"name": name} | fields), said).id
+            return self._kinds["person"].write({"name": name} | fields, said).id
         if (
             name
             and name_key(name) not in map(name_key, person.names)
@@ -215,13 +213,12 @@ class Writer:
         if self._is_newer(person, said):
             # An older message may still fill in what is empty.
             empty = {k: v for k, v in fields.items() if getattr(person, k) in (None, "other")}
-            return self.parts.kinds["person"].change(person.id, empty, said).id
+            return self._kinds["person"].change(person.id, empty, said).id
         return self._change("person", person, fields, said)
 
     def _lesson(self, finding: Finding, said: Provenance) -> str:
-        lessons, fields, source = self.parts.kinds["lesson"], finding.fields, finding.line.source
-        assert isinstance(lessons, Lessons)
-        speaker = (source.name or "") if self.parts.core.settings.shared else ""
+        lessons, fields, source = self._kinds.of(Lessons), finding.fields, finding.line.source
+        speaker = (source.name or "") if self._core.settings.shared else ""
         key = self._id_of(finding.target)
         old = lessons.get(lessons.latest(key).id) if key else None
         if old and old.value.speaker not in ("", speaker):
@@ -235,7 +232,7 @@ class Writer:
             if "do" not in fields:
                 return lessons.note(old.id, said, times=old.value.times + 1)
         job = lessons.request_before(source.thread_id, source.id)
-        if job and (job.thread_id, job.id) in self.parts.profile.forgetting.muted():
+        if job and (job.thread_id, job.id) in self._profile.forgetting.muted():
             job = None
         lesson = Lesson(
             do=fields["do"],
@@ -249,14 +246,14 @@ class Writer:
         return lessons.learn(lesson, said, replacing=old.id if old else None)
 
     def _problem(self, finding: Finding, said: Provenance) -> str | None:
-        problems = self.parts.problems
+        problems = self._problems
         old = problems.log.get(self._id_of(finding.target) or "")
         subject = old.subject if old else finding.fields.get("subject")
         is_solved = bool(finding.fields.get("solved"))
         return problems.note(subject, said, is_solved=is_solved) if subject else None
 
     def _declared(self, finding: Finding, said: Provenance) -> str | None:
-        records = self.parts.kinds[finding.kind]
+        records = self._kinds[finding.kind]
         assert isinstance(records, DeclaredRecords)
         key = self._id_of(finding.target)
         fields = records.with_known_key(dict(finding.fields))
@@ -279,10 +276,7 @@ class Writer:
     ) -> Declared | None:
         """One with the same numbers from the same message, or that was logged meanwhile."""
         numbers = {name: value for name, value in fields.items() if type(value) in (int, float)}
-        day = str(
-            fields.get("date")
-            or self.parts.core.clock.day_of(said.at or self.parts.core.clock.now())
-        )
+        day = str(fields.get("date") or self._core.clock.day_of(said.at or self._core.clock.now()))
         words = in_words([value for value in fields.values() if isinstance(value, str)])
         for old in records.folder.log.all():
             if old.happens_at and old.value.get("date") != day:
@@ -311,12 +305,12 @@ class Writer:
         self, kind: str, old: NotedRecord, fields: Mapping[str, Any], said: Provenance
     ) -> str:
         if fields and not self._is_newer(old, said):
-            return self.parts.kinds[kind].change(old.id, fields, said).id
+            return self._kinds[kind].change(old.id, fields, said).id
         return old.id
 
     def _is_newer(self, record: NotedRecord, said: Provenance) -> bool:
         """Whether it was made or corrected after the message, which then cannot change it."""
-        at, day_of = said.at or self.parts.core.clock.now(), self.parts.core.clock.day_of
+        at, day_of = said.at or self._core.clock.now(), self._core.clock.day_of
         is_later = record.kind != "person" and day_of(record.at) > day_of(at)
         return is_later or (record.changed_at or at) > at
 

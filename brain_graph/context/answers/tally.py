@@ -16,7 +16,7 @@ from brain_graph.kinds.happening import Happening, Happenings
 from brain_graph.kinds.kind import Record
 from brain_graph.language import amounts
 from brain_graph.language.categories import EXAMPLES, categories_in, category_named
-from brain_graph.language.dates.mentions import find_dates
+from brain_graph.language.dates.mentions import find_dates, without_dates
 from brain_graph.language.dates.parse import parse_range
 from brain_graph.language.korean import split_word
 from brain_graph.language.languages import language_of
@@ -119,6 +119,8 @@ def totals_of(rows: Sequence[Row]) -> dict[str, Decimal]:
 
 
 class Tallies:
+    """Finds the happenings and unread sentences that a query counts. This is `brain.tally`."""
+
     def __init__(self, core: Core, happenings: Happenings, profile: Profile) -> None:
         self._core = core
         self._happenings = happenings
@@ -189,9 +191,7 @@ class Tallies:
                 last = None
             elif re.search(r"(?i)\bbefore $", query[: named[0].start]):
                 first, last = None, named[0].first - timedelta(days=1)
-        for day in reversed(named):
-            query = query[: day.start] + re.sub("^[가-힣]+", "", query[day.end :])
-        return query, first, last
+        return without_dates(query, named), first, last
 
     def _matching(self, query: str, pool: list[Row]) -> tuple[list[Row], list[Row]]:
         """The rows that `query` asks for, and those that come near."""
