@@ -1,5 +1,6 @@
 """Stores the records of one kind in a folder: each is a line in a log, and has a note."""
 
+import heapq
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -15,7 +16,7 @@ from brain_graph.core import Core
 from brain_graph.errors import NotFoundError, RefusedError, UnreadableFileError
 from brain_graph.kinds.kind import Origin, Provenance, Record, V
 from brain_graph.language.dates.clock import Clock, Timestamp
-from brain_graph.language.dates.parse import parse_moment
+from brain_graph.language.dates.parse import parse_moment, parse_range
 from brain_graph.language.encodings import decode
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.search.documents import Document
@@ -408,6 +409,19 @@ class Page(Generic[T]):
 
     results: list[T]
     total: int
+
+
+def between(
+    records: list[N], since: DateLike | None, until: DateLike | None, clock: Clock
+) -> list[N]:
+    """Keep the records from the day `since` to the day `until`, as dates or in words."""
+    first, last = parse_range(since, until, clock)
+    return [each for each in records if (first or each.at) <= each.at <= (last or each.at)]
+
+
+def newest(records: list[N], limit: int) -> Page[N]:
+    """Return the newest records. Of two with one time, the later logged comes first."""
+    return Page(heapq.nlargest(limit, records[::-1], key=lambda record: record.at), len(records))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Meetings: one call records the meeting, its people, its decisions and its commitments."""
 
-import heapq
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -11,12 +10,20 @@ from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, describe_invalid
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.decisions.decisions import Decisions, title_for
-from brain_graph.kinds.folder import DateLike, Page, RecordFolder, Saved, content_id, moment_of
+from brain_graph.kinds.folder import (
+    DateLike,
+    Page,
+    RecordFolder,
+    Saved,
+    between,
+    content_id,
+    moment_of,
+    newest,
+)
 from brain_graph.kinds.kind import Provenance
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
 from brain_graph.kinds.people.names import name_key
 from brain_graph.kinds.people.people import Introductions, People
-from brain_graph.language.dates.parse import parse_range
 from brain_graph.language.fields import listed
 from brain_graph.language.languages import say
 from brain_graph.language.sentences import one_line
@@ -43,6 +50,7 @@ class ActionItem(BaseModel):
 
 
 _ACTION_ITEMS = TypeAdapter(list[ActionItem])
+_DECIDED, _OWED = ("Decisions", "결정 사항"), ("Action Items", "할 일")
 
 
 class Meetings:
@@ -152,7 +160,7 @@ class Meetings:
         with self._core.vault.transaction():
             if (known := log.get(meeting_id)) and is_dated:
                 if known.is_undated:
-                    dated = self._announce(known.updated(timestamp=at, is_history=None), 0, 0, None)
+                    dated = self._announce(known.updated(timestamp=at, is_history=None))
                     self._on_change()
                     return Saved(self.folder.save(dated, {"date": day}), [])
                 if clock.day_of(known.timestamp) != day:
@@ -172,7 +180,7 @@ class Meetings:
                 note_key=content_id("mtg", "transcript", recording) if recording else None,
             )
             if is_dated:
-                meeting = self._announce(meeting, 0, 0, None)
+                meeting = self._announce(meeting)
             self._on_change()
             return Saved(self._write(meeting, [], []), introduced.warnings)
 
@@ -203,41 +211,35 @@ class Meetings:
         replaced = "it takes the place of an earlier transcript of the same meeting"
         return Saved(meeting, [replaced, *introduced.warnings])
 
-    def add_noticed(
-        self,
-        meeting_id: str,
-        said: Provenance,
-        *,
-        decision: Mapping[str, Any] | None = None,
-        commitment: Mapping[str, Any] | None = None,
+    def add_noticed_decision(
+        self, meeting_id: str, said: Provenance, fields: Mapping[str, Any]
     ) -> str:
-        """Join one decision or action item to a transcript's meeting, and return its id."""
+        """Join a decision to a transcript's meeting, and return its id."""
         meeting = self.get(meeting_id)
-        language = self._core.language_for(f"{meeting.title} {meeting.notes}")
-        own = {"origin": said.origin, "sources": said.sources, "quote": said.quote}
-        if decision:
-            made = self._add_decision(meeting, decision["decision"], None, {**decision, **own})
-            key, headings = made.id, ("Decisions", "결정 사항")
-            line = markdown.bullets([self._decisions.folder.link(made, made.title)])
-            meeting = meeting.updated(decision_ids=(*meeting.decision_ids, key))
-        else:
-            given = commitment or {}
-            item = ActionItem(
-                task=given["description"],
-                assignee=given["assigned_to"],
-                due_date=given.get("due_date"),
-            )
-            introduced = self._people.introduce([item.assignee], meeting.timestamp)
-            own["status"] = given.get("status", "pending")
-            owed = self._add_commitment(meeting, item, introduced, None, own)
-            key, headings, line = owed.id, ("Action Items", "할 일"), self._commitments.line(owed)
-            meeting = meeting.updated(commitment_ids=(*meeting.commitment_ids, key))
-        heading = say(language, *headings)
+        made = self._add_decision(meeting, fields["decision"], None, {**fields, **_cited(said)})
+        line = f"- {self._decisions.folder.link(made, made.title)}"
+        self._append(meeting.updated(decision_ids=(*meeting.decision_ids, made.id)), _DECIDED, line)
+        return made.id
+
+    def add_noticed_commitment(
+        self, meeting_id: str, said: Provenance, fields: Mapping[str, Any]
+    ) -> str:
+        """Join an action item to a transcript's meeting, and return its id."""
+        meeting, task, owner = self.get(meeting_id), fields["description"], fields["assigned_to"]
+        item = ActionItem(task=task, assignee=owner, due_date=fields.get("due_date"))
+        introduced = self._people.introduce([item.assignee], meeting.timestamp)
+        more = {**_cited(said), "status": fields.get("status", "pending")}
+        owed = self._add_commitment(meeting, item, introduced, None, more)
+        meeting = meeting.updated(commitment_ids=(*meeting.commitment_ids, owed.id))
+        self._append(meeting, _OWED, self._commitments.line(owed))
+        return owed.id
+
+    def _append(self, meeting: Meeting, headings: tuple[str, str], line: str) -> None:
+        heading = say(self._core.language_for(f"{meeting.title} {meeting.notes}"), *headings)
         self.folder.save(
-            meeting, edit=lambda t: append_to_section(t, heading, line, also_called=headings)
+            meeting, edit=lambda text: append_to_section(text, heading, line, also_called=headings)
         )
         self._on_change()
-        return key
 
     def history(
         self,
@@ -254,13 +256,11 @@ class Meetings:
             since: The first day, and `until` the last, as dates or in words.
             limit: The most to return.
         """
-        first, last = parse_range(since, until, self._core.clock)
         found = self.by_person.find(*self._people.keys_for(person)) if person else self.all()
-        found = [m for m in found if (first or m.timestamp) <= m.timestamp <= (last or m.timestamp)]
-        return Page(heapq.nlargest(limit, found[::-1], key=lambda m: m.timestamp), len(found))
+        return newest(between(found, since, until, self._core.clock), limit)
 
     def _announce(
-        self, meeting: Meeting, decisions: int, items: int, thread_id: str | None
+        self, meeting: Meeting, decisions: int = 0, items: int = 0, thread_id: str | None = None
     ) -> Meeting:
         data = {
             "record_id": meeting.id,
@@ -325,8 +325,8 @@ class Meetings:
         links = [self._decisions.folder.link(decision, decision.title) for decision in made]
         sections = {
             say(language, "Notes", "내용"): markdown.prose(meeting.notes),
-            say(language, "Decisions", "결정 사항"): markdown.bullets(links),
-            say(language, "Action Items", "할 일"): "\n".join(map(self._commitments.line, owed)),
+            say(language, *_DECIDED): markdown.bullets(links),
+            say(language, *_OWED): "\n".join(map(self._commitments.line, owed)),
         }
         day = self._core.clock.day_of(meeting.timestamp)
         meeting = meeting.updated(
@@ -340,6 +340,10 @@ class Meetings:
 def is_transcript(meeting: Meeting) -> bool:
     """Whether a meeting was imported. An earlier release's are known only by their ids."""
     return bool(meeting.imported) or meeting.id == content_id("mtg", "transcript", meeting.notes)
+
+
+def _cited(said: Provenance) -> dict[str, Any]:
+    return {"origin": said.origin, "sources": said.sources, "quote": said.quote}
 
 
 def _read_items(items: Sequence[ActionItem | Mapping[str, Any]]) -> list[ActionItem]:

@@ -15,6 +15,7 @@ from brain_graph.kinds.folder import NotedRecord, content_id, moment_of
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
 from brain_graph.language.dates.clock import Clock
 from brain_graph.language.dates.parse import parse_written_date
+from brain_graph.language.terms import fold
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.events import day_path
 from brain_graph.vault.erasure import data_of
@@ -71,6 +72,15 @@ def read_meeting(core: Core, path: str, note: Note) -> Meeting | None:
         vault_path=path,
         event_id=event.id if event else None,
     )
+
+
+def unrecorded(
+    listed: Iterable[Decision], meeting: Meeting, decisions: Iterable[Decision], clock: Clock
+) -> list[Decision]:
+    """Keep those of the decisions `listed` in a meeting's note to which it gave no record."""
+    day = clock.day_of(meeting.at)
+    known = {fold(d.decision) for d in decisions if not d.from_note and clock.day_of(d.at) == day}
+    return [decision for decision in listed if fold(decision.decision) not in known]
 
 
 def shown_by(

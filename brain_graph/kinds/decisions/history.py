@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from brain_graph.kinds.folder import DateLike, Page
+from brain_graph.kinds.folder import DateLike, Page, between, newest
 from brain_graph.kinds.linked.models import Decision
 from brain_graph.kinds.people.names import name_key
 from brain_graph.kinds.people.people import People
 from brain_graph.language.dates.clock import Clock
-from brain_graph.language.dates.parse import parse_moment, parse_range
+from brain_graph.language.dates.parse import parse_moment
 from brain_graph.language.terms import bm25_scores, terms
 from brain_graph.language.topics import content_words
 from brain_graph.limits import check_query
@@ -57,11 +57,7 @@ class DecisionHistory:
         words = f"{query or ''} {topic or ''}".strip()
         check_query(words)
         found = self.by_person.find(*self._people.keys_for(person)) if person else self._log.all()
-        first, last = parse_range(since, until, self._clock)
-        if first or last:
-            found = [
-                d for d in found if (first or d.timestamp) <= d.timestamp <= (last or d.timestamp)
-            ]
+        found = between(found, since, until, self._clock) if since or until else found
         if as_of:
             moment = parse_moment(as_of, self._clock, edge="end")
             found = [decision for decision in found if self._was_in_force(decision, moment)]
@@ -75,8 +71,7 @@ class DecisionHistory:
             # "What did we decide?" names no subject, and so asks for the newest.
             if page.total or any(content_words(words)) or not _DECIDING.search(words):
                 return page
-        # Reversed, so that of two with one timestamp the later logged comes first.
-        return Page(heapq.nlargest(limit, found[::-1], key=lambda d: d.timestamp), len(found))
+        return newest(found, limit)
 
     def _was_in_force(self, decision: Decision, moment: datetime) -> bool:
         if decision.timestamp > moment or decision.status == "proposed":

@@ -3,15 +3,16 @@
 What is already older than 14 days when it is first read goes on record, but into no summary.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from brain_graph.core import Core
 from brain_graph.errors import BrainError, VaultError
+from brain_graph.kinds import plugin
 from brain_graph.kinds.commitments.lines import find_line
 from brain_graph.kinds.folder import note_id
 from brain_graph.kinds.linked.linked import LinkedRecords
-from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
+from brain_graph.kinds.linked.models import Decision, Meeting
 from brain_graph.language.terms import fold
 from brain_graph.sources.notes.decisions import (
     decision_record,
@@ -53,31 +54,30 @@ class OwnNotes:
         self._tasks = NotedTasks(core, records, self._people)
 
     def take_in(self, changed: ChangedNotes) -> None:
-        batch = Batch(
-            set(changed.paths), (), changed.renamed_from, self._core.clock, changed.is_news
-        )
+        paths, clock = set(changed.paths), self._core.clock
+        batch = Batch(paths, (), changed.renamed_from, clock, changed.is_news, changed.edited)
         if not changed.everything:
             # Most writes change only Home.md or the profile's note, which hold no record.
             if any(map(_may_give_records, batch.paths)):
-                self._take_in(batch, changed.edited)
+                self._take_in(batch)
             return
         logs = [folder.log for folder in self._records.folders]
         stored = (r for log in logs for r in (*log.all(), *log.from_notes.all()))
         known = {r.vault_path or "" for r in stored if r.from_note and not r.withdrawn}
         unchanged = {*changed.everything, *known}.difference(batch.paths)
         batch = replace(batch, paths={*batch.paths, *unchanged}, read_again=unchanged)
-        self._take_in(batch, changed.edited)
+        self._take_in(batch)
         with self._core.vault.transaction():
             self._people.recount(p.name for p in self._records.people.all() if p.from_note)
 
-    def _take_in(self, batch: Batch, edited: Collection[str]) -> None:
+    def _take_in(self, batch: Batch) -> None:
         """Read people, then the other records, then their links. Each step can be repeated."""
         vault = self._core.vault
-        batch = self._with_notes(batch, batch.paths, edited)
+        batch = self._with_notes(batch, batch.paths)
         with vault.transaction():
             naming_them = self._people.take_in(batch)
             self._records.refresh_if_changed()
-        batch = self._with_notes(batch, naming_them - set(batch.paths), edited)
+        batch = self._with_notes(batch, naming_them - set(batch.paths))
         held = [n for n in batch.notes if self._settings.meetings and n.kind == "meeting"]
         with vault.transaction():
             self._people.add_named((x, n.path, n.saved_at) for n in held for x in n.attendees)
@@ -90,7 +90,7 @@ class OwnNotes:
             self._link_successions(batch)
             self._records.refresh_if_changed()
 
-    def _with_notes(self, batch: Batch, paths: Collection[str], edited: Collection[str]) -> Batch:
+    def _with_notes(self, batch: Batch, paths: Collection[str]) -> Batch:
         vault, notes, unreadable = self._core.vault, [], set()
         now = self._core.clock.now()
         for path in sorted(filter(self._may_be_read, paths)):
@@ -111,7 +111,8 @@ class OwnNotes:
                 is_ours = self._is_ours(path, text)
                 held = self._records.meetings.folder.read_from([path])
                 since = self._core.clock.day_of(held[0].at if held else saved_at)
-                note = OwnNote(path, text, vault.obsidian, saved_at, path in edited, is_ours, since)
+                was_edited = path in batch.edited
+                note = OwnNote(path, text, vault.obsidian, saved_at, was_edited, is_ours, since)
                 notes += split_meetings(note) if self._settings.meetings else [note]
         return replace(
             batch, paths={*batch.paths, *paths} - unreadable, notes=[*batch.notes, *notes]
@@ -152,7 +153,11 @@ class OwnNotes:
         decided = [d for note in notes for d in self._decisions(note, batch, at.get(id(note)))]
         decisions = match(records.decisions.folder, batch, decided, lambda d: fold(d.decision))
         store(records.decisions.folder, decisions)
-        owed = [c for note in notes for c in self._commitments(note, batch, at.get(id(note)))]
+        owed = [
+            commitment
+            for note in (notes if self._settings.tasks else ())
+            for commitment in self._tasks.read(note, batch, at.get(id(note)), self._our_lines(note))
+        ]
         self._tasks.take_in(batch, owed)
         own = [note for note in notes if self._settings.questions and not note.is_ours]
         asked = [question for note in own for question in open_questions(note, batch)]
@@ -170,17 +175,15 @@ class OwnNotes:
         """Have each meeting name its decisions and commitments."""
         records, listed = self._records, []
         for meeting in records.meetings.folder.read_from(batch.paths):
-            ids = {
-                name: tuple(
-                    part.id
-                    for part in folder.by_note.find(meeting.vault_path or "")
-                    if part.meeting_id == meeting.id
+            made, owed = (
+                tuple(
+                    p.id
+                    for p in folder.by_note.find(meeting.vault_path or "")
+                    if p.meeting_id == meeting.id
                 )
-                for name, folder in (
-                    ("decision_ids", records.decisions.folder),
-                    ("commitment_ids", records.commitments.folder),
-                )
-            }
+                for folder in (records.decisions.folder, records.commitments.folder)
+            )
+            ids = {"decision_ids": made, "commitment_ids": owed}
             listed.append(Change(meeting, meeting.model_copy(update=ids)))
         store(records.meetings.folder, listed)
 
@@ -193,20 +196,11 @@ class OwnNotes:
             return [decision_record(note, batch, participants_of(note, self._people))]
         if not note.is_ours:
             return listed_decisions(note, batch, meeting)
-        # The plugin lists some decisions in a meeting's note and gives them no record.
         shown = self._records.shown_in(note.path)
         if not isinstance(shown, Meeting) or RECORD_ID_PROPERTY in note.parsed.properties:
             return ()
-        day_of = self._core.clock.day_of
-        made = (d for d in self._records.decisions.all() if not d.from_note)
-        known = {fold(d.decision) for d in made if day_of(d.at) == day_of(shown.at)}
-        return (d for d in listed_decisions(note, batch, shown) if fold(d.decision) not in known)
-
-    def _commitments(
-        self, note: OwnNote, batch: Batch, meeting: Meeting | None
-    ) -> Iterator[Commitment]:
-        if self._settings.tasks:
-            yield from self._tasks.read(note, batch, meeting, self._our_lines(note))
+        listed = listed_decisions(note, batch, shown)
+        return plugin.unrecorded(listed, shown, self._records.decisions.all(), self._core.clock)
 
     def _our_lines(self, note: OwnNote) -> Callable[[Line], bool]:
         """Return a test for the lines that show a record of ours, and are not the user's."""

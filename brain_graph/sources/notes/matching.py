@@ -28,6 +28,8 @@ class Batch:
     clock: Clock
     # False on a first scan, whose notes may have been written at any time.
     is_news: bool
+    # The notes that we have just seen change.
+    edited: Collection[str]
     # Unchanged notes that are read by new rules: what differs in them did not happen today.
     read_again: Collection[str] = ()
 

@@ -130,7 +130,7 @@ class FindingWriter:
                 news["due_date"] = fields["due_date"]
             return self._change("commitment", old_twin, news, said)
         if source.role == "transcript":
-            key = linked.meetings.add_noticed(source.id, said, commitment=fields)
+            key = linked.meetings.add_noticed_commitment(source.id, said, fields)
         else:
             key = self._kinds["commitment"].write(fields, said).id
         if is_long_ago(new := linked.commitments.get(key), self._core.clock.today()):
@@ -169,7 +169,7 @@ class FindingWriter:
                 "alternatives_considered": fields.get("alternatives", ()),
             }
             if source.role == "transcript":
-                key = linked.meetings.add_noticed(source.id, said, decision=value)
+                key = linked.meetings.add_noticed_decision(source.id, said, value)
             else:
                 value["participants"] = list(filter(None, [finding.line.speaker]))
                 key = self._kinds["decision"].write(value, said).id
