@@ -168,9 +168,7 @@ class Brain(VaultAccess):
         return core.search.search(
             query,
             limit=limit,
-            scope=Scope.as_asked(
-                core.clock, path, since, until, kind, core.features.search_kinds()
-            ),
+            scope=Scope.as_asked(core.clock, path, since, until, kind, core.features.search_kinds),
             explain=explain,
         )
 

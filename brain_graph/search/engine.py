@@ -160,7 +160,7 @@ class SearchEngine:
     def chunks_of(self, document_id: str) -> list[StoredChunk]:
         """The indexed chunks with this id, those of the newest document first."""
         chunks = self._with_index(
-            lambda index: index.using(lambda: index.catalog.chunks_with_id(document_id))
+            lambda index: index.reading(lambda: index.catalog.chunks_with_id(document_id))
         )
         return [chunk for chunk in chunks if not self._vault.is_hidden(chunk.file)]
 
@@ -181,7 +181,7 @@ class SearchEngine:
 
         def read(index: Index) -> list[StoredChunk]:
             chunks = partial(index.catalog.chunks_with_id, message_id)
-            return index.using(chunks, deferring=deferring)
+            return index.reading(chunks, deferring=deferring)
 
         is_shared = (
             # Any thread that counts its messages will come to this number.

@@ -34,11 +34,11 @@ class Scope:
         since: str | date | None,
         until: str | date | None,
         kind: str | Sequence[str] | None,
-        known: Sequence[str],
+        known: Callable[[], Sequence[str]],
     ) -> "Scope":
         """From a path, dates and some of the `known` kinds, as a person or a model gives them."""
         words = kind.split(",") if isinstance(kind, str) and kind else kind or ()
-        kinds = tuple(each for word in words for each in _kinds(word, known))
+        kinds = tuple(each for word in words for each in _kinds(word, known()))
         return cls(clean_path(path or "") or None, *parse_range(since, until, clock), kinds)
 
     @property

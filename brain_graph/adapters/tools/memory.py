@@ -53,7 +53,7 @@ def brain_search(call: Call, args: SearchArguments) -> Result:
 
 
 def search_page(core: Core, args: SearchArguments, *, explain: bool = False) -> Result:
-    known = core.features.search_kinds()
+    known = core.features.search_kinds
     scope = Scope.as_asked(core.clock, args.path, args.since, args.until, args.kind, known)
     hits = core.search.search(
         args.query, limit=args.offset + args.limit, scope=scope, explain=explain

@@ -17,12 +17,12 @@ from brain_graph.language.encodings import normalize
 from brain_graph.language.languages import latin_share
 from brain_graph.limits import check_limits
 from brain_graph.search.documents import Document, LogSource
-from brain_graph.search.indexing.catalog import IN_LIST, Catalog, FileState
+from brain_graph.search.indexing.catalog import CHUNKS_BY_KEY, Catalog, FileState
 from brain_graph.search.indexing.chunking import Chunk, split
 from brain_graph.search.indexing.ingest import Ingester
 from brain_graph.vault.names import digest
 from brain_graph.vault.record_log import COUNT_KEY, parse_records
-from brain_graph.vault.storage.protocol import Row, Snapshot
+from brain_graph.vault.storage.protocol import Row
 from brain_graph.vault.vault import Vault
 
 Test: TypeAlias = Callable[[Any], bool]
@@ -156,8 +156,8 @@ class ItemCatalog(Catalog):
             query = f"SELECT key, id FROM items CROSS JOIN chunks USING (id) WHERE {condition}"
             return dict(self.sql.execute(query, values))
         query = f"""
-            SELECT key, id FROM chunks CROSS JOIN items USING (id)
-            WHERE key {IN_LIST} AND {condition}
+            SELECT c.key, items.id FROM {CHUNKS_BY_KEY} CROSS JOIN items ON items.id = c.id
+            WHERE {condition}
         """
         return dict(self.sql.execute(query, (json.dumps(among), *values)))
 
@@ -251,13 +251,11 @@ class ItemIngester(Ingester):
         super().__init__(vault, clock, catalog)
         self.add_sources([LogSource(ITEMS_LOG.__eq__, StoredItem, _documents)])
 
-    def written(self) -> list[str]:
-        state = self.catalog.file_state(ITEMS_LOG)
-        is_known = self._vault.version(ITEMS_LOG) == (state and state.signature)
-        return [] if is_known else [ITEMS_LOG]
-
-    def differing(self, snapshot: Snapshot) -> list[str]:
-        return self.written()
+    def _follow(self) -> None:
+        """With one file to follow, its version says all."""
+        state, self.is_lost = self.catalog.file_state(ITEMS_LOG), False
+        if self._vault.version(ITEMS_LOG) != (state and state.signature):
+            self.pending.add(ITEMS_LOG)
 
     def _read_log(
         self, path: str, source: LogSource[StoredItem], signature: str, before: FileState | None

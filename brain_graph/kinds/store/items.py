@@ -153,14 +153,14 @@ class Items:
 
     def get(self, namespace: Namespace, key: str) -> StoredItem | None:
         now = self._core.clock.now()
-        return self._index.using(lambda: self._catalog.item(item_id(namespace, key), now))
+        return self._index.reading(lambda: self._catalog.item(item_id(namespace, key), now))
 
     def listed(
         self, prefix: Namespace, wanted: Mapping[str, Any] | None, offset: int, limit: int
     ) -> list[StoredItem]:
         """The items in `prefix` and below that pass a filter, by namespace and oldest first."""
         selection = Selection(prefix, wanted, self._core.clock.now())
-        return self._index.using(lambda: self._catalog.listed(selection, offset, limit))
+        return self._index.reading(lambda: self._catalog.listed(selection, offset, limit))
 
     def ranked(
         self,
@@ -190,7 +190,7 @@ class Items:
 
     def namespaces(self) -> list[Namespace]:
         """Those that hold an item."""
-        return self._index.using(lambda: self._catalog.namespaces(self._core.clock.now()))
+        return self._index.reading(lambda: self._catalog.namespaces(self._core.clock.now()))
 
     def write(self, writes: Iterable[Write]) -> None:
         """Make all of the changes, or none."""
@@ -250,7 +250,7 @@ class Items:
 
     def _append(self, make_lines: Callable[[], list[StoredItem]]) -> None:
         # Catching up may take long, and comes first so that other writers need not wait for it.
-        compact_size = self._index.using(lambda: int(self._catalog.get(_COMPACT_SIZE) or 0))
+        compact_size = self._index.reading(lambda: int(self._catalog.get(_COMPACT_SIZE) or 0))
         with self._core.vault.transaction() as transaction:
             rows = self._index.using(lambda: list(map(self._catalog.row_of, make_lines())))
             transaction.append(ITEMS_LOG, rows)

@@ -75,11 +75,13 @@ _COLUMNS = """
     c.grp, c.speaker, c.people, c.aliases, c.terms, c.label_terms, c.days, c.numbers,
     c.vector_key, v.data
 """
-_WITH_VECTORS = "chunks c JOIN vectors v ON v.rowid = c.vector_row"
+_VECTORS = "CROSS JOIN vectors v ON v.rowid = c.vector_row"
 _SAMPLE = 500
 _CACHE_KB = 32_000
 _PAUSE_SECONDS = 30 * 60
 IN_LIST = "IN (SELECT value FROM json_each(?))"
+# For distinct keys. Unlike `IN_LIST`, it builds no temporary table.
+CHUNKS_BY_KEY = "json_each(?) wanted CROSS JOIN chunks c ON c.key = wanted.value"
 
 
 class StoredChunk(NamedTuple):
@@ -194,23 +196,23 @@ class Catalog(CacheDatabase):
                 (chunk.vector_key, *row),
             )
 
-    def chunks(self, keys: Iterable[int]) -> list[StoredChunk]:
-        return self.select(f"c.key {IN_LIST}", json.dumps(list(keys)))
+    def chunks(self, keys: Collection[int]) -> list[StoredChunk]:
+        query = f"SELECT {_COLUMNS} FROM {CHUNKS_BY_KEY} {_VECTORS}"
+        rows = self.sql.execute(query, [json.dumps(sorted(keys))]) if keys else ()
+        return list(map(StoredChunk._make, rows))
 
-    def features(
-        self, keys: Iterable[int], around: Sequence[int] = (), reach: int = 0
-    ) -> list[Features]:
-        """Of `keys`, and of the chunks within `reach` places of any of `around` in its file."""
-        query = """
-            SELECT key, numbers, terms, people, tags, days, vector_row FROM chunks WHERE key IN (
-                SELECT value FROM json_each(?1) UNION ALL
-                SELECT near.key FROM json_each(?2) wanted CROSS JOIN chunks c ON c.key = value
-                CROSS JOIN chunks near ON near.file = c.file
-                AND near.position BETWEEN c.position - ?3 AND c.position + ?3
-            )
+    def features(self, keys: Collection[int]) -> list[Features]:
+        columns = "c.key, c.numbers, c.terms, c.people, c.tags, c.days, c.vector_row"
+        query = f"SELECT {columns} FROM {CHUNKS_BY_KEY}"
+        return self.sql.execute(query, [json.dumps(sorted(keys))]).fetchall()
+
+    def keys_around(self, keys: Sequence[int], reach: int) -> set[int]:
+        """The chunks within `reach` places of any of `keys` in its file."""
+        query = f"""
+            SELECT json_group_array(near.key) FROM {CHUNKS_BY_KEY} CROSS JOIN chunks near
+            ON near.file = c.file AND near.position BETWEEN c.position - ?2 AND c.position + ?2
         """
-        values = (json.dumps(list(keys)), json.dumps(around), reach)
-        return self.sql.execute(query, values).fetchall()
+        return set(json.loads(self.sql.execute(query, (json.dumps(keys), reach)).fetchone()[0]))
 
     def chunks_with_id(self, document_id: str) -> list[StoredChunk]:
         return self.select("c.id = ? ORDER BY c.at DESC, c.file, c.position", document_id)
@@ -225,9 +227,9 @@ class Catalog(CacheDatabase):
 
     def links_from(self, keys: Sequence[int], limit: int) -> list[tuple[int, int]]:
         """Pairs of a chunk among `keys`, in their order, and a chunk that it links to."""
-        query = """
-            SELECT c.key, c.path, link.key, target.key, target.path FROM json_each(?) wanted
-            CROSS JOIN chunks c ON c.key = wanted.value CROSS JOIN json_each(c.links) link
+        query = f"""
+            SELECT c.key, c.path, link.key, target.key, target.path
+            FROM {CHUNKS_BY_KEY} CROSS JOIN json_each(c.links) link
             CROSS JOIN chunks target ON target.link_name = link.value
         """
         named: dict[tuple[int, str, str], list[tuple[int, str]]] = {}
@@ -264,9 +266,9 @@ class Catalog(CacheDatabase):
 
         Of a message with over `most_parts`, only the parts next to the chunk are read.
         """
-        query = """
-            SELECT c.key, near.position, near.speaker, near.text FROM json_each(?1) wanted
-            CROSS JOIN chunks c ON c.key = value CROSS JOIN chunks near ON near.file = c.file
+        query = f"""
+            SELECT c.key, near.position, near.speaker, near.text
+            FROM {CHUNKS_BY_KEY} CROSS JOIN chunks near ON near.file = c.file
             AND near.position BETWEEN c.position - c.number - 1 AND c.position - c.number + c.parts
             WHERE near.grp = c.grp AND (
                 c.parts <= ?2 OR abs(near.position - c.position) <= 1
@@ -283,7 +285,7 @@ class Catalog(CacheDatabase):
         return next((found for (found,) in self.sql.execute(query, (document_id,))), None)
 
     def select(self, condition: str, *values: object) -> list[StoredChunk]:
-        query = f"SELECT {_COLUMNS} FROM {_WITH_VECTORS} WHERE {condition}"
+        query = f"SELECT {_COLUMNS} FROM chunks c {_VECTORS} WHERE {condition}"
         return list(map(StoredChunk._make, self.sql.execute(query, values)))
 
     def count(self, rows: str) -> int:

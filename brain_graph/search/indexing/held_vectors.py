@@ -39,7 +39,8 @@ class HeldVectors:
         if not (count := len(self._keys)):
             return {}
         (rounded,), (step,) = _rounded(vector[None])
-        rough = np.asarray(simsimd.dot(self._rounded[:count], rounded)) * self._steps[:count]
+        rough = np.asarray(simsimd.dot(self._rounded[:count], rounded, out_dtype="float32"))
+        rough = rough * self._steps[:count]
         least = np.partition(rough, -limit)[-limit] if count > limit else -np.inf
         rows = np.flatnonzero(rough >= least - _ROUNDING_MARGIN * (self._longest_step / step + 1))
         cosines = dot(self._exact[rows], vector).tolist()

@@ -80,8 +80,6 @@ class Index:
         self._vault = vault
         self._lock = vault.lock(name or "index")
         self._lock.close_before_fork(self._disconnect)
-        self._changes = ingester.changes
-        self._pending: set[str] = set()
         # The size of each note that is left to the background, the newest last.
         self._unread: dict[str, int] = {}
         self._was_asked_for = False
@@ -113,6 +111,12 @@ class Index:
             self._paged_since = time.monotonic()
             self._reading_paged.start(self._read_paged)
         return result
+
+    def reading(self, work: Callable[[], T], *, deferring: str | None = None) -> T:
+        """`using`, for work that only reads. If nothing has changed it waits for no process."""
+        self._vault.settle()
+        done = self._unlocked(work, lambda: self._is_current(deferring))
+        return done[0] if done else self.using(work, deferring=deferring)
 
     def wait_for_paged(self, seconds: float, since: int = 0) -> bool:
         """Wait for new PDF and Word files and their vectors, until so long after they were seen.
@@ -172,39 +176,49 @@ class Index:
         """`read` a query and `rank` for it, on an index that has every acknowledged write.
 
         In between, the lock is left free to `embed` the query and the new chunks, unless those are
-        too many to wait for. With nothing to embed, it is taken only once.
+        too many to wait for. While nothing changes, a search waits for no other process.
         """
         backlog, vectors = self._backlog, self.vectors
 
-        def ranking(query: Q) -> T:
-            with self.catalog.reading():
-                if vectors:
-                    vectors.claim()
-                return rank(query)
+        def is_quiet() -> bool:
+            return self.keywords.is_current() and (not vectors or vectors.is_quiet())
 
-        def first() -> tuple[Q, dict[str, str], list[T]]:
-            with self.catalog.reading():
-                query, due = read(), backlog.due() if backlog and not self._unread else {}
+        def first(*, is_locked: bool = False) -> tuple[Q, dict[str, str], list[T]]:
+            query = read()
+            due = backlog.due() if is_locked and backlog and not self._unread else {}
             return query, due, [] if due or embed else [ranking(query)]
 
-        def second() -> T:
-            if self._changes.cursor is None:
+        def locked_first() -> tuple[Q, dict[str, str], list[T]]:
+            with self.catalog.reading():
+                return first(is_locked=True)
+
+        def ranking(query: Q) -> T:
+            if vectors:
+                vectors.claim()
+            return rank(query)
+
+        def locked_second() -> T:
+            if self.ingester.is_lost:
                 # The index has been discarded meanwhile.
                 self._catch_up(deferring)
             if backlog and made:
                 backlog.store(made)
             self.keywords.refresh(checked=True)
-            return ranking(query)
+            with self.catalog.reading():
+                return ranking(query)
 
         if vectors:
             vectors.check_server()
-        query, due, done = self.using(first, deferring=deferring)
+        self._vault.settle()
+        begun = self._unlocked(first, lambda: self._is_current(deferring) and is_quiet())
+        query, due, done = begun[0] if begun else self.using(locked_first, deferring=deferring)
         if done:
             return done[0]
         made = backlog.take_on(due, partial(self.using, deferring=deferring)) if backlog else {}
         if embed:
             embed(query)
-        return self._repairing(second)
+        done = [] if made else self._unlocked(partial(ranking, query), is_quiet)
+        return done[0] if done else self._repairing(locked_second)
 
     def discard(self) -> None:
         """Delete the index. The next use rebuilds it from the files."""
@@ -243,6 +257,28 @@ class Index:
         self._rebuilding.stop()
         with self._lock:
             self._disconnect()
+
+    def _unlocked(self, work: Callable[[], T], is_safe: Callable[[], bool]) -> list[T]:
+        """The result of reading without the file lock; empty if that takes the lock after all.
+
+        SQLite shows the catalog as of one moment, and tantivy's files never change once written.
+        """
+        with self._lock.among_threads() as is_held:
+            if not (is_held and self.keywords.is_open) or self._unread or self._paged.waiting:
+                return []
+            try:
+                with self.catalog.reading():
+                    return [work()] if is_safe() else []
+            except BaseException as error:
+                if not _is_damage(error):
+                    raise
+                # Under the lock it is met again, and repaired.
+                return []
+
+    def _is_current(self, deferring: str | None) -> bool:
+        """Whether catching up would change nothing."""
+        is_behind = self.ingester.is_behind(deferring) or self.catalog.is_replaced()
+        return not is_behind and self.keywords.is_current() and self.keywords.is_whole()
 
     def _others_on_disk(self) -> list["Index"]:
         return [other for other in self.others if other._folder.exists()]
@@ -284,13 +320,13 @@ class Index:
         with self._lock:
             if self.catalog.drop_if_replaced():
                 self.keywords.close()
-                self._changes.rewind()
+                self.ingester.lose_track()
             repairs = [self.keywords.discard, self._wipe]
             while True:
                 try:
                     return work()
                 except BaseException as error:
-                    self._changes.rewind()
+                    self.ingester.lose_track()
                     if isinstance(error, UnicodeEncodeError):
                         # What was asked for is at fault, and the index is sound.
                         require_id(error.object, "The text")
@@ -313,11 +349,10 @@ class Index:
             raise VaultError(f"Cannot write the index in {folder}: {error}") from error
 
     def _catch_up(self, deferring: str | None) -> None:
-        self._pending.update(self.ingester.written())
-        if due := self._pending - {deferring or ""}:
+        if due := self.ingester.written(deferring):
             now = due - self._leave_for_later(due)
             self._ingest(sorted(now) + (self._next_step() if now != due else []))
-            self._pending -= due
+            self.ingester.pending -= due
         else:
             self.keywords.refresh()
 
@@ -385,7 +420,7 @@ class Index:
         self.catalog.delete()
         if (folder := self._folder / "vectors").exists():
             shutil.rmtree(folder)
-        self._changes.rewind()
+        self.ingester.lose_track()
 
 
 def _fault_of(part: str, check: Callable[[], str | None]) -> str | None:

@@ -29,12 +29,14 @@ class Ingester:
         self._vault = vault
         self._clock = clock
         self.catalog = catalog
-        self.changes = Projection(vault.changes_since, self._note, self._note_all)
+        self._changes = Projection(vault.changes_since, self._note, self.lose_track)
+        # The paths that were written and are not read yet; unknown while `is_lost`.
+        self.pending: set[str] = set()
+        self.is_lost = True
         self.paged = PagedReader(vault, clock, catalog)
         # How much the embedding model reads. None without one, or until it is downloaded.
         self.model_tokens: Callable[[], int | None] = lambda: None
         self._cut_for: int | None = None
-        self._written: list[str] = []
         self._sources: list[Source] = []
         self.source_of = lru_cache(maxsize=200_000)(self._first_owner)
 
@@ -42,19 +44,29 @@ class Ingester:
         self._sources += sources
         self.source_of.cache_clear()
 
-    def written(self) -> list[str]:
-        """The paths that may have changed since the last call, or since `changes` was rewound."""
-        if self.model_tokens() != self._cut_for:
-            self.changes.rewind()
-        self.changes.catch_up()
-        paths, self._written = self._written, []
-        return paths
+    def is_behind(self, deferring: str | None) -> bool:
+        """Whether a file but `deferring` may have changed. It writes nothing."""
+        self._follow()
+        return self.is_lost or not self.pending <= {deferring}
+
+    def written(self, deferring: str | None) -> set[str]:
+        """The pending paths but `deferring`. Whoever reads them takes them out of `pending`."""
+        self._follow()
+        if self.is_lost:
+            self.pending.update(self.differing(self._vault.snapshot([])))
+            self.is_lost = False
+        return self.pending - {deferring}
+
+    def lose_track(self) -> None:
+        """Have the next `written` compare every file with the catalog."""
+        self.is_lost = True
+
+    def _follow(self) -> None:
+        self._changes.catch_up()
+        self.is_lost |= self.model_tokens() != self._cut_for
 
     def _note(self, paths: Iterable[str]) -> None:
-        self._written += filter(self.source_of, paths)
-
-    def _note_all(self) -> None:
-        self._written = self.differing(self._vault.snapshot([]))
+        self.pending.update(filter(self.source_of, paths))
 
     def differing(self, snapshot: Snapshot) -> list[str]:
         """The paths at which the catalog and a snapshot of the whole vault disagree."""

@@ -59,13 +59,28 @@ class KeywordIndex:
         # Those with a stemmer of their own that some chunk is in.
         self.languages: list[str] = []
 
+    @property
+    def is_open(self) -> bool:
+        return self._as_of is not None
+
+    def is_current(self) -> bool:
+        """Whether nothing was written to the catalog since the last `refresh`."""
+        return self._as_of == self._catalog.stamp()
+
+    def is_whole(self) -> bool:
+        """Whether no file was cut. Reading a mapped one past its end would kill the process."""
+        try:
+            return all(os.stat(path).st_size == size for path, size in self._sizes.items())  # noqa: PTH116
+        except FileNotFoundError:
+            return False
+
     def refresh(self, *, fully: bool = False, checked: bool = False) -> None:
         """See what other processes wrote, and apply the catalog's queue; twice is harmless.
 
         `checked` says that the files were found whole a moment ago.
         """
-        sql, stamp = self._catalog.sql, self._catalog.stamp()
-        if stamp == self._as_of and not fully and (checked or self._is_whole()):
+        sql = self._catalog.sql
+        if self.is_current() and not fully and (checked or self.is_whole()):
             return
         index, known = self._open(checked), {chunk.key: chunk for chunk in self._waiting}
         self._waiting, self._as_of = [], None
@@ -275,7 +290,7 @@ class KeywordIndex:
 
     def _open(self, checked: bool = False) -> tantivy.Index:
         token = self._catalog.get("keyword_token")
-        if self._index is not None and token == self._token and (checked or self._is_whole()):
+        if self._index is not None and token == self._token and (checked or self.is_whole()):
             return self._index
         if token is None or not (self._folder / "meta.json").exists():
             return self._start_over()
@@ -288,13 +303,6 @@ class KeywordIndex:
         self._index, self._token = index, token
         self.languages = [name for name in LANGUAGES if self.holds(language_mark(name))]
         return index
-
-    def _is_whole(self) -> bool:
-        """Reading a mapped file past its end would kill the process."""
-        try:
-            return all(os.stat(path).st_size == size for path, size in self._sizes.items())  # noqa: PTH116
-        except FileNotFoundError:
-            return False
 
     def _start_over(self) -> tantivy.Index:
         self.discard()

@@ -30,7 +30,7 @@ class _Catalog(Catalog):
     def sql(self) -> sqlite3.Connection:
         return self._connection or self.open_in_memory()
 
-    def drop_if_replaced(self) -> bool:
+    def is_replaced(self) -> bool:
         return False
 
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from brain_graph.search.embedding.embedder import Embedder, Vector, as_rows, dot
 from brain_graph.search.embedding.outage import Outage
 from brain_graph.search.embedding.shared_vectors import is_same_model
-from brain_graph.search.indexing.catalog import IN_LIST, Catalog
+from brain_graph.search.indexing.catalog import CHUNKS_BY_KEY, IN_LIST, Catalog
 from brain_graph.search.indexing.chroma import ChromaIndex
 from brain_graph.search.indexing.held_vectors import HeldVectors
 from brain_graph.vault.cache.shortage import raise_if_short
@@ -52,6 +52,9 @@ class VectorIndex:
         self.fill_later: Callable[[], None] = lambda: None
         self.held = HeldVectors(catalog)
         self._catalog = catalog
+        # What `claim` last saw, and the catalog's stamp when it was last without Chroma.
+        self._claimed: object = None
+        self._without_chroma: object = None
 
     @property
     def faults(self) -> list[str]:
@@ -79,6 +82,8 @@ class VectorIndex:
     def claim(self) -> None:
         """Drop another model's vectors. Call before using any: processes may differ in model."""
         catalog, probe = self._catalog, self.embedder.fingerprint
+        if self._is_claimed():
+            return
         stored = bytes.fromhex(catalog.get("probe") or "")
         is_other = catalog.get("model") != self.embedder.name or (
             probe is not None
@@ -93,6 +98,11 @@ class VectorIndex:
             catalog.set("model", self.embedder.name)
         if probe is not None and (is_other or not stored):
             catalog.set("probe", probe.tobytes().hex())
+        self._claimed = catalog.stamp(), probe is None
+
+    def is_quiet(self) -> bool:
+        """Whether a search would only read: there is nothing to claim or embed, and no Chroma."""
+        return self._is_claimed() and self._is_without_chroma() and not self.missing(1)
 
     def missing(self, limit: int) -> dict[str, str]:
         """Texts that have no vector yet, by vector key."""
@@ -159,16 +169,10 @@ class VectorIndex:
 
         def closest() -> list[int]:
             from_chroma = self._surviving(answer) if asked else None
-            found = _closest(cosines | (from_chroma or {}), limit)
-            query = """
-                SELECT c.key FROM json_each(?) found JOIN chunks c ON c.key IN
-                (SELECT key FROM chunks WHERE vector_key = found.value ORDER BY key DESC LIMIT ?)
-                ORDER BY found.key
-            """
-            return [key for (key,) in sql.execute(query, (json.dumps(found), _COPIES))]
+            return self._chunks_of(_closest(cosines | (from_chroma or {}), limit))
 
         sql = self._catalog.sql
-        is_filled = self._catalog.get("chroma_token") is not None
+        is_filled = not self._is_without_chroma() and self._catalog.get("chroma_token") is not None
         try:
             if self._is_compared_in_full() or not (is_filled or self.chroma.url):
                 cosines = self.held.nearest(vector, limit)
@@ -190,8 +194,8 @@ class VectorIndex:
 
     def nearest_among(self, keys: Iterable[int], vector: Vector, limit: int) -> list[int]:
         """Those of these chunks that are closest to `vector`, in order."""
-        query = f"SELECT key, vector_row FROM chunks WHERE key {IN_LIST}"
-        ids = dict(self._catalog.sql.execute(query, [json.dumps(list(keys))]))
+        query = f"SELECT c.key, c.vector_row FROM {CHUNKS_BY_KEY}"
+        ids = dict(self._catalog.sql.execute(query, [json.dumps(sorted(keys))]))
         cosines = zip(ids, self.cosines(list(ids.values()), vector).tolist(), strict=True)
         return _closest({key: cosine for key, cosine in cosines if not math.isnan(cosine)}, limit)
 
@@ -203,8 +207,32 @@ class VectorIndex:
         known = _cosines(self._catalog.sql.execute(query, [json.dumps(ids)]).fetchall(), vector)
         return np.array([known.get(each, np.nan) for each in ids])
 
+    def _chunks_of(self, vector_keys: list[str]) -> list[int]:
+        query = """
+            SELECT c.key FROM json_each(?) found CROSS JOIN chunks c ON c.vector_key = found.value
+            AND c.key >= coalesce((
+                SELECT key FROM chunks WHERE vector_key = found.value
+                ORDER BY key DESC LIMIT 1 OFFSET ?
+            ), 0)
+        """
+        rows = self._catalog.sql.execute(query, (json.dumps(vector_keys), _COPIES - 1))
+        return [key for (key,) in rows]
+
+    def _is_claimed(self) -> bool:
+        return self._claimed == (self._catalog.stamp(), self.embedder.fingerprint is None)
+
+    def _is_without_chroma(self) -> bool:
+        """Whether there is no collection, and no need of one."""
+        if (stamp := self._catalog.stamp()) != self._without_chroma:
+            if self.chroma.url or self._catalog.get("chroma_token") or self.is_large:
+                return False
+            self._without_chroma = stamp
+        return True
+
     def _is_compared_in_full(self) -> bool:
         """Whether a search compares every vector itself, and leaves Chroma closed."""
+        if self._is_without_chroma():
+            return True
         return not self.chroma.url and not (self.is_large and self.chroma.can_run)
 
     def _push(self, most: int | None = None) -> bool:

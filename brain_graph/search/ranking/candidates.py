@@ -26,7 +26,7 @@ _WITH_LINKS, _LINKS = 5, 40
 _EXACT_SCOPE = 2_000
 _MIN_COSINE = 0.1
 _GOOD_SHARE = 0.3
-_FIRST_READ = 12
+_FIRST_READ = 14
 
 
 class Depth(NamedTuple):
@@ -68,7 +68,7 @@ class Ranked:
         keys, start = self.found.pool.keys, 0
         while batch := rows[start : 2 * start + _FIRST_READ]:
             start += len(batch)
-            chunks = {chunk.key: chunk for chunk in catalog.chunks(keys[row] for row in batch)}
+            chunks = {chunk.key: chunk for chunk in catalog.chunks([keys[row] for row in batch])}
             for row in batch:
                 parts = self._explained(row) if explain else {}
                 yield Candidate(chunks[keys[row]], float(self.scores[row]), parts)
@@ -131,8 +131,9 @@ def rank(
             votes[key] += 1_000 // (3 + place)
     best = [key for key, _ in votes.most_common(depth.with_neighbours)]
     links = catalog.links_from(best[:_WITH_LINKS], _LINKS)
-    pooled = [*votes, *(key for _, key in links), *(chunk.key for chunk in waiting)]
-    if not (chunks := catalog.features(pooled, best, REACH)):
+    pooled = catalog.keys_around(best, REACH)
+    pooled.update(votes, (key for _, key in links), (chunk.key for chunk in waiting))
+    if not (chunks := catalog.features(pooled)):
         return None
     found = match(Pool(chunks, links), query, rarity, index.vectors)
     measured = signals(found, query)

@@ -26,16 +26,14 @@ def changes_first(
     rest = iter(best_first)
     if query.asks_about_the_past or not (first := list(islice(rest, _CONSIDERED))):
         return rest
-    best, asked = first[0], subject_keys(query.subject)
-    changes = [c for c in first[1:] if _changes(c.chunk, best.chunk, asked, unrelated_cosine)]
+    best = first[0]
+    changes = [c for c in first[1:] if _changes(c.chunk, best.chunk, query, unrelated_cosine)]
     lifted = sorted(changes[:_MOST_LIFTED], key=lambda c: _moment(c.chunk), reverse=True)
     others = (candidate for candidate in first if candidate not in lifted)
     return chain((_raised(candidate, best.score) for candidate in lifted), others, rest)
 
 
-def _changes(
-    new: StoredChunk, old: StoredChunk, asked: frozenset[str], unrelated_cosine: float
-) -> bool:
+def _changes(new: StoredChunk, old: StoredChunk, query: Query, unrelated_cosine: float) -> bool:
     is_own = new.speaker == old.speaker and new.speaker not in ("assistant", "tool")
     if not (is_own and {new.kind, old.kind} <= {"message", "fact", "memory"}):
         return False
@@ -44,7 +42,7 @@ def _changes(
     told = [s for s in sentences(new.text) if tells_of_a_change(s)]
     if not told:
         return False
-    keys, was = subject_keys(" ".join(told)), subject_keys(old.text)
+    asked, keys, was = map(subject_keys, (query.subject, " ".join(told), old.text))
     if asked & was and asked & was <= keys:
         return True
     if max(estimate_tokens(new.text), estimate_tokens(old.text)) > _SHORT_TOKENS:

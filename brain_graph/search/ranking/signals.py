@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -68,7 +69,7 @@ class Pool:
     def __init__(self, chunks: Iterable[Features], links: Sequence[tuple[int, int]] = ()) -> None:
         """`links` pairs the key of a chunk with that of one which it links to."""
         # Not by key: a rebuilt index must settle ties alike.
-        ordered = sorted(chunks, key=lambda chunk: chunk[1])
+        ordered = sorted(chunks, key=itemgetter(1))
         self.keys, numbers, self._terms, self.people, self.tags, self.days, self.vector_ids = zip(
             *ordered, strict=True
         )
@@ -91,11 +92,12 @@ class Pool:
     def around(self, values: Column) -> Column:
         """Each chunk's value for those from `REACH` places before it in its group to as many after.
 
-        The first axis is the place. It is 0 where the pool has no such chunk.
+        The last axis of `values` is the chunk, and the result has the place before it. It is 0
+        where the pool has no such chunk.
         """
-        padded = np.zeros((len(values) + 1, *values.shape[1:]), values.dtype)
-        padded[:-1] = values
-        return np.asarray(padded[self._neighbours])
+        padded = np.zeros((*values.shape[:-1], len(self) + 1), values.dtype)
+        padded[..., :-1] = values
+        return padded.take(self._neighbours, axis=-1)
 
     def before(self, values: Column) -> Column:
         """Each chunk's value for the one just before it."""
@@ -114,7 +116,7 @@ class Pool:
         # A table of the low bits rules out nearly all the other terms at little cost.
         is_wanted = np.zeros(_LOW_BITS + 1, bool)
         is_wanted[wanted & _LOW_BITS] = True
-        places = np.flatnonzero(is_wanted[held & _LOW_BITS])
+        places = is_wanted.take(held & _LOW_BITS).nonzero()[0]
         equal, columns = np.nonzero(held[places, None] == wanted)
         places = places[equal]
         lengths = self.column("terms")
@@ -235,7 +237,7 @@ def _nearby(pool: Pool, held: Column) -> Column:
     numbers, parts = pool.column("number") + OFFSETS, pool.column("parts")
     is_close = (parts == 1) | (numbers >= 0) & (numbers < parts)
     shares = np.where(is_close, _NEARBY, _NEARBY / 2)
-    return np.asarray((shares[..., None] * pool.around(held)).max(axis=0))
+    return np.asarray((shares * pool.around(held.T)).max(axis=1).T)
 
 
 def _linked(found: Match, own: Column) -> Column:

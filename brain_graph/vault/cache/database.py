@@ -25,6 +25,8 @@ class CacheDatabase:
         self._version = version
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
+        # Inside `reading`, where no other process's commit can be seen.
+        self._data_version: int | None = None
 
     @property
     def sql(self) -> sqlite3.Connection:
@@ -45,14 +47,18 @@ class CacheDatabase:
         self._connection.executescript(self._schema)
         return self._connection
 
+    def is_replaced(self) -> bool:
+        """Whether the file that is open is no longer the one on disk."""
+        try:
+            return self._connection is not None and self.path.stat().st_ino != self._inode
+        except (FileNotFoundError, NotADirectoryError):
+            return True
+
     def drop_if_replaced(self) -> bool:
-        """Let go of a file that is no longer the one on disk; True when that was so."""
-        if self._connection is None or (
-            self.path.exists() and self.path.stat().st_ino == self._inode
-        ):
-            return False
-        self.close()
-        return True
+        """Close the file if it was replaced, and say whether it was."""
+        if is_replaced := self.is_replaced():
+            self.close()
+        return is_replaced
 
     def repairing(self, work: Callable[[], T]) -> T:
         """Run `work`, and if the file is damaged run it again on an empty one."""
@@ -70,16 +76,21 @@ class CacheDatabase:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Spare each statement the file locks of a transaction of its own. A write may end it."""
+        """Read as of one moment. A write, which needs the `Lock`, may end the transaction."""
         with self.sql as sql:
             if not sql.in_transaction:
                 sql.execute("BEGIN")
-            yield
+            (self._data_version,) = sql.execute("PRAGMA data_version").fetchone()
+            try:
+                yield
+            finally:
+                self._data_version = None
 
     def stamp(self) -> object:
         """A value that changes whenever any process writes to the database."""
         sql = self.sql
-        return sql, sql.total_changes, sql.execute("PRAGMA data_version").fetchone()
+        version = self._data_version or sql.execute("PRAGMA data_version").fetchone()[0]
+        return sql, sql.total_changes, version
 
     def get(self, key: str) -> str | None:
         row = self.sql.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
@@ -97,7 +108,9 @@ class CacheDatabase:
         """Leave no trace in the files of rows that were deleted."""
         # `secure_delete` is not enough: when SQLite moves rows between pages, old copies stay.
         self.sql.execute("VACUUM")
-        self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        is_blocked, _, _ = self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_blocked:
+            raise VaultError(f"Cannot erase from {self.path} while another process reads it")
 
     def delete(self) -> None:
         self.close()

@@ -84,6 +84,16 @@ class Lock:
             on_failure.pop_all()
         return True
 
+    @contextmanager
+    def among_threads(self) -> Iterator[bool]:
+        """Keep out this process's other threads alone. Yields False if one of them has the lock."""
+        is_held = self._threads.acquire(blocking=False)
+        try:
+            yield is_held
+        finally:
+            if is_held:
+                self._threads.release()
+
     def release(self) -> None:
         try:
             self._file.release()
