@@ -2,10 +2,15 @@ import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import numpy as np
 import pytest
+from langchain_core.embeddings import DeterministicFakeEmbedding
 
 from brain_graph.search.indexing import backlog
+from brain_graph.search.indexing.catalog import Catalog
+from brain_graph.search.indexing.held_vectors import HeldVectors
 from tests.support.harness import eventually, run_python, write_note
 from tests.support.searching import (
     BY_MEANING,
@@ -273,3 +278,41 @@ def test_vectors_held_in_memory_follow_another_process(open_brain, vault, counti
     say(other, "The sedan needs new brake pads.", thread="v")
     assert ids(brain, "car repair")[0] == "v0"
     assert "u0" not in ids(brain, "sailing boat")
+
+
+def test_a_search_with_nothing_new_waits_for_no_other_process(open_brain):
+    embeddings = DeterministicFakeEmbedding(size=8)
+    brain, other = open_brain(embeddings=embeddings), open_brain(embeddings=embeddings)
+    say(brain, "Our puppy sleeps in the kitchen.")
+    assert ids(brain, "puppy") == ["t0"]
+    with ThreadPoolExecutor(1) as pool:
+        found = index_of(other).using(lambda: pool.submit(ids, brain, "puppy").result(30))
+    assert found == ["t0"]
+    say(other, "The yacht left the marina.", thread="u")
+    assert ids(brain, "yacht")[0] == "u0"
+
+
+def test_a_note_that_was_ranked_and_then_deleted_is_gone_from_a_large_index(brain, vault):
+    # So large that a few changes wait for the keyword index's next commit.
+    say(brain, *(f"Parcel {number}" for number in range(1_000)))
+    write_note(vault, "pet.md", NOTES["pet.md"])
+    brain.sync()
+    assert paths(brain, "puppy") == ["pet.md"]
+    (vault / "pet.md").unlink()
+    eventually(lambda: paths(brain, "puppy") == [])
+
+
+@pytest.mark.parametrize("shared", [0, 3], ids=["spread", "bunched, with one large dimension"])
+def test_the_scan_of_rounded_vectors_finds_exactly_the_closest(tmp_path, shared):
+    random = np.random.default_rng(0)
+    rows = random.standard_normal((3_020, 96), np.float32)
+    rows += shared * np.float32([10, *random.standard_normal(95)])
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    stored, queries = rows[:3_000], rows[3_000:]
+    with closing(Catalog(tmp_path)) as catalog:
+        values = [(str(number), row.tobytes()) for number, row in enumerate(stored)]
+        catalog.sql.executemany("INSERT INTO vectors (key, data) VALUES (?, ?)", values)
+        held = HeldVectors(catalog)
+        for query in queries:
+            closest = np.argsort(stored @ -query)[:30]
+            assert set(map(str, closest)) <= held.nearest(query, 30).keys()

@@ -7,6 +7,7 @@ import pytest
 import tantivy
 from langchain_core.embeddings import DeterministicFakeEmbedding
 
+from brain_graph.errors import VaultError
 from brain_graph.search.indexing.keyword_index import _spelled
 from brain_graph.vault.cache.database import CacheDatabase
 from tests.search.test_index import index_files, index_of
@@ -86,6 +87,21 @@ def test_copies_that_sqlite_leaves_when_it_moves_rows_go_too(tmp_path):
     assert other.sql.execute("SELECT count(*) FROM t").fetchone() == (2_000,)
     database.close()
     other.close()
+
+
+def test_a_purge_that_a_frozen_reader_holds_up_says_so(tmp_path):
+    database = CacheDatabase(tmp_path / "c.sqlite", "", 1)
+    reader = CacheDatabase(database.path, "", 1)
+    database.set("key", "secret")
+    database.sql.execute("PRAGMA busy_timeout = 10")
+    with reader.reading():
+        database.unset("key")
+        with pytest.raises(VaultError, match="another process reads it"):
+            database.purge()
+    database.purge()
+    assert not any(b"secret" in file.read_bytes() for file in tmp_path.glob("c.sqlite*"))
+    database.close()
+    reader.close()
 
 
 def test_an_older_index_is_read_again_and_keeps_its_vectors(open_brain, vault, counting):

@@ -115,7 +115,7 @@ class Ranking:
         """
         if not ids:
             return []
-        pool = Pool(self._catalog.features(ids))
+        pool = Pool(self._catalog.features(ids.keys()))
         found = match(pool, self._query, rarity, self._index.vectors)
         # Measured against the whole query, so that one stray word does not outvote meaning.
         words = bm25(found)

@@ -7,7 +7,7 @@ as the change, so a crash at any point leaves nothing out and either can be rebu
 import json
 import os
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -78,6 +78,8 @@ _COLUMNS = """
 _VECTORS = "CROSS JOIN vectors v ON v.rowid = c.vector_row"
 _SAMPLE = 500
 _CACHE_KB = 32_000
+# About 500 bytes each.
+_KEPT_FEATURES = 20_000
 _PAUSE_SECONDS = 30 * 60
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 # For distinct keys. Unlike `IN_LIST`, it builds no temporary table.
@@ -128,6 +130,12 @@ class FileState(NamedTuple):
 class Catalog(CacheDatabase):
     def __init__(self, folder: Path, more_schema: str = "") -> None:
         super().__init__(folder / "catalog.sqlite", _SCHEMA + more_schema, _VERSION)
+        self._features: dict[int, Features] = {}
+
+    def close(self) -> None:
+        # Another file would use the same keys for other chunks.
+        self._features = {}
+        super().close()
 
     def _connect(self) -> sqlite3.Connection:
         sql = super()._connect()
@@ -198,13 +206,19 @@ class Catalog(CacheDatabase):
 
     def chunks(self, keys: Collection[int]) -> list[StoredChunk]:
         query = f"SELECT {_COLUMNS} FROM {CHUNKS_BY_KEY} {_VECTORS}"
-        rows = self.sql.execute(query, [json.dumps(sorted(keys))]) if keys else ()
+        rows = self.sql.execute(query, [_as_json(keys)]) if keys else ()
         return list(map(StoredChunk._make, rows))
 
-    def features(self, keys: Collection[int]) -> list[Features]:
-        columns = "c.key, c.numbers, c.terms, c.people, c.tags, c.days, c.vector_row"
-        query = f"SELECT {columns} FROM {CHUNKS_BY_KEY}"
-        return self.sql.execute(query, [json.dumps(sorted(keys))]).fetchall()
+    def features(self, keys: Set[int]) -> list[Features]:
+        """What ranking reads of chunks that exist. It never changes, so the latest are kept."""
+        kept = self._features
+        if len(kept) > _KEPT_FEATURES:
+            kept.clear()
+        if unknown := [key for key in keys if key not in kept]:
+            columns = "c.key, c.numbers, c.terms, c.people, c.tags, c.days, c.vector_row"
+            rows = self.sql.execute(f"SELECT {columns} FROM {CHUNKS_BY_KEY}", [_as_json(unknown)])
+            kept.update((row[0], row) for row in rows)
+        return list(filter(None, map(kept.get, keys)))
 
     def keys_around(self, keys: Sequence[int], reach: int) -> set[int]:
         """The chunks within `reach` places of any of `keys` in its file."""
@@ -212,7 +226,7 @@ class Catalog(CacheDatabase):
             SELECT json_group_array(near.key) FROM {CHUNKS_BY_KEY} CROSS JOIN chunks near
             ON near.file = c.file AND near.position BETWEEN c.position - ?2 AND c.position + ?2
         """
-        return set(json.loads(self.sql.execute(query, (json.dumps(keys), reach)).fetchone()[0]))
+        return set(json.loads(self.sql.execute(query, (_as_json(keys), reach)).fetchone()[0]))
 
     def chunks_with_id(self, document_id: str) -> list[StoredChunk]:
         return self.select("c.id = ? ORDER BY c.at DESC, c.file, c.position", document_id)
@@ -233,7 +247,7 @@ class Catalog(CacheDatabase):
             CROSS JOIN chunks target ON target.link_name = link.value
         """
         named: dict[tuple[int, str, str], list[tuple[int, str]]] = {}
-        for key, source, link, *target in self.sql.execute(query, (json.dumps(keys),)):
+        for key, source, link, *target in self.sql.execute(query, [str(list(keys))]):
             named.setdefault((key, source, link), []).append((target[0], target[1]))
         pairs: list[tuple[int, int]] = []
         for (key, source, link), targets in named.items():
@@ -276,7 +290,7 @@ class Catalog(CacheDatabase):
             )
         """
         said: dict[int, dict[int, tuple[str, str]]] = {key: {} for key in keys}
-        for key, position, speaker, text in self.sql.execute(query, (json.dumps(keys), most_parts)):
+        for key, position, speaker, text in self.sql.execute(query, (_as_json(keys), most_parts)):
             said[key][position] = speaker, text
         return said
 
@@ -340,6 +354,11 @@ class Catalog(CacheDatabase):
         """
         values = (file, position - 1, document.group, document.at.timestamp(), _PAUSE_SECONDS)
         return next((turn for (turn,) in self.sql.execute(query, values)), 0)
+
+
+def _as_json(keys: Collection[int]) -> str:
+    """In order, in which SQLite finds them fastest."""
+    return str(sorted(keys))
 
 
 def _row(

@@ -6,7 +6,8 @@ import shutil
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate, islice
 from typing import TypeVar
@@ -183,42 +184,38 @@ class Index:
         def is_quiet() -> bool:
             return self.keywords.is_current() and (not vectors or vectors.is_quiet())
 
-        def first(*, is_locked: bool = False) -> tuple[Q, dict[str, str], list[T]]:
+        def begin(due: dict[str, str]) -> tuple[Q, dict[str, str], list[T]]:
             query = read()
-            due = backlog.due() if is_locked and backlog and not self._unread else {}
-            return query, due, [] if due or embed else [ranking(query)]
+            return query, due, [] if due or embed else [rank(query)]
 
-        def locked_first() -> tuple[Q, dict[str, str], list[T]]:
-            with self.catalog.reading():
-                return first(is_locked=True)
+        def begin_locked() -> tuple[Q, dict[str, str], list[T]]:
+            with self._own_vectors():
+                return begin(backlog.due() if backlog and not self._unread else {})
 
-        def ranking(query: Q) -> T:
-            if vectors:
-                vectors.claim()
-            return rank(query)
-
-        def locked_second() -> T:
+        def finish_locked() -> T:
             if self.ingester.is_lost:
                 # The index has been discarded meanwhile.
                 self._catch_up(deferring)
             if backlog and made:
                 backlog.store(made)
             self.keywords.refresh(checked=True)
-            with self.catalog.reading():
-                return ranking(query)
+            with self._own_vectors():
+                return rank(query)
 
         if vectors:
             vectors.check_server()
         self._vault.settle()
-        begun = self._unlocked(first, lambda: self._is_current(deferring) and is_quiet())
-        query, due, done = begun[0] if begun else self.using(locked_first, deferring=deferring)
+        begun = self._unlocked(
+            lambda: begin({}), lambda: self._is_current(deferring) and is_quiet()
+        )
+        query, due, done = begun[0] if begun else self.using(begin_locked, deferring=deferring)
         if done:
             return done[0]
         made = backlog.take_on(due, partial(self.using, deferring=deferring)) if backlog else {}
         if embed:
             embed(query)
-        done = [] if made else self._unlocked(partial(ranking, query), is_quiet)
-        return done[0] if done else self._repairing(locked_second)
+        done = [] if made else self._unlocked(partial(rank, query), is_quiet)
+        return done[0] if done else self._repairing(finish_locked)
 
     def discard(self) -> None:
         """Delete the index. The next use rebuilds it from the files."""
@@ -257,6 +254,14 @@ class Index:
         self._rebuilding.stop()
         with self._lock:
             self._disconnect()
+
+    @contextmanager
+    def _own_vectors(self) -> Iterator[None]:
+        """Read the catalog under the lock, once the vectors in it are this model's."""
+        with self.catalog.reading():
+            if self.vectors:
+                self.vectors.claim()
+            yield
 
     def _unlocked(self, work: Callable[[], T], is_safe: Callable[[], bool]) -> list[T]:
         """The result of reading without the file lock; empty if that takes the lock after all.

@@ -54,6 +54,8 @@ class KeywordIndex:
         self._token: str | None = None
         self._sizes: dict[str, int] = {}
         self._waiting: list[StoredChunk] = []
+        # The chunks that were deleted, and that `search` still finds.
+        self.deleted: set[int] = set()
         # The catalog's stamp at the last `refresh`.
         self._as_of: object = None
         # Those with a stemmer of their own that some chunk is in.
@@ -83,15 +85,15 @@ class KeywordIndex:
         if self.is_current() and not fully and (checked or self.is_whole()):
             return
         index, known = self._open(checked), {chunk.key: chunk for chunk in self._waiting}
-        self._waiting, self._as_of = [], None
+        self._waiting, self.deleted, self._as_of = [], set(), None
         queued = "SELECT key, key IN (SELECT key FROM chunks) FROM keyword_queue LIMIT ?"
         while exists := dict(sql.execute(queued, [_BATCH])):
             if not fully and len(exists) <= _WAITING and self.count() >= _LARGE:
-                unknown = exists.keys() - known.keys()
-                new = self._catalog.chunks(unknown) if unknown else []
+                new = self._catalog.chunks(exists.keys() - known.keys())
                 if all(map(self._can_wait, new)):
                     kept = (chunk for key, chunk in known.items() if exists.get(key))
                     self._waiting = sorted([*kept, *new], key=lambda chunk: chunk.numbers)
+                    self.deleted = {key for key in exists if not exists[key]}
                     break
             keys = list(exists)
             index = self._open() if checked else index

@@ -52,8 +52,9 @@ class VectorIndex:
         self.fill_later: Callable[[], None] = lambda: None
         self.held = HeldVectors(catalog)
         self._catalog = catalog
-        # What `claim` last saw, and the catalog's stamp when it was last without Chroma.
+        # The states of the catalog in which each of these was last found to be so.
         self._claimed: object = None
+        self._complete: object = None
         self._without_chroma: object = None
 
     @property
@@ -102,7 +103,11 @@ class VectorIndex:
 
     def is_quiet(self) -> bool:
         """Whether a search would only read: there is nothing to claim or embed, and no Chroma."""
-        return self._is_claimed() and self._is_without_chroma() and not self.missing(1)
+        if not (self._is_claimed() and self._is_without_chroma()):
+            return False
+        if self._complete != self._claimed and not self.missing(1):
+            self._complete = self._claimed
+        return self._complete == self._claimed
 
     def missing(self, limit: int) -> dict[str, str]:
         """Texts that have no vector yet, by vector key."""

@@ -1,7 +1,7 @@
 """Gathers the chunks worth ranking from both indexes, adds their neighbours, and ranks them."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -125,15 +125,15 @@ def rank(
         rankings = list(map(unseen, _by_words(index, query, scope, size + len(seen))))
         waiting = index.keywords.waiting(scope)
         rankings += [unseen(by_meaning()), unseen(_holding_most(waiting, rarity))]
-    votes: Counter[int] = Counter()
+    votes: defaultdict[int, int] = defaultdict(int)
     for keys in rankings:
         for place, key in enumerate(keys):
             votes[key] += 1_000 // (3 + place)
-    best = [key for key, _ in votes.most_common(depth.with_neighbours)]
+    best = sorted(votes, key=votes.__getitem__, reverse=True)[: depth.with_neighbours]
     links = catalog.links_from(best[:_WITH_LINKS], _LINKS)
     pooled = catalog.keys_around(best, REACH)
     pooled.update(votes, (key for _, key in links), (chunk.key for chunk in waiting))
-    if not (chunks := catalog.features(pooled)):
+    if not (chunks := catalog.features(pooled - index.keywords.deleted)):
         return None
     found = match(Pool(chunks, links), query, rarity, index.vectors)
     measured = signals(found, query)

@@ -27,6 +27,7 @@ Column: TypeAlias = NDArray[Any]
 REACH = 3
 OFFSETS = np.arange(-REACH, REACH + 1)[:, None]
 _LOW_BITS = 0xFFF
+_TRAIT_BITS = np.array(list(Trait), np.int32)[:, None]
 
 _K1, _B = 1.2, 0.5
 # What a term counts for when it stands in a chunk before this one, in it, or in one after.
@@ -76,6 +77,7 @@ class Pool:
         self._numbers = np.frombuffer(b"".join(numbers), NUMBERS)
         rows = {key: row for row, key in enumerate(self.keys)} if links else {}
         self.links = [(rows[source], rows[target]) for source, target in links]
+        self._traits = (self._numbers["traits"] & _TRAIT_BITS) > 0
         groups = self._numbers["group"]
         self._groups = np.cumsum(groups != np.concatenate([groups[:1], groups[:-1]]))
 
@@ -87,7 +89,7 @@ class Pool:
         return self._numbers[name]
 
     def has(self, trait: Trait) -> Column:
-        return np.asarray(self._numbers["traits"] & trait.value > 0)
+        return np.asarray(self._traits[trait.bit_length() - 1])
 
     def around(self, values: Column) -> Column:
         """Each chunk's value for those from `REACH` places before it in its group to as many after.
@@ -301,11 +303,14 @@ def standing(pool: Pool, settings: SearchSettings, now: datetime) -> dict[str, C
     age_days = np.maximum(now.timestamp() - pool.column("at"), 0) / _SECONDS_A_DAY
     faded = 1 - 0.5 ** (age_days / settings.decay_half_life_days)
     evergreen = {tag.lower().lstrip("#") for tag in settings.evergreen_tags}
-    ages = {
-        tags: not any({tag, tag.split("/")[0]} & evergreen for tag in tags.split())
+    kept = {
+        tags
         for tags in set(pool.tags)
+        if any({tag, tag.split("/")[0]} & evergreen for tag in tags.split())
     }
-    freshness = 1 - settings.decay_weight * faded * [ages[tags] for tags in pool.tags]
+    if kept:
+        faded[[tags in kept for tags in pool.tags]] = 0
+    freshness = 1 - settings.decay_weight * faded
     return {"age": freshness, "derived": np.where(pool.has(Trait.IS_DERIVED), _DERIVED_WEIGHT, 1)}
 
 
