@@ -186,3 +186,13 @@ def test_a_gateways_header_is_no_part_of_a_correction(brain):
 def test_a_job_may_be_named_in_plain_words(brain):
     say(brain, "t", "회의록 정리해줘", "정리했습니다.", "아니 결정사항을 맨 위에 써야지")
     assert "결정사항" in guidance(brain.heartbeat("오늘 미팅 회의록 좀 써줘"))
+
+
+def test_a_brief_does_not_wait_for_old_history_to_be_read_for_lessons(brain, clock):
+    brain.add_messages([("user", "never force-push to main")], thread_id="old")
+    clock.advance(days=100)
+    brain.add_messages([("user", "remind me to pay the VAT")], thread_id="new")
+    brain.brief()
+    assert len(brain.commitments.all()) == 1 and lessons(brain) == []
+    brain.extract()
+    assert [lesson.do for lesson in lessons(brain)] == ["never force-push to main"]

@@ -111,12 +111,14 @@ class Extractor:
         step["read"], step["usage"] = len(refs), answer.usage
         return step
 
-    def fall_back(self) -> Step:
+    def fall_back(self, scope: str) -> Step:
         """Do without the model what can be done. It leaves the cursor alone, for a later model.
 
-        It runs after the model's batches, or in their place when no model is set.
+        It runs after the model's batches, or in their place when no model is set. A backlog is
+        read for lessons only on request, since a brief waits for this step.
         """
-        learned = [Written(kind="lesson", id=key) for key in self._learner.catch_up(is_asked=True)]
+        lessons = self._learner.catch_up(is_asked=scope != "recent")
+        learned = [Written(kind="lesson", id=key) for key in lessons]
         if self._model.is_set:
             return Step(records=learned)
         ids = []
@@ -130,7 +132,7 @@ class Extractor:
     def catch_up(self) -> None:
         """Take the fallback's step now if it has work, since a brief cannot wait for the worker."""
         if self._falls_back():
-            self.fall_back()
+            self.fall_back("recent")
 
     def _falls_back(self) -> bool:
         is_on = not self._model.is_set and self._core.settings.consolidation.automatic

@@ -23,7 +23,7 @@ class Steps(Protocol):
 
     def read(self, refs: Sequence[Ref], scope: str, config: RunnableConfig | None) -> Step: ...
 
-    def fall_back(self) -> Step: ...
+    def fall_back(self, scope: str) -> Step: ...
 
     def should_stop(self) -> bool: ...
 
@@ -52,7 +52,7 @@ def build_graph(
         return {"steps": [extractor.read(refs, state["scope"], config)]}
 
     def fall_back(state: State) -> dict[str, Any]:
-        return {"steps": [get_extractor().fall_back()]}
+        return {"steps": [get_extractor().fall_back(state["scope"])]}
 
     def report(state: State) -> Extracted:
         return report_of(state["steps"], sum(map(len, state["batches"])))
