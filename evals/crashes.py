@@ -293,7 +293,7 @@ def _has_vector(services: Services, memory_id: str) -> bool:
     if not chunks or not chunks[0].vector or not (vectors := index.vectors):
         return False
     vector = np.frombuffer(chunks[0].vector, np.float32)
-    return chunks[0].vector_key in index.using(lambda: vectors.chroma.nearest(vector, 10).result())
+    return chunks[0].vector_key in index.using(lambda: vectors.chroma.nearest(vector, 10))
 
 
 def main() -> int:

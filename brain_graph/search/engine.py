@@ -20,15 +20,8 @@ from brain_graph.search.indexing.index import Index
 from brain_graph.search.indexing.ingest import Ingester
 from brain_graph.search.indexing.spare import spare_index
 from brain_graph.search.ranking.candidates import DEPTHS, Depth, rank
-from brain_graph.search.ranking.changes import changes_first
-from brain_graph.search.ranking.hits import (
-    RERANKED,
-    HitList,
-    Reranker,
-    best_of_each,
-    diversify,
-    rerank,
-)
+from brain_graph.search.ranking.hits import RERANKED, HitList, Reranker, best_of_each, rerank
+from brain_graph.search.ranking.ordering import changes_first, diversify
 from brain_graph.search.ranking.query import Query, read_query
 from brain_graph.search.ranking.relevance import clearly_relevant
 from brain_graph.search.scope import Scope
@@ -108,16 +101,15 @@ class SearchEngine:
             raise InvalidInputError(f"limit must be from 1 to {MAX_LIST_ITEMS:,}")
         text, scope = normalize(query), replace(scope, hides=self.hiding())
         wanted = max(limit, RERANKED) if self._reranker else limit
-        ranking = partial(self._rank, scope, wanted, relevant_only, explain)
-        find = partial(self._with_index, partial(self._find, text, ranking, deferring))
+        find = partial(self._find, text, scope, wanted, relevant_only, explain, deferring)
         generation, paged_steps = self.index.generation, self.index.paged_steps
-        hits = find()
+        hits = self._with_index(find)
         may_wait = not relevant_only and "note" in (scope.kinds or ["note"])
         if may_wait and self.index.wait_for_paged(_SEARCH_WAITS_SECONDS, since=paged_steps):
-            hits = find()
+            hits = self._with_index(find)
         if self.index.generation != generation:
             # The index was rebuilt under this search, and had no vectors yet.
-            hits = find()
+            hits = self._with_index(find)
         if self._reranker and hits:
             hits = rerank(self._reranker, text, hits, self._vault.warn)
         if "fact" in scope.kinds and "message" not in scope.kinds and not relevant_only:
@@ -159,9 +151,7 @@ class SearchEngine:
 
     def chunks_of(self, document_id: str) -> list[StoredChunk]:
         """The indexed chunks with this id, those of the newest document first."""
-        chunks = self._with_index(
-            lambda index: index.reading(lambda: index.catalog.chunks_with_id(document_id))
-        )
+        chunks = self._chunks_with_id(document_id)
         return [chunk for chunk in chunks if not self._vault.is_hidden(chunk.file)]
 
     def id_to_show(
@@ -178,16 +168,11 @@ class SearchEngine:
         """
         if is_unique(message_id) or not layout.is_under(path, layout.CONVERSATIONS):
             return message_id
-
-        def read(index: Index) -> list[StoredChunk]:
-            chunks = partial(index.catalog.chunks_with_id, message_id)
-            return index.reading(chunks, deferring=deferring)
-
         is_shared = (
             # Any thread that counts its messages will come to this number.
             message_id.isdigit()
             or message_id in also_used
-            or any(chunk.file != path for chunk in self._with_index(read))
+            or any(chunk.file != path for chunk in self._chunks_with_id(message_id, deferring))
         )
         return with_thread(message_id, path) if is_shared else message_id
 
@@ -219,6 +204,12 @@ class SearchEngine:
         if self._spare:
             self._spare.close()
 
+    def _chunks_with_id(self, key: str, deferring: str | None = None) -> list[StoredChunk]:
+        def read(index: Index) -> list[StoredChunk]:
+            return index.reading(lambda: index.catalog.chunks_with_id(key), deferring=deferring)
+
+        return self._with_index(read)
+
     def _as_shown(self, note: Hit) -> Hit:
         if is_paged(note.path):
             return replace(note, page=file_and_page(note.id)[1])
@@ -241,29 +232,34 @@ class SearchEngine:
     def _find(
         self,
         text: str,
-        ranking: Callable[[Index, Query], list[Hit]],
+        scope: Scope,
+        limit: int,
+        relevant_only: bool,
+        explain: bool,
         deferring: str | None,
         index: Index,
     ) -> list[Hit]:
         embedder = self._embedder if index.vectors else None
-        can_embed = embedder is not None and embedder.can_read(text) and embedder.verify()
-        read = partial(read_query, text, index.keywords, index.catalog, self._clock)
+        can_embed = embedder and embedder.can_read(text) and embedder.verify()
 
         def embed(query: Query) -> None:
             query.vector = embedder.query(query.subject) if embedder else None
 
         return index.searching(
-            read, partial(ranking, index), embed=embed if can_embed else None, deferring=deferring
+            lambda: read_query(text, index.keywords, index.catalog, self._clock),
+            lambda query: self._rank(index, query, scope, limit, relevant_only, explain),
+            embed=embed if can_embed else None,
+            deferring=deferring,
         )
 
     def _rank(
         self,
+        index: Index,
+        query: Query,
         scope: Scope,
         limit: int,
         relevant_only: bool,
         explain: bool,
-        index: Index,
-        query: Query,
     ) -> list[Hit]:
         now = self._clock.now()
         found = HitList(index.catalog, scope, self._clock.zone)

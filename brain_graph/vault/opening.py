@@ -16,9 +16,9 @@ import platformdirs
 from brain_graph.errors import SettingsError, VaultError
 from brain_graph.settings import Settings, load_settings
 from brain_graph.vault import layout
+from brain_graph.vault.cache.folders import KnownCaches
 from brain_graph.vault.cache.keeper import Keeper
 from brain_graph.vault.names import digest, keyed_name
-from brain_graph.vault.other_caches import KnownCaches
 from brain_graph.vault.paths import USERS_NAME, is_users_name
 from brain_graph.vault.scaffold import read_format_version
 from brain_graph.vault.storage.files.storage import FileStorage, is_writable

@@ -15,12 +15,12 @@ from brain_graph.language.encodings import decode
 from brain_graph.limits import MAX_FILE_BYTES
 from brain_graph.settings import Settings
 from brain_graph.vault import layout, scaffold
+from brain_graph.vault.cache.folders import KnownCaches
 from brain_graph.vault.cache.keeper import OpenCache
 from brain_graph.vault.cache.lock import Lock
 from brain_graph.vault.cache.shortage import is_shortage
 from brain_graph.vault.leases import Lease, keeping_the_writer_lock
 from brain_graph.vault.obsidian import ObsidianSettings
-from brain_graph.vault.other_caches import KnownCaches
 from brain_graph.vault.paths import Visibility
 from brain_graph.vault.storage.protocol import Change, Changes, Reading, Snapshot, Storage
 from brain_graph.vault.sync_services import (

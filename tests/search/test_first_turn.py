@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from brain_graph.search.indexing import index
+from brain_graph.search.indexing import index, ingest
 from brain_graph.sources.thalamus import scanner
 from tests.search.test_index import index_of
 from tests.support.harness import call, eventually, write_note
@@ -13,8 +13,8 @@ from tests.support.searching import ids, paths, say
 
 @pytest.fixture
 def many_notes(vault, monkeypatch):
-    monkeypatch.setattr(index, "_INLINE_NOTES", 10)
-    monkeypatch.setattr(index, "_NOTES_A_STEP", 4)
+    monkeypatch.setattr(ingest, "_INLINE_NOTES", 10)
+    monkeypatch.setattr(ingest, "_NOTES_A_STEP", 4)
     for number in range(30):
         note = write_note(vault, f"{number}.md", f"Parcel PK-{number}")
         os.utime(note, (1e9 + number, 1e9 + number))

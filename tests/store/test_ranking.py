@@ -3,7 +3,7 @@ import pytest
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from langgraph.store.base import PutOp
 
-from brain_graph.kinds.store import compaction
+from brain_graph.kinds.store import items
 from brain_graph.kinds.store.catalog import ItemIngester
 from brain_graph.search.indexing import chroma
 from tests.support.harness import logged_item_id
@@ -151,7 +151,7 @@ def test_a_new_process_reads_only_the_new_lines_of_the_log(vault, open_brain, mo
         filled(brain).put(NS, "large", {"padding": "x " * 600_000}, index=False)
     parsed = []
     monkeypatch.setattr(ItemIngester, "_take_in", lambda self, key, item: parsed.append(key))
-    monkeypatch.setattr(compaction, "keep_only", lambda *_: pytest.fail("compacted"))
+    monkeypatch.setattr(items, "keep_only", lambda *_: pytest.fail("compacted"))
     store = open_brain(embeddings=Recording()).store()
     assert store.search(NS, query="peanuts")[0].key == "food"
     store.put(NS, "new", {"content": "Likes tea"})

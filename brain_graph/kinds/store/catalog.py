@@ -17,12 +17,12 @@ from brain_graph.language.encodings import normalize
 from brain_graph.language.languages import latin_share
 from brain_graph.limits import check_limits
 from brain_graph.search.documents import Document, LogSource
-from brain_graph.search.indexing.catalog import CHUNKS_BY_KEY, Catalog, FileState
+from brain_graph.search.indexing.catalog import CHUNKS_BY_KEY, Catalog
 from brain_graph.search.indexing.chunking import Chunk, split
 from brain_graph.search.indexing.ingest import Ingester
 from brain_graph.vault.names import digest
-from brain_graph.vault.record_log import COUNT_KEY, parse_records
-from brain_graph.vault.storage.protocol import Row
+from brain_graph.vault.record_log import COUNT_KEY
+from brain_graph.vault.storage.protocol import Reading, Row
 from brain_graph.vault.vault import Vault
 
 Test: TypeAlias = Callable[[Any], bool]
@@ -255,23 +255,16 @@ class ItemIngester(Ingester):
         """With one file to follow, its version says all."""
         state, self.is_lost = self.catalog.file_state(ITEMS_LOG), False
         if self._vault.version(ITEMS_LOG) != (state and state.signature):
-            self.pending.add(ITEMS_LOG)
+            self._pending.add(ITEMS_LOG)
 
-    def _read_log(
-        self, path: str, source: LogSource[StoredItem], signature: str, before: FileState | None
-    ) -> FileState:
-        """Items that a rewritten log holds as they were are not indexed again."""
-        reading = self._vault.rows(path, before.cursor if before else None)
-        records, problems = parse_records(path, reading, StoredItem)
+    def _store_records(
+        self, path: str, source: LogSource[Any], records: dict[str, Any], reading: Reading
+    ) -> None:
+        """Store the items. Those that a rewritten log holds as they were are not indexed again."""
         self.catalog.note_forgotten(row for _, row in reading.rows)
-        latest: dict[str, StoredItem | None] = dict(records)
-        if reading.from_start:
-            latest |= dict.fromkeys(self.catalog.ids() - latest.keys())
-        elif before:
-            problems = list(dict.fromkeys([*before.problems, *problems]))
-        for item_id, item in latest.items():
+        gone = self.catalog.ids() - records.keys() if reading.from_start else ()
+        for item_id, item in (records | dict.fromkeys(gone)).items():
             self._take_in(item_id, item if item and item.value is not None else None)
-        return FileState(signature, reading.cursor or "", reading.cursor, problems)
 
     def _take_in(self, item_id: str, item: StoredItem | None) -> None:
         catalog, line = self.catalog, item and as_line(item.model_dump(mode="json"))

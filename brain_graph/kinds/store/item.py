@@ -1,8 +1,8 @@
-"""A stored item, as one line of the store's log."""
+"""The store's log: an item as one of its lines, and the dropping of outdated lines."""
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from datetime import datetime
 from typing import Any, TypeAlias
 
@@ -13,7 +13,10 @@ from brain_graph.language.dates.clock import Timestamp
 from brain_graph.limits import MAX_FILE_BYTES, MAX_NESTING
 from brain_graph.vault import layout
 from brain_graph.vault.names import digest
-from brain_graph.vault.record_log import LogLine
+from brain_graph.vault.record_log import LogLine, parse_records, without_hidden
+from brain_graph.vault.rewriting import rewrite_log, stored_rows
+from brain_graph.vault.storage.protocol import Reading, Row
+from brain_graph.vault.vault import Vault
 
 Namespace: TypeAlias = tuple[str, ...]
 
@@ -50,7 +53,7 @@ class StoredItem(LogLine):
 
 
 def item_id(namespace: Namespace, key: str) -> str:
-    """The same on every line about one item, so that forgetting it finds them all."""
+    """The id on every line about one item, by which forgetting finds them all."""
     return f"item-{digest(json.dumps([namespace, key]))}"
 
 
@@ -90,3 +93,29 @@ def _check_nesting(value: object, depth: int = 0) -> None:
     if isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             _check_nesting(inner, depth + 1)
+
+
+def keep_only(vault: Vault, live: Container[str]) -> int:
+    """Keep the last line of each live item, and every line that is not an item's.
+
+    Returns the size of what is left.
+    """
+    with vault.transaction() as transaction:
+        if not transaction.exists(ITEMS_LOG):
+            return 0
+        rows = without_hidden(ITEMS_LOG, stored_rows(transaction, ITEMS_LOG))
+        last = {key: row for row in rows if (key := str(row.get("id"))) in live and _is_item(row)}
+
+        def unless_outdated(row: Row) -> Row | None:
+            if last.get(key := str(row.get("id"))) == row:
+                return last.pop(key)
+            return None if _is_item(row) else row
+
+        rewrite_log(transaction, ITEMS_LOG, unless_outdated)
+        return len(transaction.read(ITEMS_LOG) or b"")
+
+
+def _is_item(row: Row) -> bool:
+    """Whether a row is an item: no tombstone, nor a row that we cannot read."""
+    parsed, _ = parse_records(ITEMS_LOG, Reading([(0, row)]), StoredItem)
+    return any(item for _, item in parsed)

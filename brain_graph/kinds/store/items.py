@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -13,9 +12,15 @@ import numpy as np
 
 from brain_graph.core import Core, Feature, Log
 from brain_graph.errors import InvalidInputError
-from brain_graph.kinds.store import compaction
 from brain_graph.kinds.store.catalog import ItemCatalog, ItemIngester, Selection, path_of
-from brain_graph.kinds.store.item import ITEMS_LOG, Namespace, StoredItem, as_json, item_id
+from brain_graph.kinds.store.item import (
+    ITEMS_LOG,
+    Namespace,
+    StoredItem,
+    as_json,
+    item_id,
+    keep_only,
+)
 from brain_graph.language.encodings import normalize
 from brain_graph.limits import MAX_QUERY_CHARS, check_limits
 from brain_graph.search.indexing.chroma import server_of
@@ -34,12 +39,13 @@ _FIRST_PASS, _DEEPER = 32, 8
 _COMPARED = 1_000
 
 _COMPACT_SIZE = "compact_size"
+_SMALL_BYTES = 1024 * 1024
 # A renewal is a write to disk, which a read spares itself while this little of the life is used.
 _UNRENEWED_SHARE = 0.01
 
 
 class Ranking:
-    """One query's. Callers hold the index lock."""
+    """Orders a selection of items for one query. Callers hold the index lock."""
 
     def __init__(
         self, index: Index, catalog: ItemCatalog, query: Query, selection: Selection
@@ -61,7 +67,7 @@ class Ranking:
         size, lowest, is_last = _FIRST_PASS, 1.0, False
         while not is_last:
             if is_last := not self._catalog.has_more_chunks(self._selection, max(size, _FEW)):
-                scored = self._scored(self._selected, self._rarity())
+                scored = self._scored(self._selected)
             else:
                 scored = self._best(size)[: size // 2]
             for key, score in scored:
@@ -76,29 +82,26 @@ class Ranking:
         """The item of every selected chunk."""
         return self._catalog.item_ids(self._selection)
 
-    def _rarity(self) -> dict[str, float]:
-        return self._index.keywords.rarity(self._query.terms, self._scope)
-
     def _best(self, size: int) -> list[tuple[str, float]]:
-        """Where few of Chroma's best are selected, the selected vectors are compared instead."""
+        """Score the best by words and by meaning. Where few of the closest are selected, the
+        selected vectors are compared instead.
+        """
         vectors, vector = self._index.vectors, self._query.vector
         if vectors is None or vector is None:
-            return self._scored(self._by_words(size), self._rarity())
+            return self._scored(self._by_words(size))
         # Chroma holds every namespace, and is asked for as many more as this one is smaller.
         wanted = math.ceil(size * self._in_all / max(min(self._in_namespace, self._in_all), 1))
         is_worth_asking = self._in_namespace > max(_COMPARED, 4 * wanted)
-        with vectors.seeking(vector, wanted) if is_worth_asking else nullcontext(list) as closest:
-            rarity, by_words = self._rarity(), self._by_words(size)
-            keys = closest()
+        keys = vectors.nearest(vector, wanted) if is_worth_asking else []
         found = self._catalog.item_ids(self._selection, keys)
         by_meaning = {key: found[key] for key in islice(filter(found.get, keys), 2 * size)}
         if len(by_meaning) < size // 2:
             keys = vectors.nearest_among(self._selected, vector, size)
             by_meaning = {key: self._selected[key] for key in keys}
-        return self._scored(by_words | by_meaning, rarity)
+        return self._scored(self._by_words(size) | by_meaning)
 
     def _by_words(self, size: int) -> dict[int, str]:
-        """Where most of tantivy's best are not selected, it is asked again among those that are."""
+        """The items of the best chunks by keywords; asked again if few of them are selected."""
         keywords, sought = self._index.keywords, self._query.sought
         best = keywords.search(sought, self._scope, size)
         found = self._catalog.item_ids(self._selection, best)
@@ -108,14 +111,15 @@ class Ranking:
         waiting = [chunk.key for chunk in keywords.waiting(self._scope)]
         return found | (self._catalog.item_ids(self._selection, waiting) if waiting else {})
 
-    def _scored(self, ids: dict[int, str], rarity: dict[str, float]) -> list[tuple[str, float]]:
-        """An item has the best keyword score and the best cosine among its chunks.
+    def _scored(self, ids: dict[int, str]) -> list[tuple[str, float]]:
+        """Score the items of these chunks, by the best keyword score and the best cosine of each.
 
-        `ids` has the item of each chunk to score.
+        `ids` has the item of each chunk.
         """
         if not ids:
             return []
         pool = Pool(self._catalog.features(ids.keys()))
+        rarity = self._index.keywords.rarity(self._query.terms, self._scope)
         found = match(pool, self._query, rarity, self._index.vectors)
         # Measured against the whole query, so that one stray word does not outvote meaning.
         words = bm25(found)
@@ -140,7 +144,7 @@ class Write:
 
 
 class Items:
-    """Indexed apart from the memory, so no search or heartbeat shows a namespace unasked."""
+    """The store's items. They have their own index, so no search or prompt shows them unasked."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -244,7 +248,7 @@ class Items:
         catalog, now = self._catalog, self._core.clock.now()
         with self._core.vault.transaction():
             stored, live = self._index.using(lambda: (catalog.ids(), catalog.ids(now)))
-            size = compaction.keep_only(self._core.vault, live)
+            size = keep_only(self._core.vault, live)
         self._index.using(lambda: catalog.set(_COMPACT_SIZE, str(size)))
         return len(stored - live)
 
@@ -254,7 +258,8 @@ class Items:
         with self._core.vault.transaction() as transaction:
             rows = self._index.using(lambda: list(map(self._catalog.row_of, make_lines())))
             transaction.append(ITEMS_LOG, rows)
-        if compaction.is_due(self._core.vault, compact_size):
+        # Each time the log has doubled, so that the cost for one write stays constant.
+        if self._core.vault.size(ITEMS_LOG) > max(_SMALL_BYTES, 2 * compact_size):
             self._compact()
 
     def _line(

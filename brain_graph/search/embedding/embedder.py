@@ -22,8 +22,8 @@ from brain_graph.search.embedding.local_model import (
 )
 from brain_graph.search.embedding.outage import Outage, cause_of
 from brain_graph.search.embedding.providers import LocalProvider, Provider, ServiceProvider
-from brain_graph.search.embedding.shared_vectors import embed_once
 from brain_graph.settings import Settings
+from brain_graph.vault.names import digest
 from brain_graph.vault.storage.protocol import SharedVectors
 
 Vector: TypeAlias = NDArray[np.float32]
@@ -31,6 +31,8 @@ _Embed: TypeAlias = Callable[[list[str]], Sequence[Any]]
 
 log = logging.getLogger(__name__)
 
+# The model's fingerprint is kept among its shared vectors, since a name may stand for many models.
+FINGERPRINT = "fingerprint"
 # A request has one timeout, and another for each so many characters.
 _CHARS_PER_TIMEOUT = 8_000
 _SHORTEST_CLIP = 100
@@ -53,8 +55,14 @@ def as_rows(vectors: Sequence[bytes], dimensions: int = -1) -> Vector:
 
 
 def dot(rows: Vector, vector: Vector) -> Vector:
-    """Not `@`: BLAS would wake a thread on every core, which costs more than the sums."""
+    """Multiply each row by a vector. With `@`, BLAS would wake a thread on every core."""
     return np.asarray(np.einsum("ij,j->i", rows, vector))
+
+
+def is_same_model(stored: bytes, fingerprint: Vector) -> bool:
+    """Compare two fingerprints, which differ a little from one processor to the next."""
+    other = np.frombuffer(stored, np.float32)
+    return other.shape == fingerprint.shape and float(other @ fingerprint) > 0.98
 
 
 class _WrongShapeError(Exception):
@@ -62,7 +70,7 @@ class _WrongShapeError(Exception):
 
 
 class Embedder:
-    """Waits out a passing fault, rests after a refusal, and works around a bad text."""
+    """Embeds texts. It waits out a passing fault or a refusal, and works around a bad text."""
 
     def __init__(self, provider: Provider, name: str, timeout: float) -> None:
         self.name = name
@@ -92,7 +100,7 @@ class Embedder:
         return USUAL_TOKENS
 
     def can_read(self, text: str) -> bool:
-        """A model gets no vote on a script that it cannot read."""
+        """Whether the model reads this text's script. Otherwise it gets no vote."""
         return latin_share(text) >= 0.6 if self.english_only else bool(text.strip())
 
     def verify(self) -> bool:
@@ -106,7 +114,7 @@ class Embedder:
         return self.fingerprint is not None
 
     def verify_if_unnamed(self) -> None:
-        """A caller's object may be any model, whereas a setting says which it is."""
+        """Verify a caller's object, which may be any model. A setting says which it is."""
         if not isinstance(self._provider, LocalProvider | ServiceProvider):
             self.verify()
 
@@ -118,9 +126,21 @@ class Embedder:
 
     def lasting(self, texts: list[str]) -> Vector | None:
         """As `documents`, for vectors that a cache keeps: other machines are spared the work."""
-        if self.shared is None or not self.verify() or self.fingerprint is None:
+        if not (shared := self.shared) or not self.verify() or self.fingerprint is None:
             return self.documents(texts)
-        return embed_once(self.shared, self.name, self.fingerprint, texts, self.documents)
+        by_key = {digest(text): text for text in texts}
+        known, made = shared.get(self.name, [FINGERPRINT, *by_key]), {}
+        if not is_same_model(known.get(FINGERPRINT, b""), self.fingerprint):
+            shared.drop_model(self.name)
+            known, made = {}, {FINGERPRINT: self.fingerprint.tobytes()}
+        if missing := [key for key in by_key if key not in known]:
+            if (rows := self.documents([by_key[key] for key in missing])) is None:
+                return None
+            made |= {key: row.tobytes() for key, row in zip(missing, rows, strict=True)}
+            # A text that the model rejected has zeros, and another try may go better.
+            shared.put(self.name, {key: data for key, data in made.items() if any(data)})
+        found = known | made
+        return as_rows([found[digest(text)] for text in texts])
 
     def query(self, text: str) -> Vector | None:
         rows = (

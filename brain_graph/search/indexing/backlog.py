@@ -50,7 +50,7 @@ class IndexJob:
         return self._vault.jobs.is_this_thread(self._name)
 
     def should_stop(self) -> bool:
-        """A vault that is closing gives it a moment, or short runs would never get anywhere."""
+        """Whether the vault has been closing for a moment, in which short runs get somewhere."""
         return self._vault.jobs.should_stop(self._name, _GRACE_SECONDS)
 
     def start(self, step: Callable[[], object], delay: float = 0) -> None:
@@ -67,8 +67,16 @@ class IndexJob:
 
 
 class Backlog:
-    def __init__(self, vectors: VectorIndex, background: IndexJob) -> None:
+    def __init__(
+        self,
+        vectors: VectorIndex,
+        background: IndexJob,
+        pushing: IndexJob,
+        push_on: Callable[[], None],
+    ) -> None:
+        """`pushing` is the job that fills Chroma, and `push_on` is its step."""
         self._vectors = vectors
+        self._pushing, self._push_on = pushing, push_on
         self._embedding = threading.Lock()
         self._background = background
         # What `take_on` made last, which another thread may be about to ask for too.
@@ -103,7 +111,7 @@ class Backlog:
         return {}
 
     def embed_all(self, locked: Locked, progress: Progress, patience: float = -1) -> int:
-        """Each batch is stored as it is made, so an interrupted run goes on where it stopped."""
+        """Embed every text that waits, and count them. Each batch is stored as it is made."""
         done = total = 0
         step_ends = time.monotonic() + _STEP_SECONDS
         if not self._embedding.acquire(timeout=patience):
@@ -132,7 +140,8 @@ class Backlog:
     def _next_batch(self, limit: int) -> dict[str, str]:
         self._vectors.claim()
         missing = self._vectors.missing(limit)
-        self._vectors.push_if_due(more_to_come=bool(missing))
+        if not self._pushing.is_busy and self._vectors.push_if_due(more_to_come=bool(missing)):
+            self._pushing.start(self._push_on)
         return missing
 
     def _embed(self, batch: dict[str, str]) -> dict[str, bytes] | None:

@@ -15,8 +15,8 @@ import numpy as np
 
 from brain_graph.language.dates.clock import Clock
 from brain_graph.search.documents import DERIVED_KINDS
-from brain_graph.search.indexing.chunking import CHUNK_TOKENS, Chunk, indexed_terms
-from brain_graph.search.indexing.traits import NUMBERS, Trait, hashed, read_traits
+from brain_graph.search.indexing.chunking import CHUNK_TOKENS, Chunk
+from brain_graph.search.indexing.traits import NUMBERS, Trait, hashed, indexed_terms, read_traits
 from brain_graph.vault.cache.database import CacheDatabase
 from brain_graph.vault.names import digest as digest_of
 from brain_graph.vault.notes.parsing import resolve_link
@@ -312,7 +312,7 @@ class Catalog(CacheDatabase):
         return None if verdict == "ok" else " ".join(verdict.split())
 
     def drop_unused_vectors(self) -> None:
-        """Chroma must not hold them."""
+        """Delete the vectors that no chunk has any more. Chroma must not hold them."""
         with self.sql as sql:
             dropped = sql.execute("""
                 DELETE FROM vectors WHERE key IN (SELECT key FROM released_vectors)
@@ -333,18 +333,6 @@ class Catalog(CacheDatabase):
 
     def vector_keys(self) -> list[str]:
         return [key for (key,) in self.sql.execute("SELECT key FROM vectors")]
-
-    def unused_in_chroma(self) -> list[str]:
-        query = """
-            SELECT key FROM released_vectors CROSS JOIN vectors USING (key)
-            WHERE pushed AND NOT EXISTS (SELECT 1 FROM chunks WHERE vector_key = vectors.key)
-        """
-        return [key for (key,) in self.sql.execute(query)]
-
-    def forget_chroma(self) -> None:
-        with self.sql as sql:
-            sql.execute("DELETE FROM meta WHERE key = 'chroma_token'")
-            sql.execute("UPDATE vectors SET pushed = 0 WHERE pushed")
 
     def _turn(self, file: str, position: int, chunk: Chunk) -> int:
         document = chunk.document

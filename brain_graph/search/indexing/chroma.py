@@ -9,15 +9,15 @@ unless the space is cosine. So the space is cosine, and a collection begins with
 """
 
 import json
+import logging
 import os
 import shutil
 import sys
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from brain_graph.llm.deadline import started, within
+from brain_graph.llm.deadline import within
 from brain_graph.search.embedding.embedder import Vector, as_rows
 from brain_graph.search.indexing.catalog import Catalog
 from brain_graph.settings import Settings
@@ -25,6 +25,8 @@ from brain_graph.settings import Settings
 if TYPE_CHECKING:
     from chromadb import Collection
 
+
+log = logging.getLogger(__name__)
 
 _is_engine_inherited = False
 
@@ -90,11 +92,6 @@ def open_embedded(folder: Path) -> Any:
         raise
 
 
-def can_run_embedded() -> bool:
-    """Not after a fork from a process that ran it: it would wait for threads that are gone."""
-    return not _is_engine_inherited
-
-
 def _own_settings() -> Any:
     from chromadb.config import Settings as ChromaSettings
 
@@ -145,7 +142,7 @@ class ChromaIndex:
     def __init__(self, folder: Path, catalog: Catalog, server: Server | None, name: str) -> None:
         self.url = server.url if server else None
         self._server = server
-        self._parent = folder / "vectors"
+        self.folder = folder / "vectors"
         self._catalog = catalog
         self._name = name
         self._client: _Client | None = None
@@ -153,11 +150,13 @@ class ChromaIndex:
 
     @property
     def can_run(self) -> bool:
-        return bool(self._server) or can_run_embedded()
+        """False for an embedded one after a fork: it would wait for threads that are gone."""
+        return bool(self._server) or not _is_engine_inherited
 
     @property
-    def has_folder(self) -> bool:
-        return self._parent.exists()
+    def is_filled(self) -> bool:
+        """Whether the catalog knows of a collection."""
+        return self._catalog.get("chroma_token") is not None
 
     def ping(self) -> None:
         """Raise unless the server answers. It has a client of its own, and needs no lock."""
@@ -165,16 +164,19 @@ class ChromaIndex:
             client = self._pinging = self._pinging or self._server.connect()
             client.heartbeat()
 
-    def nearest(self, vector: Vector, limit: int) -> Future[dict[str, float]]:
-        """The cosine of the closest vectors, by key. Wait for it before releasing the lock."""
-        collection = self._collection()
+    def nearest(self, vector: Vector, limit: int) -> dict[str, float]:
+        """The cosine of the closest vectors, by key."""
+        found = self._collection().query(vector[None], n_results=limit, include=["distances"])
+        distances = (found["distances"] or [[]])[0]
+        return {key: 1 - far for key, far in zip(found["ids"][0], distances, strict=True)}
 
-        def ask() -> dict[str, float]:
-            found = collection.query(vector[None], n_results=limit, include=["distances"])
-            distances = (found["distances"] or [[]])[0]
-            return {key: 1 - far for key, far in zip(found["ids"][0], distances, strict=True)}
-
-        return started(ask)
+    def unused(self) -> list[str]:
+        """The keys of the vectors in the collection that no chunk has any more."""
+        query = """
+            SELECT key FROM released_vectors CROSS JOIN vectors USING (key)
+            WHERE pushed AND NOT EXISTS (SELECT 1 FROM chunks WHERE vector_key = vectors.key)
+        """
+        return [key for (key,) in self._catalog.sql.execute(query)]
 
     def count(self) -> int:
         return self._collection().count()
@@ -197,12 +199,16 @@ class ChromaIndex:
 
     def holds_nothing_deleted(self) -> bool:
         """Whether no deleted chunk's vector is in it. Chroma only marks what it deletes."""
-        if self.url or self._catalog.get(_HOLDS_DELETED) or self._catalog.unused_in_chroma():
+        if self.url or self._catalog.get(_HOLDS_DELETED) or self.unused():
             return False
-        return self.can_run and self.is_sound(for_writing=True)
+        try:
+            return self.can_run and self.is_sound(for_writing=True)
+        except Exception as error:  # noqa: BLE001 - Chroma's errors share no base class
+            log.warning("Rebuilding the vector index, which could not be checked: %s", error)
+            return False
 
     def is_sound(self, *, for_writing: bool = False) -> bool:
-        """An open collection is in memory: its files matter only once they are written to."""
+        """Whether it can be used. The files of an open one matter only once they are written."""
         token = self._catalog.get("chroma_token")
         if token is None or token.startswith(_WRITING):
             return False
@@ -238,13 +244,19 @@ class ChromaIndex:
         self._collection()
         self._mark()
 
+    def forget(self) -> None:
+        """Note in the catalog that the collection holds nothing, so that it is filled anew."""
+        with self._catalog.sql as sql:
+            sql.execute("DELETE FROM meta WHERE key = 'chroma_token'")
+            sql.execute("UPDATE vectors SET pushed = 0 WHERE pushed")
+
     def discard(self) -> None:
         if self.url:
             self._collection()
             self._joined().api.delete_collection(self._name)
         self.disconnect()
-        if self._parent.exists():
-            shutil.rmtree(self._parent)
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
 
     def disconnect(self) -> None:
         if self._client:
@@ -265,7 +277,7 @@ class ChromaIndex:
         return f"{server.url}/{server.tenant}/{server.database}/{self._name}"
 
     def _joined(self) -> _Client:
-        self._client = self._client or _Client.join(f"{self._parent} {self._home}")
+        self._client = self._client or _Client.join(f"{self.folder} {self._home}")
         return self._client
 
     def _mark(self, state: str = "") -> None:
@@ -287,14 +299,14 @@ class ChromaIndex:
     def _connect(self) -> Any:
         if self._server:
             return self._server.connect()
-        return open_embedded(self._parent / str(self._catalog.get("chroma_folder")))
+        return open_embedded(self.folder / str(self._catalog.get("chroma_folder")))
 
     def cut_files(self) -> list[str]:
         sizes, recorded = self._file_sizes(), json.loads(self._catalog.get("chroma_files") or "{}")
         return [name for name, size in recorded.items() if sizes.get(name, -1) < size]
 
     def _file_sizes(self) -> dict[str, int]:
-        files = (file for file in self._parent.rglob("*") if file.is_file())
+        files = (file for file in self.folder.rglob("*") if file.is_file())
         return {
             file.name: file.stat().st_size
             for file in files

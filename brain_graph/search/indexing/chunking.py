@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING
 from brain_graph.language.languages import latin_share
 from brain_graph.language.packing import pieces
 from brain_graph.language.sentences import estimate_tokens
-from brain_graph.language.terms import STOP_WORDS, fold, terms
+from brain_graph.language.terms import STOP_WORDS, fold
 from brain_graph.search.documents import Document
 from brain_graph.search.indexing.names import ROLES
-from brain_graph.search.indexing.stemming import foreign_terms
 from brain_graph.vault.names import digest
 from brain_graph.vault.notes.parsing import link_targets, note_name, without_links
 
@@ -104,13 +103,6 @@ def split(document: Document, tokens: int = CHUNK_TOKENS) -> list[Chunk]:
         parts = [(trail, text) for trail, blocks in sections for text in _packed(blocks, tokens)]
     parts = parts or [("", "")]
     return [Chunk(document, number, *piece, len(parts)) for number, piece in enumerate(parts)]
-
-
-def indexed_terms(labels: str, people: str, text: str) -> tuple[list[str], list[str]]:
-    """The terms of a chunk's labels, and those of its people and its text."""
-    body = terms(text)
-    named = [term for term in terms(people) if term not in body]
-    return terms(labels), named + body + foreign_terms(f"{labels} {text}")
 
 
 def _main_words(text: str) -> str:

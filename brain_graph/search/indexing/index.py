@@ -9,22 +9,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import accumulate, islice
 from typing import TypeVar
 
 from brain_graph.errors import BrainError, VaultError
 from brain_graph.limits import require_id
-from brain_graph.search.embedding.embedder import Embedder
-from brain_graph.search.embedding.shared_vectors import FINGERPRINT
+from brain_graph.search.embedding.embedder import FINGERPRINT, Embedder
 from brain_graph.search.indexing.backlog import Backlog, IndexJob, Progress, no_progress
 from brain_graph.search.indexing.chroma import ChromaIndex, Server
 from brain_graph.search.indexing.ingest import Ingester
 from brain_graph.search.indexing.keyword_index import KeywordIndex
 from brain_graph.search.indexing.vector_index import REBUILT_AT_ONCE, VectorIndex
-from brain_graph.vault import layout
 from brain_graph.vault.cache.shortage import raise_if_short
 from brain_graph.vault.names import digest
-from brain_graph.vault.paths import is_paged
 from brain_graph.vault.storage.protocol import Snapshot
 from brain_graph.vault.vault import Vault
 
@@ -38,9 +34,6 @@ log = logging.getLogger(__name__)
 _FILES_PER_COMMIT = 500
 _STILL_READING = "Older notes are still being indexed, and cannot be found yet."
 _STILL_READING_PAGED = "Some PDF or Word files are still being read, and cannot be found yet."
-# Of more unread notes than this, a search reads the newest few and leaves the rest to a thread.
-_INLINE_NOTES, _INLINE_BYTES = 1_000, 3_000_000
-_NOTES_A_STEP, _BYTES_A_STEP = 100, 200_000
 # Between steps the lock is left free, and for longer when a turn has asked for it.
 _PAUSE_SECONDS, _PAUSE_FOR_A_TURN = 0.01, 0.3
 # Several in a row then share one rebuild of Chroma.
@@ -72,23 +65,20 @@ class Index:
             ingester.model_tokens = embedder.max_tokens
             embedder.shared = vault.storage.vectors
         self.vectors = VectorIndex(self.catalog, self._chroma, embedder) if embedder else None
-        if self.vectors:
-            self.vectors.is_being_filled = lambda: self._rebuilding.is_busy
-            self.vectors.fill_later = partial(self._rebuilding.start, self._rebuild_chroma)
-        self._backlog = Backlog(self.vectors, self._background) if self.vectors else None
+        self._backlog = self.vectors and Backlog(
+            self.vectors, self._background, self._rebuilding, self._rebuild_chroma
+        )
         # Goes up whenever the catalog is lost, and the vectors with it.
         self.generation = 0
         self._vault = vault
         self._lock = vault.lock(name or "index")
         self._lock.close_before_fork(self._disconnect)
-        # The size of each note that is left to the background, the newest last.
-        self._unread: dict[str, int] = {}
         self._was_asked_for = False
 
     @property
     def notice(self) -> str | None:
         """What to tell whoever searches while notes are still being read."""
-        if self._unread:
+        if self.ingester.unread:
             return _STILL_READING
         return _STILL_READING_PAGED if self._paged.waiting else None
 
@@ -105,7 +95,7 @@ class Index:
         self._vault.settle()
         self._was_asked_for = not self._background.is_this_thread
         result = self._repairing(caught_up)
-        if self._unread and not self._background.is_busy:
+        if self.ingester.unread and not self._background.is_busy:
             self._vault.warn(f"{self.notice} `brain sync` waits for them.")
             self._background.start(self._read_on)
         if self._paged.waiting and not self._reading_paged.is_busy:
@@ -138,7 +128,7 @@ class Index:
             # The model's files say how long a chunk may be.
             self.vectors.embedder.verify()
         paths = self._repairing(lambda: self.ingester.differing(snapshot))
-        paths += self._repairing(lambda: list(self._unread.keys() - set(paths)))
+        paths += self._repairing(lambda: list(self.ingester.unread.keys() - set(paths)))
         for start in range(0, len(paths), _FILES_PER_COMMIT):
             batch = paths[start : start + _FILES_PER_COMMIT]
             outcomes += self._repairing(partial(self._ingest, batch))
@@ -190,7 +180,7 @@ class Index:
 
         def begin_locked() -> tuple[Q, dict[str, str], list[T]]:
             with self._own_vectors():
-                return begin(backlog.due() if backlog and not self._unread else {})
+                return begin(backlog.due() if backlog and not self.ingester.unread else {})
 
         def finish_locked() -> T:
             if self.ingester.is_lost:
@@ -269,7 +259,11 @@ class Index:
         SQLite shows the catalog as of one moment, and tantivy's files never change once written.
         """
         with self._lock.among_threads() as is_held:
-            if not (is_held and self.keywords.is_open) or self._unread or self._paged.waiting:
+            if (
+                not (is_held and self.keywords.is_open)
+                or self.ingester.unread
+                or self._paged.waiting
+            ):
                 return []
             try:
                 with self.catalog.reading():
@@ -289,11 +283,11 @@ class Index:
         return [other for other in self.others if other._folder.exists()]
 
     def _purge(self) -> None:
-        self._ingest(list(self._unread))
+        self._ingest(list(self.ingester.unread))
         self.keywords.purge()
-        if not (is_clean := self._is_chroma_clean()):
+        if not (is_clean := self._chroma.holds_nothing_deleted()):
             self._discard_chroma()
-            self.catalog.forget_chroma()
+            self._chroma.forget()
         self.catalog.drop_unused_vectors()
         self.catalog.purge()
         if self.vectors and self._chroma.url:
@@ -306,13 +300,6 @@ class Index:
         if self.vectors and self._repairing(partial(self.vectors.push, REBUILT_AT_ONCE)):
             self._rebuilding.start(self._rebuild_chroma, _PAUSE_FOR_A_TURN)
 
-    def _is_chroma_clean(self) -> bool:
-        try:
-            return self._chroma.holds_nothing_deleted()
-        except Exception as error:  # noqa: BLE001 - Chroma's errors share no base class
-            log.warning("Rebuilding the vector index, which could not be checked: %s", error)
-            return False
-
     def _disconnect(self) -> None:
         if self.vectors:
             self.vectors.held.release()
@@ -321,11 +308,12 @@ class Index:
         self.catalog.close()
 
     def _repairing(self, work: Callable[[], T]) -> T:
-        """The keywords are rebuilt first, which embeds nothing again; then everything."""
+        """Run `work` under the lock. On damage, rebuild the keywords; failing that, everything."""
         with self._lock:
             if self.catalog.drop_if_replaced():
                 self.keywords.close()
                 self.ingester.lose_track()
+            unwritable = f"Cannot write the index in {self._vault.index_dir}"
             repairs = [self.keywords.discard, self._wipe]
             while True:
                 try:
@@ -339,54 +327,27 @@ class Index:
                         raise
                     raise_if_short(error, self._vault.index_dir)
                     if not repairs:
-                        folder = self._vault.index_dir
-                        raise VaultError(f"Cannot write the index in {folder}: {error}") from error
+                        raise VaultError(f"{unwritable}: {error}") from error
                     log.warning("Rebuilding the index, which is damaged: %s", str(error)[:200])
                     if isinstance(error, sqlite3.DatabaseError):
                         del repairs[:-1]
-                self._repair(repairs.pop(0))
-
-    def _repair(self, discard: Callable[[], None]) -> None:
-        try:
-            discard()
-        except OSError as error:
-            folder = self._vault.index_dir
-            raise VaultError(f"Cannot write the index in {folder}: {error}") from error
+                try:
+                    repairs.pop(0)()
+                except OSError as error:
+                    raise VaultError(f"{unwritable}: {error}") from error
 
     def _catch_up(self, deferring: str | None) -> None:
-        if due := self.ingester.written(deferring):
-            now = due - self._leave_for_later(due)
-            self._ingest(sorted(now) + (self._next_step() if now != due else []))
-            self.ingester.pending -= due
-        else:
-            self.keywords.refresh()
-
-    def _leave_for_later(self, paths: set[str]) -> set[str]:
-        """Only the user's notes: what was written through us must be found at once."""
-        if len(paths) <= _NOTES_A_STEP:
-            return set()
-        vault = self._vault
-        theirs = (p for p in paths if not (layout.is_under(p, layout.BRAIN) or vault.is_hidden(p)))
-        notes = {p: entry for p in theirs if not is_paged(p) and (entry := vault.storage.entry(p))}
-        if len(notes) <= _INLINE_NOTES and sum(e.size for e in notes.values()) <= _INLINE_BYTES:
-            return set()
-        by_age = sorted(notes, key=lambda path: (notes[path].saved_at, path))
-        self._unread |= {path: notes[path].size for path in by_age}
-        return set(notes)
-
-    def _next_step(self) -> list[str]:
-        newest = list(islice(reversed(self._unread), _NOTES_A_STEP))
-        sizes = accumulate(map(self._unread.__getitem__, newest), initial=0)
-        return [path for path, before in zip(newest, sizes, strict=False) if before < _BYTES_A_STEP]
+        self.ingester.catch_up(deferring)
+        self.keywords.refresh()
 
     def _read_on(self) -> None:
-        if not self._unread:
+        if not self.ingester.unread:
             self.embed()
         elif self._was_asked_for:
             self._was_asked_for = False
             self._background.start(self._read_on, _PAUSE_FOR_A_TURN)
         else:
-            self.using(lambda: self._ingest(self._next_step()))
+            self.using(lambda: self._ingest(self.ingester.next_step()))
             self._background.start(self._read_on, _PAUSE_SECONDS)
 
     def _read_paged(self) -> None:
@@ -402,10 +363,7 @@ class Index:
             self._reading_paged.start(self._read_paged)
 
     def _ingest(self, paths: Sequence[str]) -> Counter[str]:
-        with self.catalog.sql:
-            outcomes: Counter[str] = Counter(map(self.ingester.ingest, paths))
-        for path in paths:
-            self._unread.pop(path, None)
+        outcomes = self.ingester.read(paths)
         self.keywords.refresh()
         return outcomes
 
@@ -423,8 +381,8 @@ class Index:
         self._chroma.disconnect()
         self.keywords.discard()
         self.catalog.delete()
-        if (folder := self._folder / "vectors").exists():
-            shutil.rmtree(folder)
+        if self._chroma.folder.exists():
+            shutil.rmtree(self._chroma.folder)
         self.ingester.lose_track()
 
 
@@ -439,7 +397,7 @@ def _fault_of(part: str, check: Callable[[], str | None]) -> str | None:
 
 
 def _is_damage(error: BaseException) -> bool:
-    """tantivy reports a bad file as a plain ValueError, or panics."""
+    """Whether a bad file may be the cause. tantivy then raises a plain ValueError, or panics."""
     if isinstance(error, BrainError):
         return False
     is_panic = type(error).__name__ == "PanicException"

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from brain_graph.language.dates.mentions import find_dates
 from brain_graph.language.languages import language_of
+from brain_graph.language.terms import terms
+from brain_graph.search.indexing.stemming import foreign_terms
 
 # News is often told some days after it happened.
 TOLD_AFTERWARDS_SECONDS = 7 * 86_400
@@ -54,7 +56,7 @@ NUMBERS = np.dtype(
 
 
 def read_traits(text: str, written_on: date) -> tuple[Trait, set[int]]:
-    """Also the days that the text speaks of, as ordinals: "yesterday" is the day before it."""
+    """A text's traits, and the ordinals of the days that it speaks of, such as "yesterday"."""
     mentions = find_dates(text, written_on)
     holds = {
         Trait.ASKS: "?" in text or "？" in text,
@@ -70,6 +72,13 @@ def read_traits(text: str, written_on: date) -> tuple[Trait, set[int]]:
         for day in range(mention.first.toordinal(), mention.last.toordinal() + 1)
     }
     return Trait(sum(trait for trait, found in holds.items() if found)), days
+
+
+def indexed_terms(labels: str, people: str, text: str) -> tuple[list[str], list[str]]:
+    """The terms of a chunk's labels, and those of its people and its text."""
+    body = terms(text)
+    named = [term for term in terms(people) if term not in body]
+    return terms(labels), named + body + foreign_terms(f"{labels} {text}")
 
 
 def hashed(terms: Iterable[str]) -> NDArray[np.uint32]:

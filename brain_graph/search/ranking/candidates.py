@@ -2,16 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from brain_graph.language.topics import content_words
+from brain_graph.llm.deadline import started
 from brain_graph.search.indexing.catalog import Catalog, StoredChunk
 from brain_graph.search.indexing.index import Index
 from brain_graph.search.indexing.traits import Trait, hashed
@@ -64,7 +64,7 @@ class Ranked:
         return np.asarray(math.prod(self.standing.values(), start=self.relevance))
 
     def candidates(self, rows: list[int], catalog: Catalog, explain: bool) -> Iterator[Candidate]:
-        """Few rows become hits, so their chunks are read as they are needed."""
+        """The candidates at these rows. Few become hits, so chunks are read as they are needed."""
         keys, start = self.found.pool.keys, 0
         while batch := rows[start : 2 * start + _FIRST_READ]:
             start += len(batch)
@@ -82,13 +82,12 @@ class Ranked:
         return list(order[wanted[order]].tolist())
 
     def matching(self, query: Query) -> Column:
-        """A chunk must match by itself, or answer a question that does."""
+        """Mark the rows that match by themselves, or that answer a question that does."""
         pool, found = self.found.pool, self.found
         matches = found.cosines > _MIN_COSINE
         for terms, needed in query.ways_to_match:
-            matches |= (found.counts[:, [term in terms for term in query.terms]] > 0).sum(
-                1
-            ) >= needed
+            held = found.counts[:, [term in terms for term in query.terms]] > 0
+            matches |= held.sum(axis=1) >= needed
         answers = pool.before(matches) * self.signals["question before"] > 0
         if query.periods and not content_words(query.subject):
             # "What happened yesterday?"
@@ -112,19 +111,22 @@ def rank(
     settings: SearchSettings,
     now: datetime,
 ) -> Ranked | None:
-    """None when neither index has anything."""
+    """Score the best chunks of both indexes and their neighbours. None if there are none."""
     catalog, size = index.catalog, depth.from_each_index
     seen = catalog.keys_of(*scope.seen) if scope.seen[1] else set()
 
     def unseen(keys: list[int]) -> list[int]:
         return [key for key in keys if key not in seen][:size] if seen else keys
 
-    with _by_meaning(index, query, scope, size + len(seen)) as by_meaning:
-        # All that can be done without Chroma's answer is done while it works.
-        rarity = index.keywords.rarity(query.terms)
-        rankings = list(map(unseen, _by_words(index, query, scope, size + len(seen))))
-        waiting = index.keywords.waiting(scope)
-        rankings += [unseen(by_meaning()), unseen(_holding_most(waiting, rarity))]
+    def by_words() -> list[list[int]]:
+        return list(_by_words(index, query, scope, size + len(seen)))
+
+    # tantivy can work while Chroma does.
+    is_slow = index.vectors and query.vector is not None and index.vectors.uses_chroma()
+    words = started(by_words).result if is_slow else by_words
+    by_meaning = _by_meaning(index, query, scope, size + len(seen))
+    rarity, waiting = index.keywords.rarity(query.terms), index.keywords.waiting(scope)
+    rankings = map(unseen, [*words(), by_meaning, _holding_most(waiting, rarity)])
     votes: defaultdict[int, int] = defaultdict(int)
     for keys in rankings:
         for place, key in enumerate(keys):
@@ -160,13 +162,11 @@ def _by_words(index: Index, query: Query, scope: Scope, size: int) -> Iterator[l
         yield index.keywords.search_period(wanted, days, times, scope, size // 2)
 
 
-def _by_meaning(
-    index: Index, query: Query, scope: Scope, size: int
-) -> AbstractContextManager[Callable[[], list[int]]]:
-    """Starts the search, and gives a function that waits for the keys of the closest chunks."""
+def _by_meaning(index: Index, query: Query, scope: Scope, size: int) -> list[int]:
+    """The keys of the closest chunks."""
     if not index.vectors or query.vector is None:
-        return nullcontext(list)
+        return []
     within = index.keywords.keys_in(scope, _EXACT_SCOPE) if scope.is_narrow else None
     if within is not None and len(within) < _EXACT_SCOPE:
-        return nullcontext(partial(index.vectors.nearest_among, within, query.vector, size))
-    return index.vectors.seeking(query.vector, 10 * size if within else size)
+        return index.vectors.nearest_among(within, query.vector, size)
+    return index.vectors.nearest(query.vector, 10 * size if within else size)

@@ -1,9 +1,11 @@
-"""The folders in which a machine caches a database's vaults: BASE/postgres-DATABASE/NAME/ID.
+"""Finds, marks and removes the folders in which this machine caches vaults.
 
-Beside its index, each has a mark for whoever has it open, and the version of the log of forgets
-that it has followed. So any process can tell, without opening it, whether it may or must go.
+Those of a database are BASE/postgres-DATABASE/NAME/ID. Beside its index, each has a mark for
+whoever has it open, and the version of the log of forgets that it has followed. So any process can
+tell, without opening it, whether it may or must go.
 """
 
+import logging
 import os
 import secrets
 import shutil
@@ -15,13 +17,51 @@ from pathlib import Path
 from uuid import UUID
 
 from brain_graph.vault.cache.lock import Lock
+from brain_graph.vault.names import digest
+
+log = logging.getLogger(__name__)
 
 _MARKS, _FOLLOWED, _REMOVED = "open", "followed", "removed-"
 _LOCK_SECONDS = 1
 
 
 @dataclass(frozen=True)
+class KnownCaches:
+    """Every folder in which this machine's user has cached one vault, under any `index_dir`.
+
+    They hold its text too, and nothing may ever open them again. `usual` are the places that no
+    setting chose, and the others are listed in `register`. Where a place holds the caches of many
+    vaults, `pattern` finds this vault's in it.
+    """
+
+    register: Path
+    usual: tuple[Path, ...]
+    pattern: str = ""
+
+    def add(self, folder: Path) -> None:
+        entry = self.register / digest(str(folder))
+        if folder in self.usual or os.path.lexists(entry):
+            return
+        try:
+            self.register.mkdir(parents=True, exist_ok=True)
+            entry.write_bytes(os.fsencode(folder))
+        except OSError as error:
+            # Often the very reason for which `index_dir` was set.
+            log.info("Only processes that use the cache %s can clear it: %s", folder, error)
+
+    def all(self) -> list[Path]:
+        entries = self.register.iterdir() if os.access(self.register, os.R_OK) else ()
+        listed = (Path(os.fsdecode(entry.read_bytes())) for entry in entries)
+        known = (*self.usual, *filter(Path.is_absolute, listed))
+        if self.pattern:
+            return [folder for place in known for folder in place.glob(self.pattern)]
+        return [folder for folder in known if os.access(folder, os.F_OK)]
+
+
+@dataclass(frozen=True)
 class CacheFolder:
+    """The cache of one vault of a database."""
+
     path: Path
 
     @property
@@ -72,7 +112,7 @@ class CacheFolder:
 
 
 class CacheFolders:
-    """All those under one base, of whichever database."""
+    """The caches under one base folder, of whichever database."""
 
     def __init__(self, base: Path) -> None:
         self._base = base

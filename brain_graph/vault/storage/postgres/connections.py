@@ -1,14 +1,21 @@
-"""One pool for each database in a process, with errors that say why and hold no password."""
+"""Connects to PostgreSQL: one pool for each database in a process, and errors that say why.
+
+No error holds a password. A connection relies on no state of its session, and gives up on a silent
+server by itself: the server's timeouts stop with its processes, and TCP's never fire while its
+kernel answers.
+"""
 
 import math
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, ClassVar, TypeVar
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import psycopg
+from psycopg.abc import PQGen
 from psycopg.errors import ConnectionTimeout
 from psycopg_pool import ConnectionPool, PoolTimeout
 
@@ -16,10 +23,13 @@ from brain_graph.errors import VaultError
 from brain_graph.vault.cache.forks import reset_in_child
 from brain_graph.vault.storage.postgres.address import read_address
 from brain_graph.vault.storage.postgres.schema import migrate
-from brain_graph.vault.storage.postgres.timeouts import Connection, NoAnswerError
 
 T = TypeVar("T")
+Rows: TypeAlias = list[tuple[Any, ...]]
 
+DEFAULT_SECONDS = 10.0
+_SLOW_FACTOR = 30
+_OUR_TABLE = re.compile(r"brain_(?:vaults|files|rows|vectors|leases)\b")
 _POOL_SIZE = 10
 _QUICK_SECONDS = 1.0
 # A stalled server is tried until nobody has asked for it for this long.
@@ -28,8 +38,67 @@ _WATCH_SECONDS = 60
 _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
 
 
+class NoAnswerError(psycopg.OperationalError):
+    """The server was silent for too long, and the connection is closed."""
+
+
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    timeout = DEFAULT_SECONDS
+    # In quotes. Empty until it is known.
+    schema = ""
+
+    def execute(
+        self, query: Any, params: Any = None, **options: Any
+    ) -> psycopg.Cursor[tuple[Any, ...]]:
+        """Name our tables with their schema, since a pooler keeps no search path for us."""
+        if self.schema:
+            schema = self.schema.replace("%", "%%") if params else self.schema
+            query = _OUR_TABLE.sub(lambda table: f"{schema}.{table[0]}", query)
+        return super().execute(query, params, **options)
+
+    def rows(self, query: str, values: Any, *, is_slow: bool = False, **options: Any) -> Rows:
+        """Run a statement, and return its rows if it has any."""
+        with self.slowly() if is_slow else nullcontext():
+            cursor = self.execute(query, values, **options)
+            return cursor.fetchall() if cursor.description is not None else []
+
+    def wait(self, gen: PQGen[T], *arguments: Any, **keywords: Any) -> T:
+        """Wait for the server, and close if it stays silent. The driver waits only here."""
+        try:
+            return super().wait(_until_silent(gen, self.timeout), *arguments, **keywords)
+        except NoAnswerError:
+            self.pgconn.finish()
+            raise
+
+    @contextmanager
+    def slowly(self) -> Iterator[None]:
+        """Allow more time, for a statement over a whole vault."""
+        # A stalled server is still found out in the usual time.
+        self.execute("SELECT 1")
+        usual, self.timeout = self.timeout, self.timeout * _SLOW_FACTOR
+        try:
+            yield
+        finally:
+            self.timeout = usual
+
+
+def _until_silent(steps: PQGen[T], seconds: float) -> PQGen[T]:
+    """Pass on the driver's steps, which it resumes with nothing whenever it heard nothing."""
+    try:
+        wanted = next(steps)
+        while True:
+            deadline = time.monotonic() + seconds
+            while not (ready := (yield wanted)):
+                if time.monotonic() > deadline:
+                    raise NoAnswerError(f"no answer within {seconds:g} s")
+            wanted = steps.send(ready)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+
+
 class Database:
-    """Made by `join`. The pool closes when the last who joined has left.
+    """A pool of connections, shared through `join`, that closes when the last user has left.
 
     Once the server has been silent for `timeout`, calls fail at once until it answers again.
     """
@@ -85,9 +154,13 @@ class Database:
         return self._stall is not None
 
     def run(self, work: Callable[[Connection], T]) -> T:
-        """For work that may be done twice: it is, if its connection turns out to be dead."""
+        """Run work that may be done twice: it is, if its connection turns out to be dead."""
         with self.beginning(work) as (_, result):
             return result
+
+    def rows(self, query: str, *values: object, **options: Any) -> Rows:
+        """`run` one statement, with the options of `Connection.rows`."""
+        return self.run(lambda connection: connection.rows(query, values, **options))
 
     @contextmanager
     def beginning(self, first: Callable[[Connection], T]) -> Iterator[tuple[Connection, T]]:
@@ -183,6 +256,7 @@ class Database:
             self._was_refused = True
             with self._connect() as connection:
                 if self._pool is None:
+                    connection.schema = ""
                     self._schema = migrate(connection, self.location, self._address.search_path)
             self._was_refused, self._reached_at = False, time.monotonic()
             if self._pool:
@@ -209,7 +283,7 @@ class Database:
 
 
 def _give_back(pool: ConnectionPool[Connection], connection: Connection) -> None:
-    """A transaction that is still open was cut short, and is undone."""
+    """Return a connection to its pool, and undo a transaction that was cut short."""
     if (
         not connection.closed
         and connection.info.transaction_status != psycopg.pq.TransactionStatus.IDLE

@@ -1,12 +1,10 @@
 """The vaults of one database, taken together."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 from uuid import UUID
 
 from brain_graph.vault.storage.postgres.connections import Database
 from brain_graph.vault.storage.postgres.listing import file_version
-from brain_graph.vault.storage.postgres.timeouts import Connection
 
 
 class PostgresVaults:
@@ -21,7 +19,7 @@ class PostgresVaults:
             WHERE starts_with(name, %s) AND path = %s
             AND EXISTS (SELECT FROM brain_files WHERE vault = id AND path != ALL(%s))
         """
-        return dict(self._slowly(query, prefix, path, list(besides)))
+        return dict(self._database.rows(query, prefix, path, list(besides), is_slow=True))
 
     def has_name(self, prefix: str, rest: str) -> bool:
         """Whether a vault's name is `prefix` and then a match of the regular expression `rest`."""
@@ -29,8 +27,7 @@ class PostgresVaults:
             SELECT FROM brain_vaults
             WHERE starts_with(name, %s) AND substr(name, length(%s::text) + 1) ~ %s LIMIT 1
         """
-        values = [prefix, prefix, f"^{rest}$"]
-        return bool(self._database.run(lambda c: c.execute(query, values).fetchall()))
+        return bool(self._database.rows(query, prefix, prefix, f"^{rest}$"))
 
     def versions(self, ids: Collection[UUID], path: str) -> dict[UUID, str]:
         """The version of one file in each of these vaults that exists, or "" where it has none."""
@@ -38,19 +35,13 @@ class PostgresVaults:
             SELECT id, f.seq, saved_at FROM brain_vaults
             LEFT JOIN brain_files f ON vault = id AND path = %s WHERE id = ANY(%s)
         """
-        rows = self._database.run(lambda c: c.execute(query, [path, list(ids)]).fetchall())
+        rows = self._database.rows(query, path, list(ids))
         return {row[0]: file_version(*row) if row[1] else "" for row in rows}
 
     def delete(self, name: str) -> bool:
-        """With its files, rows and vectors. False if there was none."""
-        return bool(self._slowly("DELETE FROM brain_vaults WHERE name = %s RETURNING id", name))
+        """Delete a vault with its files, rows and vectors. False if there was none."""
+        query = "DELETE FROM brain_vaults WHERE name = %s RETURNING id"
+        return bool(self._database.rows(query, name, is_slow=True))
 
     def close(self) -> None:
         self._database.leave()
-
-    def _slowly(self, query: str, *values: object) -> list[tuple[Any, ...]]:
-        def work(connection: Connection) -> list[tuple[Any, ...]]:
-            with connection.slowly():
-                return connection.execute(query, values).fetchall()
-
-        return self._database.run(work)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from brain_graph.vault.storage.postgres.timeouts import Connection
+from brain_graph.vault.storage.postgres.connections import Connection
 from brain_graph.vault.storage.protocol import Changes
 
 # One statement, so that the files are those of the very commit that it names. All are listed if

@@ -3,11 +3,10 @@
 import logging
 from typing import NamedTuple
 
-from psycopg import sql
+from psycopg import Connection, sql
 from psycopg.errors import InsufficientPrivilege, ReadOnlySqlTransaction
 
 from brain_graph.errors import VaultError
-from brain_graph.vault.storage.postgres.timeouts import Connection
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +99,6 @@ def migrate(connection: Connection, location: str, search_path: str | None) -> s
 
     Up to date, it only reads: the application's role then needs no right to create tables.
     """
-    connection.schema = ""
     with connection.transaction():
         # NULL is the role's default, whatever a pooler's last client has left in this session.
         connection.execute("SELECT set_config('search_path', %s, true)", [search_path])

@@ -17,10 +17,15 @@ from psycopg.errors import LockNotAvailable
 from brain_graph.errors import VaultError
 from brain_graph.vault.cache.lock import Patience
 from brain_graph.vault.storage.jsonl import as_utf8, read_lines
-from brain_graph.vault.storage.postgres.connections import Database
+from brain_graph.vault.storage.postgres.connections import (
+    DEFAULT_SECONDS,
+    Connection,
+    Database,
+    NoAnswerError,
+    Rows,
+)
 from brain_graph.vault.storage.postgres.leases import PostgresLeases
 from brain_graph.vault.storage.postgres.listing import Listed, Listing, State, file_version
-from brain_graph.vault.storage.postgres.timeouts import DEFAULT_SECONDS, Connection, NoAnswerError
 from brain_graph.vault.storage.postgres.vectors import PostgresVectors
 from brain_graph.vault.storage.protocol import (
     Change,
@@ -170,7 +175,7 @@ class PostgresStorage:
         return "".join(f"{row[4]}\n" for row in rows if row[3]).encode() if data is None else data
 
     def rows(self, path: str, after: str | None = None) -> Reading:
-        """A cursor has a checksum of its line, which a restored backup may not have."""
+        """Read a log after a cursor, whose checksum tells if a restored backup lacks its line."""
         vault, _, place = (after or "").partition("/")
         is_ours = vault == self.id.hex and place.count(":") == 2
         written_at, number, checksum = map(int, place.split(":")) if is_ours else (0, 0, 0)
@@ -202,12 +207,7 @@ class PostgresStorage:
     def holding(self, paths: Sequence[str], needles: Collection[bytes]) -> list[str]:
         texts = [needle.decode() for needle in needles]
         values = {"vault": self.id, "paths": list(paths), "bytes": list(needles), "texts": texts}
-
-        def search(connection: Connection) -> list[tuple[Any, ...]]:
-            with connection.slowly():
-                return connection.execute(_HOLDING, values).fetchall()
-
-        found = self._run(search)
+        found = self._rows(_HOLDING, values, is_slow=True)
         return list(filter({path for (path,) in found}.__contains__, paths))
 
     def link_target(self, path: str) -> str | None:
@@ -236,16 +236,16 @@ class PostgresStorage:
         return self._listing.state.files
 
     def _run(self, work: Callable[[Connection], T]) -> T:
-        """Inside a transaction on its connection, so that a writer never waits for a second one."""
+        """Run work; in a transaction on its connection, so that a writer needs no second one."""
         if (connection := getattr(self._local, "connection", None)) is None:
             return self._database.run(work)
         with self._database.explaining():
             return work(connection)
 
-    def _rows(self, query: str, values: dict[str, Any]) -> list[tuple[Any, ...]]:
-        return self._run(lambda connection: connection.execute(query, values).fetchall())
+    def _rows(self, query: str, values: dict[str, Any], *, is_slow: bool = False) -> Rows:
+        return self._run(lambda connection: connection.rows(query, values, is_slow=is_slow))
 
-    def _select(self, path: str, written_at: int = 0, number: int = 0) -> list[tuple[Any, ...]]:
+    def _select(self, path: str, written_at: int = 0, number: int = 0) -> Rows:
         if path not in self._files():
             return []
         values = {"vault": self.id, "path": path, "written_at": written_at, "number": number}
@@ -338,7 +338,7 @@ class PostgresStorage:
         deadline = time.monotonic() + _OUTCOME_SECONDS
         while True:
             try:
-                rows = self._database.run(lambda c: c.execute(query, [receipt, self.id]).fetchall())
+                rows = self._database.rows(query, receipt, self.id)
                 break
             except VaultError as error:
                 if time.monotonic() > deadline or self._database.is_stalled:

@@ -1,11 +1,9 @@
 """A vault's vectors in its database, from which any machine fills its own index."""
 
 from collections.abc import Collection, Mapping
-from contextlib import nullcontext
 from uuid import UUID
 
 from brain_graph.vault.storage.postgres.connections import Database
-from brain_graph.vault.storage.postgres.timeouts import Connection
 
 
 class PostgresVectors:
@@ -18,8 +16,7 @@ class PostgresVectors:
         query = (
             "SELECT key, data FROM brain_vectors WHERE vault = %s AND model = %s AND key = ANY(%s)"
         )
-        values = [self._vault, model, list(keys)]
-        return dict(self._database.run(lambda c: c.execute(query, values, binary=True).fetchall()))
+        return dict(self._database.rows(query, self._vault, model, list(keys), binary=True))
 
     def put(self, model: str, vectors: Mapping[str, bytes]) -> None:
         # In order of their keys, so that two machines with the same texts cannot deadlock.
@@ -42,11 +39,6 @@ class PostgresVectors:
         )
 
     def _execute(self, query: str, *values: object, is_slow: bool = False) -> None:
-        """A reader that may not write keeps what it embeds in its own cache."""
-
-        def work(connection: Connection) -> None:
-            with connection.slowly() if is_slow else nullcontext():
-                connection.execute(query, [self._vault, *values])
-
+        """Write, if this role may. A reader keeps what it embeds in its own cache."""
         if self._is_writable:
-            self._database.run(work)
+            self._database.rows(query, self._vault, *values, is_slow=is_slow)
