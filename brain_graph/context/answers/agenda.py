@@ -1,15 +1,17 @@
 """Answers "what is left?" and "what's on tomorrow?" from records, and from quotes where none is."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, tzinfo
-from functools import lru_cache
+from datetime import date, datetime
+from functools import cache, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from brain_graph.context.sections import Line, Section, Turn
 from brain_graph.core import Core
-from brain_graph.kinds.facts.fallback.promises import duty_in
+from brain_graph.kinds.facts.fallback.promises import REMARKS_KEPT, duty_in
 from brain_graph.kinds.facts.fallback.remarks import ENDS, Remark, days_in, is_deed
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.happening import Happenings
@@ -86,6 +88,33 @@ class _Item:
     remark: Remark | None = None
 
 
+class _Endings:
+    """Finds the later sentence which tells that an item was done, dropped or moved."""
+
+    def __init__(self, remarks: Sequence[Remark]) -> None:
+        """`remarks` have the oldest first."""
+        self._remarks = remarks
+        self._keys = cache(keys_of)
+
+    def of(self, item: _Item) -> Remark | None:
+        """The first such sentence."""
+        for remark in self._remarks[bisect_left(self._remarks, item.at, key=attrgetter("at")) :]:
+            if (
+                not _may_end(remark.text)
+                or (remark.thread_id, remark.message_id) == item.quoted_from
+            ):
+                continue
+            held = self._keys(remark.text)
+            # "Called the landlord" after "call the landlord about the leak".
+            is_same = len(item.opening) > 1 and item.opening <= held
+            if not is_same and (share := _share(item.keys, held)) >= _SAME_THING:
+                is_plain = ENDS.search(remark.text) or _MOVES.search(remark.text)
+                is_same = bool(is_plain) or share >= _SURELY_SAME
+            if is_same and remark.text not in item.line.text:
+                return remark
+        return None
+
+
 class Answer(NamedTuple):
     sections: list[Section]
     # The ids of messages and commitments that state a to-do which is over.
@@ -138,12 +167,12 @@ class Agenda:
             i.line for i in closed[::-1] if i.line in is_asked_for or i.line.sources[0] in shown
         ]
         outdated = {(c.thread_id, key) for c in owed if not c.is_open for key in c.sources[:1]}
-        endings = [remark for remark in remarks if _may_end(remark.text)]
+        endings = _Endings(remarks)
         lists: list[list[Line]] = [[], []]
         for lines, items in zip(lists, (asked(duties), asked(plans)), strict=True):
             for place, item in enumerate(items):
                 is_ahead = place < _MOST and (items is duties or not span or span.last >= today)
-                later = _ending(item, endings) if is_ahead else None
+                later = endings.of(item) if is_ahead else None
                 if later and item.quoted_from:
                     outdated |= {item.quoted_from, (None, item.line.sources[0])}
                     over.append(self._ended(item, later))
@@ -165,22 +194,27 @@ class Agenda:
     ) -> list[Remark]:
         """The sentences that state a to-do which has no record and has not ended, newest first."""
         remarks = self._profile.remarks(since)
-        wanted = [remark for remark in remarks if is_wanted(remark.text) and duty_in(remark.text)]
-        quotes = list(self._quoted_duties(_unrecorded(wanted, self._records.commitments.all())))
-        endings = [remark for remark in remarks if _may_end(remark.text)] if quotes else []
-        return [remark for remark, item in quotes if not _ending(item, endings)]
+        wanted = [remark for remark in remarks if is_wanted(remark.text)]
+        quotes, endings = (
+            self._quoted_duties(wanted, self._records.commitments.all()),
+            _Endings(remarks),
+        )
+        return [remark for remark, item in quotes if not endings.of(item)]
 
     def planned_quotes(self, since: datetime) -> list[tuple[date, Remark]]:
         """The sentences with no record that name a day from today on, and still stand."""
         clock, remarks = self._core.clock, self._profile.remarks(since)
         span = DateSpan(clock.today(), date.max)
-        ahead = [r for r in remarks if _last_day(r.text, r.at, clock.zone) >= span.first]
-        plans = self._quoted_plans(span, self._records.commitments.all(), ahead)
-        endings = [remark for remark in remarks if _may_end(remark.text)] if plans else []
-        return [(i.day, i.remark) for i in plans if i.day and i.remark and not _ending(i, endings)]
+        plans = self._quoted_plans(span, self._records.commitments.all(), remarks)
+        endings = _Endings(remarks)
+        return [(i.day, i.remark) for i in plans if i.day and i.remark and not endings.of(i)]
 
-    def _quoted_duties(self, remarks: Sequence[Remark]) -> Iterator[tuple[Remark, _Item]]:
-        for remark in remarks[::-1]:
+    def _quoted_duties(
+        self, remarks: Sequence[Remark], owed: Sequence[Commitment]
+    ) -> Iterator[tuple[Remark, _Item]]:
+        """The to-dos that no commitment stands for, newest first."""
+        stated = [remark for remark in remarks if duty_in(remark.text)]
+        for remark in _unrecorded(stated, owed)[::-1]:
             if (duty := duty_in(remark.text)) and _names_a_task(duty, remark.text):
                 yield remark, self._quoted(remark, duty)
 
@@ -189,7 +223,7 @@ class Agenda:
         page = self._records.commitments.check("open", limit=len(owed))
         items = [self._owed(item) for item in page.results]
         seen = {item.keys for item in items}
-        for _, item in self._quoted_duties(_unrecorded(remarks, owed)):
+        for _, item in self._quoted_duties(remarks, owed):
             items += [item] * (item.keys not in seen)
             seen.add(item.keys)
         return items
@@ -218,7 +252,8 @@ class Agenda:
         first, last = span or (clock.today(), date.max)
         happenings = self._happenings.folder.log.all() if remarks else []
         told = {(r.thread_id, key, r.value.get("date")) for r in happenings for key in r.sources}
-        for remark in _unrecorded(remarks, owed):
+        named = [r for r in remarks if _names_a_day_in(r.text, clock.day_of(r.at), first, last)]
+        for remark in _unrecorded(named, owed):
             said_on = clock.day_of(remark.at)
             for found in days_in(remark.text, said_on):
                 is_plan = found.first > said_on or not is_deed(remark.text)
@@ -332,15 +367,11 @@ def _names_a_task(duty: str, sentence: str) -> bool:
     return bool(content_words(duty if is_alone else _VERB.sub("", duty)))
 
 
-@lru_cache(maxsize=8192)
-def _last_day(text: str, at: datetime, zone: tzinfo) -> date:
-    """The latest day that a sentence names."""
-    return max(
-        (found.last for found in days_in(text, at.astimezone(zone).date())), default=date.min
-    )
+def _names_a_day_in(text: str, said_on: date, first: date, last: date) -> bool:
+    return any(found.first <= last and first <= found.last for found in days_in(text, said_on))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=REMARKS_KEPT)
 def _may_end(text: str) -> bool:
     is_told = ENDS.search(text) or _MOVES.search(text) or (is_deed(text) and _OWN.search(text))
     return bool(is_told) and not (_NOT_YET.search(text) or duty_in(text))
@@ -349,24 +380,6 @@ def _may_end(text: str) -> bool:
 def _is_an_event(text: str) -> bool:
     """Whether a sentence with "today" in it tells what is on, as most such do not."""
     return bool(_AT_A_TIME.search(text) or duty_in(text) or (is_deed(text) and _OWN.search(text)))
-
-
-def _ending(item: _Item, endings: Sequence[Remark]) -> Remark | None:
-    """The first later sentence which tells that an item was done, dropped or moved."""
-
-    def later() -> Iterator[Remark]:
-        for remark in endings:
-            if remark.at >= item.at and (remark.thread_id, remark.message_id) != item.quoted_from:
-                is_plain = ENDS.search(remark.text) or _MOVES.search(remark.text)
-                least = _SAME_THING if is_plain else _SURELY_SAME
-                held = keys_of(remark.text)
-                # "Called the landlord" after "call the landlord about the leak".
-                is_begun_alike = len(item.opening) > 1 and item.opening <= held
-                is_same = is_begun_alike or _share(item.keys, held) >= least
-                if is_same and remark.text not in item.line.text:
-                    yield remark
-
-    return next(later(), None)
 
 
 def _share(keys: frozenset[str], held: frozenset[str]) -> float:

@@ -145,7 +145,9 @@ class Tallies:
         day_of, records = self._core.clock.day_of, self._happenings.all()
         recorded = [_row(record, day_of(record.at)) for record in records]
         plans = {record.id for record in records if record.value.planned}
-        unread = self._profile.remarks()
+        # A sentence tells of its own day or an earlier one.
+        start = self._core.clock.start_of(first) if first else None
+        unread = self._profile.remarks(start)
         known = {(r.thread_id, key, r.amount) for r in recorded for key in r.sources}
         known |= {(None, str(r.date), r.amount) for r in recorded if r.amount and not r.sources}
         cited = {(thread, key) for thread, key, _ in known}
@@ -173,9 +175,7 @@ class Tallies:
             planned=[row for row in found if not row.is_quote and row.id in plans],
             quotes=[row for row in found if row.is_quote],
             others=[row for row in others if row.id not in plans],
-            is_whole=not self._profile.has_unread(
-                self._core.clock.start_of(first) if first else None
-            ),
+            is_whole=not self._profile.has_unread(start),
         )
 
     def _period(

@@ -151,7 +151,7 @@ class Profile:
 
     def has_unread(self, since: datetime | None) -> bool:
         """Whether the memory model has yet to read a message that tells of something."""
-        times = (datetime.fromisoformat(at) for _, _, at, *_ in self._unread_messages())
+        times = (datetime.fromisoformat(at) for _, _, at, *_ in self._unread_messages()[::-1])
         return any(not since or since <= at for at in times)
 
     def _unread_messages(self) -> list[list[Any]]:

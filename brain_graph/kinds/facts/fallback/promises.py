@@ -10,6 +10,8 @@ from brain_graph.language.topics import content_words
 
 # For asking whether a text names a day, whichever that is.
 ANY_DAY = date(2000, 1, 1)
+# An agenda goes through every remark in order, so a cache that holds fewer never hits.
+REMARKS_KEPT = 100_000
 _LONGEST = 300
 _REMIND = r"\b(?:remind me|set a reminder|don't let me forget)\b(?! (?:wh|how|again|if\b))"
 # These need no date.
@@ -76,6 +78,7 @@ def promise_in(sentence: str, said_on: date) -> Promise | None:
     return Promise(sentence, days[0]) if days and not is_asked else None
 
 
+@lru_cache(maxsize=REMARKS_KEPT)
 def duty_in(sentence: str) -> str | None:
     """The words for what the user has to do, with a day or without. It is too unsure to record."""
     cue = _REMINDER.search(sentence) or _DUTY.search(sentence) or _INTENDS.search(sentence)

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from brain_graph.kinds.facts.fallback.promises import duty_in
+from brain_graph.kinds.facts.fallback.promises import REMARKS_KEPT, duty_in
 from brain_graph.kinds.facts.fallback.reader import tells_of_the_past
 from brain_graph.language.amounts import amounts_in
 from brain_graph.language.dates.mentions import Mention, find_dates
@@ -80,7 +80,7 @@ def is_deed(text: str) -> bool:
     return tells_of_the_past(text) or bool(_DID.search(text))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=REMARKS_KEPT)
 def days_in(text: str, said_on: date) -> list[Mention]:
     """The days that a sentence names. A bare weekday is the next, unless it tells of a deed."""
     coming = find_dates(text, said_on, prefer="future")
