@@ -8,7 +8,7 @@ from brain_graph.kinds import plugin
 from brain_graph.kinds.commitments.lines import remark_on
 from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.linked import LinkedRecords
-from brain_graph.kinds.people.pages import PAGE_BLOCK
+from brain_graph.kinds.people.pages import PAGE
 from brain_graph.search.documents import Document, FileSource, LogSource, Source
 from brain_graph.search.note_source import NoteReader
 from brain_graph.vault import layout
@@ -84,7 +84,7 @@ def users_additions(
         return is_known or bool(_OUR_LINE.fullmatch(line)) or plugin.wrote_line(note, line)
 
     added = generated.users_part(
-        note_text, _OUR_PROPERTIES, our_block=PAGE_BLOCK, is_our_line=is_ours, comments=comments
+        note_text, _OUR_PROPERTIES, our_region=PAGE, is_our_line=is_ours, comments=comments
     )
     return "\n".join(filter(None, [added, *_remarks(records, note_text)]))
 

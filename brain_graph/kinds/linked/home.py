@@ -15,7 +15,8 @@ from brain_graph.language.languages import Language, language_of, say
 from brain_graph.language.sentences import clip
 from brain_graph.vault import layout
 from brain_graph.vault.notes import generated, markdown
-from brain_graph.vault.notes.edits import block, checkboxes, set_block
+from brain_graph.vault.notes.edits import checkboxes
+from brain_graph.vault.notes.regions import Region, headings
 from brain_graph.vault.projection import Lookup, Projection
 from brain_graph.vault.record_log import R, RecordLog
 
@@ -25,8 +26,23 @@ Rank = tuple[float, float]
 _ENOUGH = 20
 _NEARLY_ALL = 0.85
 
-_BLOCK = "home"
-_ALERTS = "alerts"
+STALE_LINE = r"\d+ older tasks .* latest is .*|.* 할 일이 \d+건 있습니다\. 가장 최근 것: .*"
+_HEADINGS = (
+    ("Open commitments", "진행 중인 약속"),
+    ("Recent decisions", "최근 결정"),
+    ("Recent meetings", "최근 회의"),
+)
+_LISTS = Region(
+    "home",
+    headings(_HEADINGS),
+    r"[-*+] (?:\[.\] .* \^com-\w+|\d{4}-\d\d-\d\d ).*|None\.|없음",
+    other=rf"…and \d+ more\.|…외 \d+건|{STALE_LINE}",
+)
+_ALERTS = Region(
+    "alerts",
+    r"## (?:Alerts|알림) \(\d{4}-\d\d-\d\d\)",
+    other=r"\[\[(?:_brain/)?Brief\|(?:Latest brief|최근 브리핑)\]\]",
+)
 _OPEN_SHOWN = 30
 _RECENT_SHOWN = 10
 _CLOSING_MARKS = {"x": "done", "X": "done", "-": "cancelled"}
@@ -98,7 +114,7 @@ def settle_language(core: Core, recent_texts: Sequence[str]) -> Language:
 
 def closed_on_home(text: str) -> dict[str, str]:
     """The new status of each commitment that the user has ticked or struck out, by id."""
-    boxes = checkboxes(block(text, _BLOCK) or "")
+    boxes = checkboxes(_LISTS.content(text) or "")
     closed = (box for box in boxes if box.mark in _CLOSING_MARKS)
     return {box.block_id: _CLOSING_MARKS[box.mark] for box in closed if box.block_id}
 
@@ -131,10 +147,10 @@ class Home:
 
         def rewrite(text: str) -> str:
             # An alert about a commitment that has just changed no longer holds as it was worded.
-            if alerts := block(text, _ALERTS):
+            if alerts := _ALERTS.content(text):
                 kept = [line for line in alerts.split("\n") if _cited(line) not in changed]
-                text = set_block(text, _ALERTS, "\n".join(kept))
-            return set_block(text, _BLOCK, self._overview(closed_on_home(text)))
+                text = _ALERTS.filled(text, "\n".join(kept))
+            return _LISTS.filled(text, self._overview(closed_on_home(text)))
 
         generated.rewrite(self._core.vault, layout.HOME, rewrite, new="# Home\n")
 
@@ -142,10 +158,10 @@ class Home:
         """Put Markdown above the lists. A line may end in `^[id]` to name its commitment."""
 
         def rewrite(text: str) -> str:
-            opening = f"<!-- brain:{_BLOCK} -->"
-            if block(text, _ALERTS) is None:
-                text = text.replace(opening, set_block("", _ALERTS, "") + "\n" + opening, 1)
-            return set_block(text, _ALERTS, shown)
+            opening = f"<!-- brain:{_LISTS.name} -->"
+            if _ALERTS.content(text) is None:
+                text = text.replace(opening, _ALERTS.filled("", "") + "\n" + opening, 1)
+            return _ALERTS.filled(text, shown)
 
         with self._core.vault.transaction():
             self.refresh()
@@ -168,17 +184,14 @@ class Home:
             lines.append(say(language, f"\n…and {more} more.", f"\n…외 {more}건"))
         if stale:
             lines.append(f"\n{stale_line(stale, language)}")
-        sections = {
-            say(language, "Open commitments", "진행 중인 약속"): "\n".join(lines),
-            say(language, "Recent decisions", "최근 결정"): markdown.bullets(
-                [self._decision_line(decision, language) for decision in decisions]
-            ),
-            say(language, "Recent meetings", "최근 회의"): markdown.bullets(
-                [self._meeting_line(meeting) for meeting in meetings]
-            ),
-        }
+        lists = (
+            "\n".join(lines),
+            markdown.bullets([self._decision_line(decision, language) for decision in decisions]),
+            markdown.bullets([self._meeting_line(meeting) for meeting in meetings]),
+        )
+        sections = zip((say(language, *titles) for titles in _HEADINGS), lists, strict=True)
         nothing = say(language, "None.", "없음")
-        parts = (f"## {heading}\n\n{text or nothing}" for heading, text in sections.items())
+        parts = (f"## {heading}\n\n{text or nothing}" for heading, text in sections)
         return "\n\n".join(parts) + "\n"
 
     def _owed(self) -> tuple[list[Commitment], int, list[Commitment]]:

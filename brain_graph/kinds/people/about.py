@@ -21,6 +21,12 @@ from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.projection import Lookup
 from brain_graph.vault.record_log import RecordLog
 
+HEADINGS = {
+    "facts": ("Facts", "알려진 것"),
+    "open_items": ("Open items", "남은 일"),
+    "decisions": ("Decisions", "결정"),
+    "timeline": ("Timeline", "지난 일"),
+}
 _NAMESAKES = 20
 _WORD = re.compile(r"[가-힣]+|[^\W_가-힣]+")
 
@@ -51,12 +57,7 @@ class About:
 
     def parts(self, language: Language) -> dict[str, list[Entry]]:
         """The lists under their headings."""
-        return {
-            say(language, "Facts", "알려진 것"): self.facts,
-            say(language, "Open items", "남은 일"): self.open_items,
-            say(language, "Decisions", "결정"): self.decisions,
-            say(language, "Timeline", "지난 일"): self.timeline,
-        }
+        return {say(language, *titles): getattr(self, name) for name, titles in HEADINGS.items()}
 
     @property
     def text(self) -> str:

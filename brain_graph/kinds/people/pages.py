@@ -6,15 +6,15 @@ from functools import partial
 
 from brain_graph.core import Core
 from brain_graph.kinds.linked.models import Person
-from brain_graph.kinds.people.about import Dossiers, Entry
+from brain_graph.kinds.people.about import HEADINGS, Dossiers, Entry
 from brain_graph.kinds.people.people import People
 from brain_graph.vault import layout
 from brain_graph.vault.names import slug
 from brain_graph.vault.notes import generated, markdown
-from brain_graph.vault.notes.edits import block, set_block
 from brain_graph.vault.notes.parsing import parse_note, render_properties
+from brain_graph.vault.notes.regions import Region, headings
 
-PAGE_BLOCK = "person"
+PAGE = Region("person", headings(HEADINGS.values()) + r" \(\d+\)", r"[-*+] \d{4}-\d\d-\d\d .*")
 _SHOWN = 10
 # A company at which someone works gets a note unasked once so many records name it.
 _WORTH_A_NOTE = 3
@@ -71,7 +71,7 @@ class PersonPages:
         if not name or not (words is None or self.dossiers.names_of(name, None).are_in(words)):
             return text
         page = self._page(name, None)
-        is_bare = not page and not generated.users_part(text, ("name",), our_block=PAGE_BLOCK)
+        is_bare = not page and not generated.users_part(text, ("name",), our_region=PAGE)
         return "" if is_bare else _with_page(page, text)
 
     def _page(self, name: str, person: Person | None) -> str:
@@ -87,4 +87,4 @@ class PersonPages:
 
 
 def _with_page(page: str, text: str) -> str:
-    return set_block(text, PAGE_BLOCK, page) if page or block(text, PAGE_BLOCK) else text
+    return PAGE.filled(text, page) if page or PAGE.content(text) else text

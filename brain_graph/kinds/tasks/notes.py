@@ -1,5 +1,6 @@
 """Puts a task's progress into words, and into the region of its note that is ours."""
 
+import re
 from collections.abc import Sequence
 
 from brain_graph.core import Core
@@ -11,8 +12,9 @@ from brain_graph.language.sentences import clip, one_line
 from brain_graph.vault import layout
 from brain_graph.vault.names import keyed_name
 from brain_graph.vault.notes import generated, markdown
-from brain_graph.vault.notes.edits import set_block, set_property
+from brain_graph.vault.notes.edits import set_property
 from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, parse_note, render_note
+from brain_graph.vault.notes.regions import Region, headings
 
 _KOREAN = {
     "pending": "대기",
@@ -23,9 +25,27 @@ _KOREAN = {
     "handoff": "인계됨",
     "closed": "종료",
 }
-
-
-_BLOCK = "task"
+_HEADINGS = {
+    "plan": ("Plan", "계획"),
+    "decisions": ("Decisions", "결정"),
+    "findings": ("Findings", "알아낸 것"),
+    "notes": ("Notes", "메모"),
+    "modified": ("Files modified", "수정한 파일"),
+    "read": ("Files read", "읽은 파일"),
+    "handoffs": ("Handoffs", "인계"),
+    "sessions": ("Sessions", "세션"),
+}
+_NOTICE = (
+    "*This part is rewritten as the task goes on. Write above or below it.*",
+    "*이 부분은 작업이 진행되면 다시 쓰입니다. 메모는 위나 아래에 적어 주세요.*",
+)
+_OVERVIEW = Region(
+    "task",
+    headings(_HEADINGS.values()),
+    other=r"\d+\. \*\*[^*]+\*\* — .*",
+    first=r"(?:Task|작업) .* (?:Last worked on|마지막 작업:) \d{4}-.*",
+    last="|".join(map(re.escape, _NOTICE)),
+)
 # The note is written at each update, so it shows only so much. The log has everything.
 _SHOWN = 100
 _ITEM_TOKENS = 400
@@ -101,7 +121,7 @@ def users_part(text: str) -> str:
     return generated.users_part(
         text,
         ("type", "title", "status", RECORD_ID_PROPERTY),
-        our_block=_BLOCK,
+        our_region=_OVERVIEW,
         is_our_line=lambda line: one_line(line) == title and line.startswith("# "),
     )
 
@@ -109,7 +129,7 @@ def users_part(text: str) -> str:
 def write_note(core: Core, decisions: Decisions, task: Task) -> None:
     def rewrite(text: str) -> str:
         text = set_property(text, "status", task.status)
-        return set_block(text, _BLOCK, _overview(core, decisions, task))
+        return _OVERVIEW.filled(text, _overview(core, decisions, task))
 
     path, title, new = note_path(task.task_id), short(task.task_id), None
     if not core.vault.exists(path):
@@ -123,35 +143,30 @@ def _overview(core: Core, decisions: Decisions, task: Task) -> str:
     records = decisions.folder.log.many(line.id for line in task.lines if line.decision)
     reversed_mark = say(language, " (reversed)", " (번복됨)")
     lists = {
-        ("Decisions", "결정"): [
+        "decisions": [
             decisions.folder.link(record, record.title)
             + (reversed_mark if record.status == "reversed" else "")
             for record in records
         ],
-        ("Findings", "알아낸 것"): _items(task.key_findings),
-        ("Notes", "메모"): _items(task.notes),
-        ("Files modified", "수정한 파일"): _items(task.files_modified),
-        ("Files read", "읽은 파일"): _items(task.files_read),
-        ("Handoffs", "인계"): [
-            _handoff(core, line.handoff, language) for line in task.lines if line.handoff
-        ],
-        ("Sessions", "세션"): [
+        "findings": _items(task.key_findings),
+        "notes": _items(task.notes),
+        "modified": _items(task.files_modified),
+        "read": _items(task.files_read),
+        "handoffs": [_handoff(core, line.handoff, language) for line in task.lines if line.handoff],
+        "sessions": [
             f"{core.clock.day_of(line.timestamp)} {_item(f'{line.agent}: {line.dialogue.summary}')}"
             for line in task.lines
             if line.dialogue
         ],
     }
     sections = {
-        say(language, "Plan", "계획"): "\n".join(_step(step, language) for step in task.steps),
-        **{say(language, *heading): _latest(items) for heading, items in lists.items()},
+        "plan": "\n".join(_step(step, language) for step in task.steps),
+        **{name: _latest(items) for name, items in lists.items()},
     }
-    notice = say(
-        language,
-        "*This part is rewritten as the task goes on. Write above or below it.*",
-        "*이 부분은 작업이 진행되면 다시 쓰입니다. 메모는 위나 아래에 적어 주세요.*",
+    filled = (
+        f"## {say(language, *_HEADINGS[n])}\n\n{text}" for n, text in sections.items() if text
     )
-    filled = (f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
-    return "\n\n".join([markdown.inline(describe(core, task)), *filled, notice])
+    return "\n\n".join([markdown.inline(describe(core, task)), *filled, say(language, *_NOTICE)])
 
 
 def _step(step: Step, language: Language) -> str:

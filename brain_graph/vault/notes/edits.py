@@ -202,9 +202,13 @@ def set_checkbox(
     return replace_line(text, checkbox.line, line)
 
 
+def lines_of(text: str) -> list[str]:
+    """Split a note into lines, with their ends."""
+    return _LINE.findall(text)
+
+
 def line_at(text: str, line: int) -> str:
-    found: str = _LINE.findall(text)[line]
-    return found.rstrip("\r\n")
+    return lines_of(text)[line].rstrip("\r\n")
 
 
 def without_line(text: str, line: int) -> str:

@@ -15,7 +15,7 @@ from brain_graph.language.encodings import normalize
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.names import free_path
-from brain_graph.vault.notes.edits import edit_note, without_block
+from brain_graph.vault.notes.edits import edit_note
 from brain_graph.vault.notes.parsing import (
     Note,
     as_typed,
@@ -23,6 +23,7 @@ from brain_graph.vault.notes.parsing import (
     render_note,
     without_comments,
 )
+from brain_graph.vault.notes.regions import Region
 from brain_graph.vault.transaction import Transaction
 from brain_graph.vault.vault import Vault
 
@@ -65,7 +66,7 @@ def users_part(
     text: str,
     our_properties: Container[str],
     *,
-    our_block: str | None = None,
+    our_region: Region | None = None,
     is_our_line: Callable[[str], bool] = lambda line: False,
     comments: bool = True,
 ) -> str:
@@ -73,11 +74,11 @@ def users_part(
 
     Args:
         our_properties: The keys that we write, in lower case.
-        our_block: The name of the region that we rewrite, if the note has one.
+        our_region: The part that we rewrite, if the note has one.
         is_our_line: Tells the lines that we wrote outside that region.
         comments: False leaves out their comments, which are not searched.
     """
-    note = parse_note(without_block(text, our_block) if our_block else text)
+    note = parse_note(our_region.removed(text) if our_region else text)
     properties = (
         f"{key}: {', '.join(values)}"
         for key, values in note.properties.items()

@@ -5,15 +5,15 @@ from datetime import date
 from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.kinds.linked.home import stale_line, vault_language
+from brain_graph.kinds.linked.home import STALE_LINE, stale_line, vault_language
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.language.dates.clock import named_day
 from brain_graph.language.languages import Language, say
 from brain_graph.vault import layout
 from brain_graph.vault.notes import generated
-from brain_graph.vault.notes.edits import set_block
 from brain_graph.vault.notes.markdown import inline
 from brain_graph.vault.notes.parsing import wikilink
+from brain_graph.vault.notes.regions import Region, headings
 from brain_graph.workflows.alerts.alert import Alert
 from brain_graph.workflows.alerts.brief import Brief, Day, Section
 from brain_graph.workflows.alerts.detectors import STALE_ID, Detectors
@@ -37,7 +37,14 @@ _HEADINGS = {
     "notes": ("Edited", "노트"),
 }
 
-_BLOCK = "brief"
+_BRIEF = Region(
+    "brief",
+    headings([*_HEADINGS.values(), ("So far today", "오늘 지금까지")])
+    + "|## (?:Last active day|마지막 활동일): .*",
+    other=STALE_LINE,
+    first="# (?:Brief for|아침 브리핑:) .*",
+    has_prose=True,
+)
 _ITEMS_SHOWN = 20
 _ALERTS_SHOWN = 10
 # Home.md links to the brief, and counts stale tasks, by itself.
@@ -92,7 +99,7 @@ class BriefNotes:
 
     def _write(self, shown: str, new: str | None = None) -> None:
         vault = self._core.vault
-        generated.rewrite(vault, layout.BRIEF, lambda text: set_block(text, _BLOCK, shown), new=new)
+        generated.rewrite(vault, layout.BRIEF, lambda text: _BRIEF.filled(text, shown), new=new)
 
 
 def brief_fields(core: Core, brief: Brief) -> dict[str, Any]:

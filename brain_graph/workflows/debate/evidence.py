@@ -28,7 +28,7 @@ from brain_graph.vault.names import digest
 from brain_graph.vault.paths import is_paged
 from brain_graph.vault.projection import Lookup
 from brain_graph.workflows.debate.arguments import ALTERNATIVE, LABEL, quotable
-from brain_graph.workflows.debate.memos import MEMO_MARK, Memos
+from brain_graph.workflows.debate.memos import Memos, is_memo
 from brain_graph.workflows.debate.shapes import Evidence
 
 # A fact only repeats a message or a note, which would then count twice.
@@ -283,7 +283,7 @@ class Collector:
             return self._only_repeats_us(decision)
         try:
             is_note = hit.kind == "note" and not is_paged(hit.path)
-            return is_note and MEMO_MARK in self._core.vault.read_text(hit.path)
+            return is_note and is_memo(self._core.vault.read_text(hit.path))
         except (NotFoundError, UnreadableFileError) as error:
             self._core.vault.warn(f"{error}; it is left out of the evidence")
             return True

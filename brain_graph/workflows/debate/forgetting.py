@@ -13,14 +13,14 @@ from brain_graph.vault import layout
 from brain_graph.vault.akashic.messages import split_thread
 from brain_graph.vault.erasure import Erasure
 from brain_graph.vault.notes import generated
-from brain_graph.vault.notes.edits import block, edit_note, set_block
+from brain_graph.vault.notes.edits import edit_note
 from brain_graph.vault.notes.parsing import parse_note
 from brain_graph.vault.rewriting import needles, rewrite_log
 from brain_graph.vault.transaction import Transaction
 from brain_graph.workflows.debate.memos import (
-    MEMO_BLOCK,
     MEMO_ID_PROPERTY,
     MEMO_IDS,
+    MEMO_TEXT,
     Memo,
     Memos,
     in_words,
@@ -67,9 +67,10 @@ def _erase(core: Core, memos: Memos, erasure: Erasure, transaction: Transaction)
     for path, after in notes.items():
         if after:
             text = memos.text_of(after)
-            edit_note(transaction, path, partial(set_block, name=MEMO_BLOCK, content=text))
+            edit_note(transaction, path, partial(MEMO_TEXT.filled, content=text))
         else:
-            generated.erase(transaction, path, _users_part(texts[path]), erasure)
+            added = generated.users_part(texts[path], _OUR_PROPERTIES, our_region=MEMO_TEXT)
+            generated.erase(transaction, path, added, erasure)
     links = tuple(f"- [[{path.removesuffix('.md')}|" for path in notes if not notes[path])
     for path in (path for path, text in texts.items() if any(link in text for link in links)):
         edit_note(transaction, path, partial(_without_lines, links))
@@ -160,12 +161,6 @@ def _generated_notes(core: Core, transaction: Transaction) -> dict[str, str]:
         if MEMO_ID_PROPERTY in text or f"[[{layout.DEBATES}/" in text:
             found[path] = text
     return found
-
-
-def _users_part(text: str) -> str:
-    """Without both of its markers, nothing tells the memo's text from the user's."""
-    is_marked = block(text, MEMO_BLOCK) is not None
-    return generated.users_part(text, _OUR_PROPERTIES, our_block=MEMO_BLOCK) if is_marked else ""
 
 
 def _without_lines(starts: tuple[str, ...], text: str) -> str:

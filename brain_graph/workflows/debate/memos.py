@@ -11,9 +11,10 @@ from brain_graph.search.documents import Document, FileSource
 from brain_graph.search.note_source import NoteReader
 from brain_graph.vault import layout
 from brain_graph.vault.names import free_path, slug
-from brain_graph.vault.notes.edits import append_to_section, set_block
+from brain_graph.vault.notes.edits import append_to_section
 from brain_graph.vault.notes.markdown import body, bullets, inline
 from brain_graph.vault.notes.parsing import parse_note, render_note, wikilink
+from brain_graph.vault.notes.regions import Region, headings
 from brain_graph.vault.record_log import LogLine, RecordLog
 from brain_graph.workflows.debate.shapes import (
     INSUFFICIENT,
@@ -58,8 +59,32 @@ _RESULTS = {
     ),
 }
 
-MEMO_BLOCK = "memo"
-MEMO_MARK = f"<!-- brain:{MEMO_BLOCK} -->"
+_HEADINGS = {
+    "Recommendation": "권장 사항",
+    "What Would Change the Verdict": "결론을 바꿀 조건",
+    "Next Steps": "다음 단계",
+    "Blind Spots": "놓친 점",
+    "Also on Record": "그 밖의 기록",
+    "Risks": "위험 요소",
+    "Alternatives": "대안",
+    "Cautions": "주의할 점",
+    "Sources": "출처",
+    "Verdict": "결론",
+    "Expected": "기대한 결과",
+    "What Happened": "실제 결과",
+    "Lessons": "교훈",
+    "Known Then": "당시에 알던 것",
+    "Quality and Luck": "결정의 질과 운",
+}
+
+MEMO_TEXT = Region(
+    "memo",
+    headings(_HEADINGS.items()) + "|## (?:For|Against|찬성|반대)(?:: .*)?",
+    other=r"\*\*.*\*\* \((?:confidence|확신도): \w+\)\. \*.*\*",
+    first="# .*",
+    last=r"\d+\. .*, [\d-]* \(.*\)",
+    has_prose=True,
+)
 MEMO_ID_PROPERTY = "memo_id"
 MEMO_IDS = ("deb-", "rev-")
 _REVIEWS = ("Reviews", "검토")
@@ -75,44 +100,46 @@ def debate_note(debate: Debate, language: Language) -> str:
     leader = leading_side(debate["verdict"], debate["choices"])
     side = f": {inline(leader)}" if debate["choices"] else ""
     sides = {
-        (f"For{side}", f"찬성{side}"): debate["arguments"]["for"],
-        (f"Against{side}", f"반대{side}"): debate["arguments"]["against"],
+        say(language, "For", "찬성") + side: debate["arguments"]["for"],
+        say(language, "Against", "반대") + side: debate["arguments"]["against"],
     }
     winner_first = list(sides)[:: -1 if debate["verdict"] == NO else 1]
     sections = {
-        ("Recommendation", "권장 사항"): inline(debate["recommendation"]),
-        ("What Would Change the Verdict", "결론을 바꿀 조건"): _lines(debate["would_change"]),
-        ("Next Steps", "다음 단계"): _lines(debate["next_steps"]),
+        "Recommendation": inline(debate["recommendation"]),
+        "What Would Change the Verdict": _lines(debate["would_change"]),
+        "Next Steps": _lines(debate["next_steps"]),
         **{heading: quoting.listed(sides[heading]) for heading in winner_first},
-        ("Blind Spots", "놓친 점"): quoting.listed(debate["dissent"]),
-        ("Also on Record", "그 밖의 기록"): quoting.listed(debate.get("related", [])),
-        ("Risks", "위험 요소"): quoting.listed(debate["risks"]),
-        ("Alternatives", "대안"): quoting.listed(debate["alternatives"]),
-        ("Cautions", "주의할 점"): _lines(debate["warnings"]),
-        ("Sources", "출처"): _sources(debate["evidence"]),
+        "Blind Spots": quoting.listed(debate["dissent"]),
+        "Also on Record": quoting.listed(debate.get("related", [])),
+        "Risks": quoting.listed(debate["risks"]),
+        "Alternatives": quoting.listed(debate["alternatives"]),
+        "Cautions": _lines(debate["warnings"]),
+        "Sources": _sources(debate["evidence"]),
     }
     verdict = inline(in_words(debate["verdict"], language))
     confidence, mode = in_words(debate["confidence"], language), in_words(debate["mode"], language)
     lead = f"**{verdict}** ({say(language, 'confidence', '확신도')}: {confidence}). *{mode}*"
-    named = {say(language, *heading): text for heading, text in sections.items()}
-    return body(debate["question"], named, lead)
+    return body(debate["question"], _titled(sections, language), lead)
 
 
 def review_note(review: Review, decision_link: str, language: Language) -> str:
     # The decision itself is the source of several lines.
     quoting = _Quoting(review["evidence"], language, once=False)
     sections = {
-        ("Verdict", "결론"): f"{decision_link}: {verdict_of(review, language)}",
-        ("Expected", "기대한 결과"): inline(review["expected"] or ""),
-        ("What Happened", "실제 결과"): quoting.listed(review["actual"]),
-        ("Lessons", "교훈"): _lines(review["lessons"]),
-        ("Known Then", "당시에 알던 것"): quoting.listed(review["known_then"]),
-        ("Quality and Luck", "결정의 질과 운"): review["luck"],
-        ("Sources", "출처"): _sources(review["evidence"]),
+        "Verdict": f"{decision_link}: {verdict_of(review, language)}",
+        "Expected": inline(review["expected"] or ""),
+        "What Happened": quoting.listed(review["actual"]),
+        "Lessons": _lines(review["lessons"]),
+        "Known Then": quoting.listed(review["known_then"]),
+        "Quality and Luck": review["luck"],
+        "Sources": _sources(review["evidence"]),
     }
     title = f"{say(language, 'Review', '결정 검토')}: {review['title']}"
-    named = {say(language, *heading): text for heading, text in sections.items()}
-    return body(title, named, f"*{in_words(review['mode'], language)}*")
+    return body(title, _titled(sections, language), f"*{in_words(review['mode'], language)}*")
+
+
+def _titled(sections: dict[str, str], language: Language) -> dict[str, str]:
+    return {say(language, h, _HEADINGS.get(h, h)): text for h, text in sections.items()}
 
 
 def verdict_of(review: Review, language: Language) -> str:
@@ -263,7 +290,7 @@ class Memos:
 
     def _add(self, memo: Memo, properties: dict[str, Any]) -> None:
         known = {**properties, "date": self._core.clock.today(), MEMO_ID_PROPERTY: memo.id}
-        note = render_note(known, set_block("", MEMO_BLOCK, self.text_of(memo)))
+        note = render_note(known, MEMO_TEXT.filled("", self.text_of(memo)))
         with self._core.vault.transaction() as transaction:
             transaction.write(memo.vault_path, note)
             self.log.put(memo)
@@ -286,6 +313,11 @@ class Memos:
             )
             for read in NoteReader(self._core.vault, self._core.clock)(path, text)
         ]
+
+
+def is_memo(text: str) -> bool:
+    """Whether a note, wherever it lies, is a memo or holds a copy of one."""
+    return f"brain:{MEMO_TEXT.name} " in text or bool(parse_note(text).first(MEMO_ID_PROPERTY))
 
 
 def is_memo_note(path: str) -> bool:
