@@ -83,7 +83,7 @@ NOTES = [a_task, a_finding, a_promise, home, the_brief, a_memo, a_memos_source, 
 
 
 def damage(note, how):
-    assert WORD in note.read_text()
+    assert WORD in note.read_text().lower()
     note.write_bytes(f"{DAMAGES[how](note.read_text())}\n{MINE}".encode())
 
 
@@ -99,7 +99,7 @@ def test_forgetting_takes_our_lines_and_keeps_the_users(open_brain, vault, make,
     if note.exists():
         assert MINE in note.read_text()
     else:
-        assert (vault / kept[0]).read_text().removeprefix("```\n\n") == MINE
+        assert (vault / kept[0]).read_text().lstrip("`\n") == MINE
 
 
 @pytest.mark.parametrize("how", ["opening", "closing", "both", "dashes"])
@@ -107,7 +107,8 @@ def test_a_forgotten_person_leaves_only_the_users_lines(brain, vault, how):
     note, _ = a_promise(brain, vault, SECRETS["en"])
     damage(note, how)
     (kept,) = brain.forget(brain.people.update("Ana Ruiz").id).kept_notes
-    assert (vault / kept).read_text() == MINE
+    # In a record's note, that heading is one of ours.
+    assert (vault / kept).read_text() == MINE.replace("## Notes\n\n", "")
 
 
 @pytest.mark.parametrize("how", ["opening", "closing", "both", "dashes"])
@@ -137,11 +138,12 @@ def test_what_the_user_wrote_among_our_lines_is_kept(brain, vault):
     assert (vault / kept).read_text().split() == ["Odd.", "Ask", "Bo."]
 
 
-def test_the_users_headings_stay_when_they_deleted_all_of_our_part(brain, vault):
-    note, key = a_task(brain, vault, SECRETS["en"])
-    note.write_text(re.sub(r"(?s)<!-- brain.*", MINE, note.read_text()))
+@pytest.mark.parametrize(("make", "mine"), [(a_task, MINE), (a_memo, f"# My view\n\n{MINE}")])
+def test_the_users_headings_stay_when_they_deleted_all_of_our_part(brain, vault, make, mine):
+    note, key = make(brain, vault, SECRETS["en"])
+    note.write_text(re.sub(r"(?s)<!-- brain.*", mine, note.read_text()))
     (kept,) = brain.forget(key).kept_notes
-    assert (vault / kept).read_text() == MINE
+    assert (vault / kept).read_text() == mine
 
 
 def test_a_tick_on_home_counts_without_a_marker(brain, vault):
