@@ -380,3 +380,19 @@ def test_a_task_with_no_break_spaces_is_ticked_in_its_note(vault, open_brain):
     brain = open_brain(embeddings=None, notes={"patch_tasks": True})
     assert brain.commitments.update(owed(brain)["id"], status="done").warnings == []
     assert (vault / "Plan.md").read_text() == "-\xa0[x]\xa0Pay\xa0the\xa0VAT (due: 2026-03-05)\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- [ ] \x1b[31mPay the VAT\x1b[0m (due: 2026-03-05)",
+        "\x1b[32m- [ ] Pay the VAT (due: 2026-03-05)\x1b[0m",
+        "- \x1b[1m[ ]\x1b[0m Pay the VAT (due: \x1b[31m2026-03-05\x1b[0m)",
+    ],
+)
+def test_a_task_with_colour_codes_is_patched_in_its_note(vault, open_brain, line):
+    write_note(vault, "Plan.md", f"{line}\n")
+    brain = open_brain(embeddings=None, notes={"patch_tasks": True})
+    changed = brain.commitments.update(owed(brain)["id"], status="done", due_date="2026-04-01")
+    assert changed.warnings == []
+    assert (vault / "Plan.md").read_text() == "- [x] Pay the VAT (due: 2026-04-01)\n"

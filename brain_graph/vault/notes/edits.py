@@ -11,6 +11,7 @@ from datetime import date
 from itertools import dropwhile
 from typing import NamedTuple
 
+from brain_graph.language.blocks import without_controls
 from brain_graph.language.encodings import decode_verbatim, encode_like, normalize
 from brain_graph.language.sentences import one_line
 from brain_graph.language.terms import fold
@@ -178,10 +179,10 @@ def checkboxes(text: str) -> list[Checkbox]:
     """List a note's task lines, leaving out those in code and frontmatter."""
     found = []
     for number, (line, shown) in enumerate(zip(*_lines(text, as_callouts), strict=True)):
-        start = line_start(line.rstrip("\r\n"))
-        if start.mark is not None and line_start(shown).mark is not None:
-            label, block_id = split_block_id(line[start.end :].rstrip())
-            found.append(Checkbox(number, start.mark, as_typed(normalize(label)), block_id))
+        start = line_start(typed := as_typed(line.rstrip("\r\n")))
+        if start.mark is not None and line_start(as_typed(shown)).mark is not None:
+            label, block_id = split_block_id(typed[start.end :].rstrip())
+            found.append(Checkbox(number, start.mark, normalize(label), block_id))
     return found
 
 
@@ -189,7 +190,8 @@ def set_checkbox(
     text: str, checkbox: Checkbox, *, mark: str | None = None, label: str | None = None
 ) -> str:
     """Change the mark or the label. The bullet, the indent and the block id stay."""
-    line = line_at(text, checkbox.line)
+    # Colour codes may stand in the bullet or the box, and a note does not show them.
+    line = without_controls(line_at(text, checkbox.line))
     start = line_start(line)
     old_label, _ = split_block_id(line[start.end :].rstrip())
     if label is not None and normalize(label := one_line(label)) != as_typed(normalize(old_label)):
