@@ -16,6 +16,7 @@ from brain_graph.app.cli.workflows import print_audit
 from brain_graph.context.sections import Turn, as_bullet
 from brain_graph.context.turns import blocks_of
 from brain_graph.errors import InvalidInputError
+from brain_graph.language.dates.clock import WEEKDAY_NAMES, day_and_month
 from brain_graph.language.sentences import clip
 from brain_graph.services import Options, Services
 from brain_graph.vault import layout
@@ -49,8 +50,7 @@ Studios with one kiln pay about 30 USD a month for booking tools. Most leave bec
 """
 _TOLD = (
     "Always give me prices in USD.",
-    "Our pilot studio in Lisbon opens on {opening.day} {opening:%B},"
-    " so the waiting list must ship before that.",
+    "Our pilot studio in Lisbon opens on {opening}, so the waiting list must ship before that.",
     "부산 공방 사장님은 예약금 기능이 없으면 계약하지 않겠다고 했어.",
 )
 _FOLLOW_UP = "부산 공방에는 뭐라고 제안할까?"
@@ -79,7 +79,7 @@ def demo(
         root = keep or Path(temporary)
         say(_SCRIPTED, "dim")
         days = _mornings(root)
-        promise = _PROMISE.format(weekday=f"{days[1]:%A}".lower())
+        promise = _PROMISE.format(weekday=WEEKDAY_NAMES[days[1].weekday()].lower())
         fields = {"description": "Get Ilse the pitch deck", "due_date": str(days[1].date())}
         with _day(root, 1, days[0], {"quote": promise, "fields": fields}) as services:
             _listen(services, f"busy week. {promise}")
@@ -119,7 +119,7 @@ def _day(
     # The script has no reply for work in the background.
     settings = {**_SETTINGS, "consolidation": {"automatic": not read}}
     services = Services(root, Options(chat=chat, clock=lambda: now, settings=settings))
-    say(f"\nDay {number}: {now:%A %d %B}", "bold reverse")
+    say(f"\nDay {number}: {WEEKDAY_NAMES[now.weekday()]} {day_and_month(now)}", "bold reverse")
     try:
         yield services.fresh()
     finally:
@@ -155,7 +155,7 @@ def _talk(services: Services) -> None:
         transaction.write("Pricing research.md", _RESEARCH)
     say("From here on no memory model is set. Noor writes a note on pricing, and tells the agent:")
     today = services.core.clock.today()
-    told = [text.format(opening=today + timedelta(weeks=6)) for text in _TOLD]
+    told = [text.format(opening=day_and_month(today + timedelta(weeks=6))) for text in _TOLD]
     for text in told:
         say(f"  {text}", "cyan")
     said = [{"role": "user", "content": text} for text in told]

@@ -6,6 +6,7 @@ from datetime import date, datetime, tzinfo
 from functools import cache
 from pathlib import Path
 
+from brain_graph.language.dates.clock import MONTH_NAMES, WEEKDAY_NAMES, day_and_month
 from brain_graph.language.languages import Language
 
 
@@ -45,15 +46,17 @@ class Labels:
             return str(when)
         if self.language == "ko":
             return f"{local.year}년 {local.month}월 {local.day}일"
-        return f"{local.day} {local:%b %Y}"
+        return f"{local.day} {self.month(local)}"
 
     def weekday(self, day: date) -> str:
         if self.language == "ko":
             return f"{day.month}월 {day.day}일 {'월화수목금토일'[day.weekday()]}요일"
-        return f"{day:%A} {day.day} {day:%B}"
+        return f"{WEEKDAY_NAMES[day.weekday()]} {day_and_month(day)}"
 
     def month(self, day: date) -> str:
-        return f"{day.year}년 {day.month}월" if self.language == "ko" else f"{day:%b %Y}"
+        if self.language == "ko":
+            return f"{day.year}년 {day.month}월"
+        return f"{MONTH_NAMES[day.month - 1][:3]} {day.year}"
 
     def moment(self, when: datetime | str) -> str:
         return f"{self.day(when)}, {self._local(when):%H:%M}"

@@ -17,6 +17,7 @@ from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.happening import Happenings
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment
+from brain_graph.language.dates.clock import WEEKDAY_NAMES, named_day, short_day
 from brain_graph.language.dates.mentions import Mention, find_dates, without_dates
 from brain_graph.language.dates.spans import DateSpan
 from brain_graph.language.patterns import pattern
@@ -180,7 +181,7 @@ class Agenda:
                     lines.append(self._with_later(item.line, later) if later else item.line)
         days = "Coming up"
         if span:
-            days = f"On {span.first:%A %Y-%m-%d}" + f" to {span.last:%A %Y-%m-%d}" * (span.days > 1)
+            days = f"On {named_day(span.first)}" + f" to {named_day(span.last)}" * (span.days > 1)
         over = list(dict.fromkeys(over))
         sections = [
             Section("Open items", lists[0], weight=10, cuts=False, more=_MORE, most=_MOST),
@@ -239,7 +240,7 @@ class Agenda:
         for record in happenings:
             day = record.value.date or clock.day_of(record.at)
             if first <= day <= last and (record.value.planned or last <= clock.today()):
-                line = Line(f"[{record.id}] {day:%a %Y-%m-%d}: {record.text}", (record.id,))
+                line = Line(f"[{record.id}] {short_day(day)}: {record.text}", (record.id,))
                 items.append(_Item(line, _keys(record.value.text, day), record.at, day))
         items += self._quoted_plans(span, owed, remarks)
         return sorted(items, key=lambda item: item.day or last)
@@ -259,7 +260,8 @@ class Agenda:
                 is_plan = found.first > said_on or not is_deed(remark.text)
                 # "Ugh, Monday" may be about today too.
                 is_today = found.first <= said_on <= found.last or (
-                    f"{said_on:%A}".lower() == remark.text[found.start : found.end].lower()
+                    WEEKDAY_NAMES[said_on.weekday()].lower()
+                    == remark.text[found.start : found.end].lower()
                 )
                 if is_today and not _is_an_event(remark.text):
                     continue
@@ -284,7 +286,7 @@ class Agenda:
             status = f"said on {said_on}, may be done by now"
         if owed.is_open and owed.due:
             status += (
-                f", {'overdue since' if owed.is_overdue(today) else 'due'} {owed.due:%a %Y-%m-%d}"
+                f", {'overdue since' if owed.is_overdue(today) else 'due'} {short_day(owed.due)}"
             )
         # With the id last, a new status is not taken for a repeat of the old line.
         text = f"{status}: {owed.description} ({owed.assigned_to}) [{owed.id}]"
@@ -295,7 +297,7 @@ class Agenda:
         return _Item(line, _keys(words, said_on), at, owed.due, quoted_from, _opening(words))
 
     def _quoted(self, remark: Remark, words: str, day: Mention | None = None) -> _Item:
-        days = " to ".join(f"{each:%a %Y-%m-%d}" for each in dict.fromkeys(day[:2] if day else ()))
+        days = " to ".join(map(short_day, dict.fromkeys(day[:2] if day else ())))
         line = self._quote(remark, days and f" (for {days})")
         keys = _keys(words, self._core.clock.day_of(remark.at))
         source = (remark.thread_id, remark.message_id)

@@ -11,7 +11,12 @@ from pydantic import AfterValidator, PlainSerializer
 from brain_graph.errors import SettingsError
 from brain_graph.language.languages import Language, say
 
+# `strftime` would give these in the language of the process's locale.
 WEEKDAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MONTH_NAMES = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 
 
 def timestamp(moment: datetime) -> str:
@@ -25,6 +30,16 @@ def named_day(day: date, language: Language = "en") -> str:
     return say(
         language, f"{WEEKDAY_NAMES[weekday]} {day}", f"{day} {'월화수목금토일'[weekday]}요일"
     )
+
+
+def short_day(day: date) -> str:
+    """Write a day as in "Mon 2026-03-02"."""
+    return f"{WEEKDAY_NAMES[day.weekday()][:3]} {day}"
+
+
+def day_and_month(day: date) -> str:
+    """Write a day as in "2 March"."""
+    return f"{day.day} {MONTH_NAMES[day.month - 1]}"
 
 
 def _as_stored(moment: datetime) -> datetime:

@@ -4,7 +4,7 @@ from datetime import date
 from re import Match
 
 from brain_graph.language.dates import grammar
-from brain_graph.language.dates.clock import WEEKDAY_NAMES
+from brain_graph.language.dates.clock import MONTH_NAMES, WEEKDAY_NAMES
 from brain_graph.language.dates.grammar import (
     AUTUMN,
     SPRING,
@@ -33,9 +33,6 @@ from brain_graph.language.dates.spans import (
 )
 from brain_graph.language.numbers import ONES
 
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
 _ORDINAL_NAMES = """
 first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
 fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth
@@ -50,7 +47,7 @@ def _numbered(names: str) -> dict[str, int]:
     return {name: number for number, name in enumerate(names.split(), start=1)}
 
 
-MONTHS = _numbered(_MONTH_NAMES)
+MONTHS = _numbered(" ".join(MONTH_NAMES).lower())
 MONTHS |= {name[:3]: number for name, number in MONTHS.items()} | {"sept": 9}
 WEEKDAYS = {name.lower(): number for number, name in enumerate(WEEKDAY_NAMES)}
 WEEKDAYS |= {name[:3]: number for name, number in WEEKDAYS.items()}
