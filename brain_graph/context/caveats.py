@@ -86,9 +86,11 @@ def _later(excerpt: str, message: Message, view: View, is_central: bool) -> list
 
 def is_passing_remark(message: Message, thread: Sequence[Message]) -> bool:
     """Whether a message is a few words that stand apart from their conversation."""
-    text = message.content
-    is_brief = len(text.split()) <= _BRIEF_WORDS and len(content_words(text)) <= _BRIEF_SUBJECTS
-    return is_brief and stands_apart(message, thread)
+    return is_brief(message.content) and stands_apart(message, thread)
+
+
+def is_brief(text: str) -> bool:
+    return len(text.split()) <= _BRIEF_WORDS and len(content_words(text)) <= _BRIEF_SUBJECTS
 
 
 def stands_apart(message: Message, thread: Sequence[Message]) -> bool:

@@ -126,7 +126,7 @@ class Excerpts:
         lengths = list(map(len, passages))
         everything = [sentence for sentences in passages for sentence in sentences]
         for sentence, share in zip(
-            everything, coverage(cue, [s.text for s in everything]), strict=True
+            everything, coverage(cue, [keys_of(s.text) for s in everything]), strict=True
         ):
             sentence.score = share
         passages = [[s for s in p if not s.is_code or s.score >= _CODE_COVERAGE] for p in passages]

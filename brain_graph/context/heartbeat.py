@@ -25,6 +25,7 @@ from brain_graph.context.shown import FRAME_TOKENS, Addition, History, keys_of, 
 from brain_graph.context.standing import who_is_speaking
 from brain_graph.core import Core
 from brain_graph.language.blocks import data_block
+from brain_graph.language.dates.clock import named_day
 from brain_graph.vault import layout
 from brain_graph.vault.akashic.conversations import thread_path
 from brain_graph.vault.akashic.messages import HEARTBEAT_TAG, is_unique
@@ -195,7 +196,7 @@ class Heartbeat:
         preamble = _PREAMBLE.format(
             name=f' "{name}"' if name else "", opener="Its get tool" if name else "brain_get"
         )
-        today = Line(f"Today is {self._core.clock.today():%A %Y-%m-%d}.")
+        today = Line(f"Today is {named_day(self._core.clock.today())}.")
         lead = [line for line in (Line(preamble), today) if line not in history.lines]
         return lead + who_is_speaking(self._core, history.lines)
 

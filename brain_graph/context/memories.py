@@ -9,7 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from brain_graph.context.asking import Need, asks, cues, need_of_turn, timeline_subject
-from brain_graph.context.caveats import Caveat, caveat_for, is_passing_remark, said_before
+from brain_graph.context.caveats import Caveat, caveat_for, is_brief, said_before, stands_apart
 from brain_graph.context.excerpts import Excerpts, Passage
 from brain_graph.context.profile import CENTRAL, bearing_on, fact_line, is_in_sight, with_updates
 from brain_graph.context.recall import Threads, answered_by, relevant_hits, taking_up
@@ -163,7 +163,9 @@ class Memories:
         A passing remark must add to the turn, or answer a question on its subject.
         """
         message, cue, threads = memory.message, memory.passage.cue, asking.threads
-        if not message or not is_passing_remark(message, thread := threads(message.thread_id)):
+        if not (message and is_brief(message.content)):
+            return True
+        if not stands_apart(message, thread := threads(message.thread_id)):
             return True
         if any(entry.fact.rests_on(message.id, message.thread_id) for entry in asking.view.entries):
             return True

@@ -91,7 +91,8 @@ def latest_facts(core: Core, profile: Profile, turn: Turn) -> list[Section]:
     Constraints, instructions and changes are vital, however many other facts came after them.
     """
     view = profile.view()
-    latest, shown = view.entries[:_WATCHED], {s for line in turn.shown for s in _stated_by(line)}
+    latest = view.entries[:_WATCHED]
+    shown = {s for line in turn.shown for s in _stated_by(line)} if view.history else set()
     successors = {fact.superseded_by for fact in view.history}
     changes = [e for e in latest if e.is_change]
     replacing = [entry for entry in view.entries if entry.fact.id in successors]

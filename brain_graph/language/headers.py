@@ -66,7 +66,7 @@ class Boilerplate:
 
     def strip(self, text: str, mark: str = "") -> str:
         """`text` without them, and with `mark` where they stood."""
-        if len(parts := _parts(text)) < 2:
+        if len(parts := _parts(text)) < 2 or not self._may_be_framed:
             return text
         head = _framing(parts, self._latest)
         foot = _framing(parts[::-1], [other[::-1] for other in self._latest])
@@ -77,6 +77,10 @@ class Boilerplate:
         runs = groupby(range(len(parts)), frame.__contains__)
         kept = (mark if is_cut else "".join(parts[n] for n in run).strip() for is_cut, run in runs)
         return " ".join(filter(None, kept))
+
+    @cached_property
+    def _may_be_framed(self) -> bool:
+        return sum(len(parts) > 1 for parts in self._latest) >= _FEWEST_MESSAGES
 
     @cached_property
     def _latest(self) -> list[list[str]]:

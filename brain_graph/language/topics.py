@@ -132,10 +132,10 @@ def share_held(part: str, whole: str) -> float:
     return len(keys & keys_of(whole)) / len(keys) if keys else 0.0
 
 
-def coverage(query: str, texts: Sequence[str]) -> list[float]:
-    """The share of the query that each text holds. A word that few of them hold counts more."""
+def coverage(query: str, texts: Sequence[frozenset[str]]) -> list[float]:
+    """The share of the query in each text, given as its `keys_of`. A rare word counts more."""
     wanted, subjects = keys_of(query), subject_keys(query)
-    held = [keys_of(text) & wanted for text in texts]
+    held = [wanted & keys for keys in texts]
     holders = Counter(chain.from_iterable(held))
     weights = {
         key: math.log(2 + len(texts) / (holders[key] + 1)) * (key in subjects or _PLAIN_WEIGHT)

@@ -207,6 +207,8 @@ class Blocks:
     ) -> list[AnyMessage]:
         """Thinking stays only after the very blocks that it was written to."""
         keys = {p: key for p, m in enumerate(messages) if (key := _thinking_key(m, prefixes[p]))}
+        if not keys:
+            return messages
         valid = {row.id for rows in self.log.at(prefixes[p] for p in keys).values() for row in rows}
         return [
             without_thinking(message) if place in keys and keys[place] not in valid else message

@@ -30,7 +30,7 @@ _MAYBE_SAME_SUBJECT, _SAME_SUBJECT, _MOST_UPDATES = 0.3, 0.55, 2
 # A statement that tells of no change must be this much closer to count as one.
 _UNMARKED_PENALTY = 0.3
 _STORED_STANDING, _QUOTED_STANDING, _CHANGE_STANDING = 0.85, 0.45, 0.2
-_SAID_AT = attrgetter("fact.at")
+_SAID_AT = attrgetter("at")
 _FORGOTTEN = Fact(id="", text="", at=datetime.fromtimestamp(0, UTC), withdrawn=True)
 
 
@@ -48,6 +48,10 @@ class Entry:
         return self.fact.kind in PINNED
 
     @cached_property
+    def at(self) -> float:
+        return self.fact.at.timestamp()
+
+    @cached_property
     def gist(self) -> tuple[str | None, str]:
         """The same for two entries in which one speaker says the same."""
         return self.fact.speaker, plain_gist(self.fact.stated)
@@ -59,6 +63,10 @@ class Entry:
     @cached_property
     def is_change(self) -> bool:
         return tells_of_a_change(self.fact.stated)
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return keys_of(self.fact.text)
 
     @cached_property
     def subjects(self) -> frozenset[str]:
@@ -92,11 +100,11 @@ class View:
         self.history: list[Fact] = []
         known = before._stored if before else {}
         for fact in stored:
-            entry, sense = known.get(fact.id), senses.get(fact.stated)
-            if entry and entry.fact is fact and entry.sense is sense:
-                self._stored[fact.id] = entry
+            entry = known.get(key := fact.id)
+            if entry and entry.fact is fact and (entry.sense or fact.stated not in senses):
+                self._stored[key] = entry
             elif fact.is_current:
-                self._stored[fact.id] = Entry(fact, sense, _STORED_STANDING)
+                self._stored[key] = Entry(fact, senses.get(fact.stated), _STORED_STANDING)
             else:
                 self.history.append(fact)
         unsaid = [quote.as_of(today) for quote in quotes if not self._is_covered(quote)]
@@ -140,7 +148,7 @@ class View:
 
     def bearing(self, text: str, sense: Sense | None) -> list[float]:
         """How much each entry has to do with `text`: 0.4 or more for the same subject."""
-        words = coverage(text, [entry.fact.text for entry in self.entries])
+        words = coverage(text, [entry.keys for entry in self.entries])
         return list(self._closeness(words, sense).tolist())
 
     def closest(self, text: str, sense: Sense | None, least: float) -> Iterator[Fact]:
@@ -150,7 +158,8 @@ class View:
         """
         scores = np.array(self.bearing(text, sense))
         counts = np.ones(len(scores), bool)
-        counts[self._rows[0]] = scores[self._rows[0]] >= least
+        places = list(self._embedded)
+        counts[places] = scores[places] >= least
         order = np.argsort(-scores, kind="stable")
         return (self.entries[at].fact for at in order[counts[order]])
 
@@ -182,15 +191,19 @@ class View:
     def _closeness(self, words: Sequence[float], sense: Sense | None) -> NDArray[np.float64]:
         """By words alone wherever the embedding model cannot read one of the two."""
         scores = np.array(words, float)
-        if sense and self._rows[0]:
-            places, rows = self._rows
-            scores[places] = sense.likeness(rows) + _WORDS_WEIGHT * scores[places]
+        if sense and (places := list(self._embedded)):
+            scores[places] = sense.likeness(self._rows) + _WORDS_WEIGHT * scores[places]
         return scores
 
     @cached_property
-    def _rows(self) -> tuple[list[int], Vector]:
-        rows = {at: entry.sense.row for at, entry in enumerate(self.entries) if entry.sense}
-        return list(rows), np.array(list(rows.values()), np.float32)
+    def _embedded(self) -> dict[int, Vector]:
+        """The vector of each entry that has one, by its place."""
+        return {at: entry.sense.row for at, entry in enumerate(self.entries) if entry.sense}
+
+    @cached_property
+    def _rows(self) -> Vector:
+        rows = list(self._embedded.values())
+        return np.concatenate(rows).reshape(len(rows), -1)
 
     @cached_property
     def _by_message(self) -> dict[Place, list[Fact]]:

@@ -24,6 +24,8 @@ _CACHE = "lessons.json"
 # A turn reads no further back than this, and no more events or messages. `extract` reads them all.
 _RECENT, _MOST_A_TURN = timedelta(days=90), 300
 _CUE_TOKENS = 30
+# The next process reads fewer events than this again, which spares each turn a write.
+_SAVED_EVERY = 30
 
 
 class Learner:
@@ -37,6 +39,7 @@ class Learner:
         self._unread: set[str] = set()
         # For each day's log, the last event that was read.
         self._last: dict[str, str] = {}
+        self._unsaved = 0
         self._written = Projection(core.vault.changes_since, self._note, self._start)
         self._reading = threading.Lock()
 
@@ -68,7 +71,7 @@ class Learner:
             self._last = {}
 
     def _read(self, paths: list[str], most: int | None) -> None:
-        count, before = 0, dict(self._last)
+        count = 0
         try:
             while paths:
                 events, last = self._core.events.in_file(paths[0]), self._last.get(paths[0])
@@ -85,10 +88,12 @@ class Learner:
                 del paths[0]
         finally:
             self._unread.update(paths)
-            if self._last != before:
+            self._unsaved += count
+            if self._unsaved >= _SAVED_EVERY:
                 self._save()
 
     def _save(self) -> None:
+        self._unsaved = 0
         try:
             (self._core.vault.index_dir / _CACHE).write_text(json.dumps(self._last))
         except OSError as error:

@@ -26,6 +26,8 @@ from brain_graph.vault.vault import Vault
 
 CONVERSATION_LOGGED = "conversation.logged"
 _LATEST_EVENTS = 30
+# More than one turn can recall from, or that turn would read the same logs several times.
+_OPEN_THREADS = 256
 
 # Why a history's last exchange is not stored.
 Withheld = Literal["private", "forgotten"] | None
@@ -58,7 +60,7 @@ class Conversations:
         self._vault = vault
         self._clock = clock
         self._events = events
-        self._index_at = lru_cache(maxsize=64)(
+        self._index_at = lru_cache(maxsize=_OPEN_THREADS)(
             lambda path: ThreadIndex(vault, RecordLog(vault, path, Message))
         )
         self.threads = ThreadList(vault, self.log_at)
@@ -153,7 +155,8 @@ class Conversations:
         """What a gateway has put around the user's latest messages, in any thread."""
 
         def latest() -> Iterator[str]:
-            for event in islice(self._events.newest_first(), _LATEST_EVENTS):
+            tonight = self._clock.end_of(self._clock.today())
+            for event in islice(self._events.newest_first(tonight), _LATEST_EVENTS):
                 yield from (m.content for m in self.of_event(event)[::-1] if m.role == "user")
 
         return Boilerplate(latest)

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from pydantic_core import from_json
+
 from brain_graph.errors import UnreadableFileError
 from brain_graph.language.encodings import decode
 from brain_graph.limits import whole_characters
@@ -66,16 +68,23 @@ def read_lines(lines: Iterable[bytes], first_number: int = 1) -> Reading:
 def parse_line(line: bytes) -> Row | None:
     """The JSON object on a line, or None when the line is damaged."""
     try:
+        row = from_json(line)
+    except ValueError:
+        row = _parse_resaved(line)
+    return row if isinstance(row, dict) else None
+
+
+def _parse_resaved(line: bytes) -> object:
+    """Parse a line that another program has saved, perhaps in its own encoding."""
+    try:
         try:
             row = json.loads(line.decode("utf-8-sig"))
         except UnicodeDecodeError:
             row = json.loads(decode(line))
-        if b"\\ud" in line or b"\\uD" in line:
-            # JSON can spell half of a character, which no index can keep.
-            row = json.loads(whole_characters(json.dumps(row, ensure_ascii=False)))
+        # JSON can spell half of a character, which no index can keep.
+        return json.loads(whole_characters(json.dumps(row, ensure_ascii=False)))
     except (ValueError, RecursionError, UnreadableFileError):
         return None
-    return row if isinstance(row, dict) else None
 
 
 def as_utf8(data: bytes) -> bytes:

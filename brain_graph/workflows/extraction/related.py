@@ -141,7 +141,7 @@ def _closest(
 ) -> Iterator[Known]:
     """Those drawn from these very messages, then by shared words, and with `or_latest` the rest."""
     known = list(found)
-    texts = [each.text for each in known]
+    texts = [keys_of(each.text) for each in known]
     ids = {line.source.id for line in lines}
     scores: list[Any] = [[float(not ids.isdisjoint(each.record.sources)) for each in known]]
     scores += (coverage(line.text, texts) for line in lines if known)

@@ -12,10 +12,13 @@ from brain_graph.language.sentences import prose_lines, sentences
 _TYPED_CHARS, _TYPED_LINES = 1_500, 8
 
 _TAKES_A_ROLE = pattern(
-    r"\brole[- ]?play(?:ing)?\b(?! games?)|\blet's (?:play|act)\b|\bpretend|\bin character\b"
-    r"|\bmy character\b|\bi(?:'ll| will|'m| am) (?:be the|(?:play|playing|acting as) (?:an?|the)) "
-    r"|\b(?:you(?:'re| are| be| play)|ur) (?:the|an?|my) [^.?!]{1,60}[.,;]? (?:and )?i(?:'m| am) "
-    r"|\b(?:rp|d&d|dnd|improv|mock (?:interview|trial|call))\b|역할극|역할 ?놀이|상황극|롤플|빙의"
+    r"\b(?:role[- ]?play(?:ing)?\b(?! games?)|let's (?:play|act)\b|pretend|in character\b"
+    r"|my character\b|i(?:'ll| will|'m| am) (?:be the|(?:play|playing|acting as) (?:an?|the)) "
+    r"|(?:you(?:'re| are| be| play)|ur) (?:the|an?|my) [^.?!]{1,60}[.,;]? (?:and )?i(?:'m| am) "
+    r"|(?:rp|d&d|dnd|improv|mock (?:interview|trial|call))\b)"
+)
+_TAKES_A_ROLE_KO = pattern(
+    r"역할극|역할 ?놀이|상황극|롤플|빙의"
     r"|역할? ?(?:입니다|이야|이고|할게)(?<!지역이야)(?<!지역이고)|연기[해할]|[인한는] ?척(?!추)"
     r"|(?:너는|넌|네가|니가) [^.?!]{1,30}[고야][.,]? (?:나는|난|내가) "
 )
@@ -86,28 +89,41 @@ _FIRST_PERSON = pattern(r"\b(?:i|im|my)\b|(?<![가-힣])[나내저제][는가]?(
 
 def own_words(texts: Iterable[str]) -> Iterator[tuple[str, ...]]:
     """The user's own sentences in each of their messages, given in the order of one sitting."""
-    is_acting = is_announced = False
-    for text in texts:
-        takes_a_role, leaves_it, own = _read(text)
-        is_acting = (is_acting or takes_a_role) and not leaves_it
-        yield () if is_acting or is_announced else own
-        is_announced = bool(len(text) < 100 and _ANNOUNCES_A_TEXT.match(text))
+    return (_own_sentences(text) if is_own else () for text, is_own in _in_own_voice(texts))
 
 
 def is_borrowed(excerpt: str, texts: Sequence[str]) -> bool:
     """Whether an "I" in an excerpt of the last of a sitting's messages is not the user."""
     spoken = [s.strip("… ") for s in sentences(excerpt) if _FIRST_PERSON.search(s)]
     # Most of a long text is not read, so nothing is known of it.
-    if not spoken or (len(texts[-1]) > _TYPED_CHARS and not _read(texts[-1])[0]):
+    if not spoken or (len(texts[-1]) > _TYPED_CHARS and not _takes_a_role(texts[-1])):
         return False
-    *_, own = own_words(texts)
-    return any(sentence not in " ".join(own) for sentence in spoken)
+    *_, (text, is_own) = _in_own_voice(texts)
+    own = " ".join(_own_sentences(text) if is_own else ())
+    return any(sentence not in own for sentence in spoken)
+
+
+def _in_own_voice(texts: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Each message, and whether it is neither said in a role nor a text that was announced."""
+    is_acting = is_announced = False
+    for text in texts:
+        if is_acting or _takes_a_role(text):
+            is_acting = not _LEAVES_THE_ROLE.search(text[:_TYPED_CHARS])
+        yield text, not (is_acting or is_announced)
+        is_announced = bool(len(text) < 100 and _ANNOUNCES_A_TEXT.match(text))
 
 
 @lru_cache(maxsize=4096)
-def _read(text: str) -> tuple[bool, bool, tuple[str, ...]]:
-    """Whether a message takes a role, whether it leaves one, and its own sentences."""
-    typed, own = text[:_TYPED_CHARS], []
+def _takes_a_role(text: str) -> bool:
+    typed = text[:_TYPED_CHARS]
+    return bool(
+        _TAKES_A_ROLE.search(typed) or (not typed.isascii() and _TAKES_A_ROLE_KO.search(typed))
+    )
+
+
+@lru_cache(maxsize=4096)
+def _own_sentences(text: str) -> tuple[str, ...]:
+    own = []
     found = sentences("\n".join(_typed_lines(text)))
     if len(found) > 1 and _POINTS_BACK.search(found[-1]):
         found = found[-1:]
@@ -120,7 +136,7 @@ def _read(text: str) -> tuple[bool, bool, tuple[str, ...]]:
             own.append(sentence)
         if _BRINGS_A_TEXT.search(sentence):
             break
-    return bool(_TAKES_A_ROLE.search(typed)), bool(_LEAVES_THE_ROLE.search(typed)), tuple(own)
+    return tuple(own)
 
 
 def _typed_lines(text: str) -> list[str]:
