@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import date, datetime
 from functools import partial
+from itertools import chain
 from typing import Any, ClassVar
 
 from brain_graph.core import Core
@@ -40,7 +41,7 @@ class Declared(NotedRecord):
     # A built-in kind may have a wording of its own, and a moment that search files it under.
     words: str | None = None
     happens_at: Timestamp | None = None
-    # The earlier version from which the memory model carried values over. It goes with that.
+    # The earlier version from which a model carried values over. It goes with that.
     builds_on: str | None = None
 
     def amendable(self) -> dict[str, Any]:
@@ -102,6 +103,21 @@ class DeclaredRecords(Records[V]):
             return fields
         return fields | {name: alike[0].value[name]}
 
+    def revise(
+        self, old: Declared, fields: Mapping[str, Any], said: Provenance, until: date | None = None
+    ) -> str:
+        """Supersede `old` by a version with these fields, and its values for the others."""
+        value = self.kind.read(old.value | fields)
+        if not until and self.kind.fields_of(value).items() <= old.value.items():
+            return old.id
+        # An end that has passed is not handed on, or the new version would never hold.
+        day = self._core.clock.day_of(said.at or self._core.clock.now())
+        kept_end = old.until if old.until and old.until >= day else None
+        key = self.write(value, said, until or kept_end).id
+        if key != old.id and any(in_words(v) for n, v in old.value.items() if n not in fields):
+            self.folder.log.put(self.folder.require(key).updated(builds_on=old.id))
+        return key
+
     def keep_newest(self, fields: Mapping[str, Any] | None = None) -> None:
         """Leave one record in force under each key, or under that of `fields`.
 
@@ -148,10 +164,12 @@ class DeclaredRecords(Records[V]):
             gone += (old for old in self._replaced.find(line.id) if old not in gone)
         if erasure.message_ids:
             gone += (line for line in log.all() if erasure.covers(line.sources, line.thread_id))
-        for line in gone:
+        for line in chain(log.many(erasure.altered), gone):
             newer = log.get(line.superseded_by or "")
             gone += [newer] if newer and newer.builds_on == line.id and newer not in gone else []
-        self.step_back([line.id for line in gone if line.origin == "model"])
+        # What a remark superseded holds again without it.
+        key = self.kind.key
+        self.step_back([old.id for old in gone if old.origin == "model" or (key and old.sources)])
         for line in log.many(dict.fromkeys(line.id for line in gone)):
             erasure.ids.add(line.id)
             erasure.texts.append(line.text)
@@ -237,9 +255,6 @@ class DeclaredRecords(Records[V]):
             # Fields that the schema has lost are kept.
             valid = self.kind.fields_of(self.kind.read(before.value | fields))
             after = before.updated(**self._content(before.value | valid))
-            # What a model notices later is undone with its remark, and the record stays.
-            if said.origin != "model":
-                after, said = after.citing(said), Provenance(said.origin, said.at)
             if after.value != before.value:
                 self._on_write(self.kind)
                 other = self.with_key_of(after.value)
@@ -248,6 +263,17 @@ class DeclaredRecords(Records[V]):
                 with amending(self.folder.log, after.id, said, self._core.clock.now()):
                     self.folder.change(before, after)
         return before.id
+
+    def put_back(self, record_id: str, fields: Mapping[str, Any]) -> None:
+        """Undo a change of this very version, even if the schema no longer reads it."""
+        line = self.folder.require(record_id)
+        value = line.value | fields
+        try:
+            self.kind.read(value)
+        except InvalidInputError:
+            # The change may have filled in fields that the schema had only just gained.
+            value = {name: each for name, each in value.items() if each is not None}
+        self.folder.change(line, line.updated(**self._content(value)))
 
     def latest(self, record_id: str) -> Declared:
         """The line that is in force in the place of this one."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from brain_graph.core import Core, Feature, Log
+from brain_graph.kinds.declared import Declared
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.folder import Amendment, NotedRecord
@@ -98,6 +99,8 @@ class Noticed:
         yield from (Notice("fact", f) for f in facts if f.origin in _DRAWN and f.at >= start)
         for kind, folder in self._kinds.folders().items():
             for record in folder.log.all():
+                if isinstance(record, Declared) and (record.superseded_by or record.withdrawn):
+                    continue
                 if change := (record.amendments or [None])[-1]:
                     # A later correction by hand has answered it.
                     if change.at >= max(start, record.changed_at or start):

@@ -400,9 +400,10 @@ def _save(kind: Kind[Any], call: Call, args: Arguments) -> Result:
     with call.services.core.vault.transaction():
         if record_id:
             record = records.change(record_id, fields, said)
+        elif known := records.with_key_of(fields := records.with_known_key(fields)):
+            record = records.get(records.revise(known, fields, said))
         else:
-            known = records.with_key_of(fields := records.with_known_key(fields))
-            record = records.write(kind.read((known.value if known else {}) | fields), said)
+            record = records.write(kind.read(fields), said)
     return {"id": record.id, "kind": kind.name, "value": record.value}
 
 

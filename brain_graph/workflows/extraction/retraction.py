@@ -6,6 +6,7 @@ from itertools import dropwhile, takewhile
 from typing import Any, TypeAlias
 
 from brain_graph.core import Feature
+from brain_graph.kinds.declared import DeclaredRecords
 from brain_graph.kinds.facts.facts import FACTS
 from brain_graph.kinds.folder import Amendment, NotedRecord, RecordFolder
 from brain_graph.kinds.kind import Provenance
@@ -162,7 +163,9 @@ class Retraction:
         if isinstance(record, Decision):
             decisions = self._parts.linked.decisions
             decisions.remove_outcomes(record_id, amendment.after.get("outcomes", ()))
-        if restored:
+        if restored and isinstance(records, DeclaredRecords):
+            records.put_back(record_id, restored)
+        elif restored:
             records.change(record_id, restored, Provenance("model", amendment.at))
         kept = (*earlier, *later)
         changed_at = record.changed_at

@@ -260,16 +260,12 @@ class FindingWriter:
         old = records.latest(key) if key else records.with_key_of(fields)
         if old and not (records.kind.key and (finding.until or not self._is_newer(old, said))):
             return self._change(finding.kind, old, fields, said)
-        # Under a key, the old values stay as history, and those not given are kept.
-        value = records.kind.read((old.value if old else {}) | fields)
-        if old is None and (twin := self._twin_of(records, fields, said)):
-            return twin.id
-        if old and not finding.until and records.kind.fields_of(value).items() <= old.value.items():
-            return old.id
-        key = records.write(value, said, finding.until or (old.until if old else None)).id
-        if old and any(in_words(v) for name, v in old.value.items() if name not in fields):
-            records.folder.log.put(records.folder.require(key).updated(builds_on=old.id))
-        return key
+        if old:
+            return records.revise(old, fields, said, finding.until)
+        value = records.kind.read(fields)
+        return (
+            self._twin_of(records, fields, said) or records.write(value, said, finding.until)
+        ).id
 
     def _twin_of(
         self, records: DeclaredRecords[Any], fields: Mapping[str, Any], said: Provenance
