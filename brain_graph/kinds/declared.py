@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from datetime import date, datetime
 from functools import partial
 from itertools import chain
@@ -107,7 +108,7 @@ class DeclaredRecords(Records[V]):
         self, old: Declared, fields: Mapping[str, Any], said: Provenance, until: date | None = None
     ) -> str:
         """Supersede `old` by a version with these fields, and its values for the others."""
-        value = self.kind.read(old.value | fields)
+        value = self.kind.read({**old.value, **fields})
         if not until and self.kind.fields_of(value).items() <= old.value.items():
             return old.id
         # An end that has passed is not handed on, or the new version would never hold.
@@ -147,8 +148,9 @@ class DeclaredRecords(Records[V]):
     def take_in(self, record_id: str, edits: generated.Edits) -> None:
         """Change a record by the properties that the user has edited in its note."""
         if edits:
-            fields = {name: self._as_typed(name, texts) for name, texts in edits.items()}
-            self._change(record_id, fields, Provenance("note"))
+            old = self.latest(record_id).value
+            typed = {name: self._as_typed(name, new, old.get(name)) for name, new in edits.items()}
+            self._change(record_id, self.kind.as_meant(typed), Provenance("note"))
 
     def users_part(self, line: Declared, text: str, *, comments: bool = True) -> str:
         """Return what the user added to a record's note. All that is ours is in its properties."""
@@ -267,7 +269,7 @@ class DeclaredRecords(Records[V]):
     def put_back(self, record_id: str, fields: Mapping[str, Any]) -> None:
         """Undo a change of this very version, even if the schema no longer reads it."""
         line = self.folder.require(record_id)
-        value = line.value | fields
+        value = {**line.value, **fields}
         try:
             self.kind.read(value)
         except InvalidInputError:
@@ -319,17 +321,20 @@ class DeclaredRecords(Records[V]):
     def _properties(self, line: Declared) -> dict[str, Any]:
         return {name: _as_property(line.value.get(name)) for name in self._shown_fields(line)}
 
-    def _as_typed(self, name: str, texts: list[str]) -> Any:
+    def _as_typed(self, name: str, texts: list[str], old: Any) -> Any:
         """A property as the user left it, in the shape that the schema takes for that field."""
-        schema = self.kind.json_schema()
-        field = schema["properties"].get(name, {})
-        shapes = [_resolved(shape, schema) for shape in field.get("anyOf", [field])]
+        shapes = self.kind.shapes(name)
         types = {shape.get("type") for shape in shapes}
         if "array" in types:
             return [_from_property(text) for text in texts]
         text = without_links(", ".join(texts))
         if not text:
             return None if "null" in types or "string" not in types else ""
+        if shapes[0].get("format") == "date-time":
+            # Obsidian saves a time without its zone. A value that had one gets the user's.
+            with suppress(ValueError):
+                if datetime.fromisoformat(str(old)).tzinfo:
+                    return self._core.clock.local(datetime.fromisoformat(text)).isoformat()
         return _from_property(text) if "object" in types else text
 
 
@@ -364,8 +369,3 @@ def _from_property(text: str) -> Any:
     except ValueError:
         # The schema then says whether a text will do.
         return text
-
-
-def _resolved(shape: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
-    name = shape.get("$ref", "").rpartition("/")[2]
-    return schema["$defs"][name] if name else shape

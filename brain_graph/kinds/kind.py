@@ -17,9 +17,11 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, NotFoundError, SettingsError, describe_invalid
 from brain_graph.language.dates.parse import parse_date
+from brain_graph.language.fields import enum_word
 from brain_graph.language.ids import may_be_short, whole_id
 from brain_graph.limits import MAX_FIELDS, check_limits, require_text
 from brain_graph.vault.names import slug
+from brain_graph.vault.record_log import LogLine
 
 V = TypeVar("V", bound=BaseModel)
 
@@ -106,7 +108,9 @@ class Kind(Generic[V]):
         known = self.schema.model_fields
         try:
             if isinstance(value, self.schema):
-                fields = value.model_dump(mode="json", by_alias=False, round_trip=True)
+                # The value of a built-in kind's record is its stored line, which has more fields.
+                own = set(known) if isinstance(value, LogLine) else None
+                fields = value.model_dump(mode="json", include=own, by_alias=False, round_trip=True)
             elif isinstance(value, Mapping):
                 names = {field.alias: name for name, field in known.items()}
                 given = to_jsonable_python(dict(value), by_alias=False, round_trip=True)
@@ -124,6 +128,20 @@ class Kind(Generic[V]):
             raise InvalidInputError(f"{self.name}: NaN and infinity cannot be stored") from error
         return fields
 
+    def shapes(self, name: str) -> list[dict[str, Any]]:
+        """The JSON schemas of which a field's value must fit one."""
+        schema = self.json_schema()
+        return _shapes(schema["properties"].get(name, {}), schema)
+
+    def as_meant(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Respell the fields that a model or a person gave, where only one reading fits the schema.
+
+        A number may stand for its text, "In Progress" for `in_progress`, and one item for a list.
+        """
+        schema = self.json_schema()
+        known = schema["properties"]
+        return {name: _as_meant(each, known.get(name, {}), schema) for name, each in fields.items()}
+
     def _refuse_unknown(self, fields: Iterable[str]) -> None:
         known = self.schema.model_fields
         unknown = [name for name in fields if name not in known]
@@ -131,6 +149,30 @@ class Kind(Generic[V]):
             raise InvalidInputError(
                 f"{self.name} has no field {unknown[0]!r}; its fields are {', '.join(known)}"
             )
+
+
+def _shapes(field: dict[str, Any], schema: dict[str, Any]) -> list[dict[str, Any]]:
+    known = schema.get("$defs", {})
+    return [known.get(s.get("$ref", "").rpartition("/")[2], s) for s in field.get("anyOf", [field])]
+
+
+def _as_meant(value: Any, field: dict[str, Any], schema: dict[str, Any]) -> Any:
+    shapes = [shape for shape in _shapes(field, schema) if shape.get("type") != "null"]
+    if value is None or len(shapes) != 1:
+        return value
+    [shape] = shapes
+    if shape.get("type") == "array":
+        items = value if isinstance(value, list) else [value]
+        return [_as_meant(item, shape.get("items") or {}, schema) for item in items]
+    if isinstance(value, dict):
+        known = shape.get("properties", {})
+        return {name: _as_meant(each, known.get(name, {}), schema) for name, each in value.items()}
+    alike = [
+        each for each in shape.get("enum", ()) if enum_word(str(each)) == enum_word(str(value))
+    ]
+    if len(alike) == 1:
+        return alike[0]
+    return str(value) if shape.get("type") == "string" and type(value) in (int, float) else value
 
 
 def with_fields_on_top(schema: dict[str, Any]) -> dict[str, Any]:

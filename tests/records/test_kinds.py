@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from datetime import date
+from datetime import date, datetime
 from typing import Literal
 
 import pytest
@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from brain_graph import Brain, Brains, Kind
 from brain_graph.errors import InvalidInputError, NotFoundError, SettingsError
+from tests.extraction.helpers import hear, item, listener
 from tests.support.harness import edit_note, file_bytes, run_cli
 from tests.support.models import scripted, use
 from tests.support.postgres import table_bytes
@@ -540,3 +541,63 @@ def test_the_agents_update_keeps_an_end_unless_it_has_passed(open_brain, clock):
     clock.advance(days=7)
     agent_saves(brain, "2", "it is lost", number="A-17", status="lost")
     assert [(order.value.status, order.until) for order in orders.all()] == [("lost", None)]
+
+
+class Ticket(BaseModel):
+    """A support ticket."""
+
+    number: str
+    state: Literal["open", "in_progress"] = "open"
+    severity: Literal[1, 2, 3] = 3
+    tags: list[Literal["billing", "login"]] | None = None
+    items: list[Item] = []
+    opened: datetime | None = None
+    until: str = ""
+
+
+def test_a_models_spelling_of_a_field_is_read_as_meant(open_brain):
+    given = {"state": "In Progress", "severity": "2", "tags": "Login", "items": {"name": 501}}
+    found = item("ticket", "ticket 4412", number=4412, **given)
+    found["fields"]["until"] = "they call back"
+    brain = open_brain(model=listener(found), kinds=[Ticket])
+    hear(brain, "ticket 4412 is about my 501, and stays open until they call back")
+    [ticket] = brain.records("ticket").all()
+    meant = {"state": "in_progress", "severity": 2, "tags": ["login"], "items": [{"name": "501"}]}
+    assert ticket.value == Ticket(number="4412", until="they call back", **meant)
+
+
+def test_properties_are_read_as_people_type_them_and_obsidian_saves_them(open_brain, vault):
+    brain = open_brain(kinds=[Ticket], timezone="Asia/Seoul")
+    brain.records("ticket").add({"number": "7", "opened": "2026-03-01T03:00:00Z"})
+    for old, new in [
+        ("state: open", "state: In progress"),
+        ("severity: 3", "severity: 1"),
+        ("tags:", "tags:\n  - Billing"),
+        ("'2026-03-01T03:00:00Z'", "2026-03-02T09:30"),
+    ]:
+        edit_note(vault, "_brain/records/ticket/7.md", old, new)
+    assert brain.sync().warnings == []
+    meant = {"state": "in_progress", "severity": 1, "tags": ["billing"]}
+    ticket = Ticket(number="7", opened="2026-03-02T00:30:00Z", **meant)
+    assert [record.value for record in brain.records("ticket").all()] == [ticket]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("fact", {"text": "Lives in Oban"}),
+        ("commitment", {"description": "Send the deck", "due_date": "2026-03-06"}),
+        ("decision", {"decision": "Launch in June"}),
+        ("person", {"name": "Ilse Marrow", "role": "CFO"}),
+        ("meeting", {"title": "Check-in", "notes": "Churn"}),
+    ],
+)
+def test_a_built_in_records_value_can_be_added_to_another_vault(open_brain, tmp_path, name, value):
+    record = open_brain().records(name).add(value)
+    assert open_brain(root=tmp_path / "other").records(name).add(record.value).text == record.text
+
+
+def test_an_end_is_refused_where_nothing_would_honour_it(brain):
+    with pytest.raises(InvalidInputError, match="commitment has no until"):
+        brain.records("commitment").add({"description": "Send the deck"}, until="Friday")
+    assert brain.commitments.all() == []

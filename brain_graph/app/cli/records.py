@@ -48,7 +48,7 @@ def records(
 ) -> None:
     """List the records of any kind."""
     found, day_of = shell.services.kinds[kind].all(every), shell.services.core.clock.day_of
-    rows = [(short_id(r.id), day_of(r.at), r.text, r.superseded_by) for r in found]
+    rows = [(short_id(r.id), day_of(r.at), r.text, short_id(r.superseded_by or "")) for r in found]
     shell.show_table(found, ("Id", "Date", "Record", "Superseded by"), rows, "No records.")
 
 

@@ -61,12 +61,12 @@ class _Noted(Records[V], Generic[V, N]):
         return self._record(line) if (line := self.folder.log.get(record_id)) else None
 
     def _write(self, value: V, said: Provenance, until: date | None) -> str:
+        if until:
+            raise InvalidInputError(f"A {self.kind.name} has no until")
         with self._core.vault.transaction():
-            line = self._add(value, said)
-            is_new = not self.folder.log.committed([line.id])
-            after = line.updated(until=until or line.until)
+            line = after = self._add(value, said)
             # One that was there before does not come to rest on a message that repeats it.
-            if is_new:
+            if not self.folder.log.committed([line.id]):
                 after = after.updated(origin=said.origin).citing(said)
                 after = after.updated(changed_at=None) if said.sources else after
             if after != line:

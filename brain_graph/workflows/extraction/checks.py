@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import combinations
-from typing import Any, get_origin
+from typing import Any
 
 from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.declared import Declared
@@ -156,6 +156,9 @@ class Checker:
 
     def _read(self, item: Item, is_repair: bool) -> Finding:
         kind, given = self._kind_of(item)
+        # A developer's field of such a name means what their class says.
+        own = (name for name in ("until", "changes") if name in kind.schema.model_fields)
+        item = item.model_copy(update={n: "" for n in own if given.get(n) == getattr(item, n)})
         line, quote = self._source_of(item, kind.name)
         target = self._target(item.changes, kind.name)
         fields = self._fields(kind, given, line, target)
@@ -277,9 +280,7 @@ class Checker:
             for key, value in given.items()
             if key.lower() in names and value not in (None, "", [], "null")
         }
-        for name, value in fields.items():
-            if isinstance(value, str) and get_origin(known[name].annotation) in (list, tuple):
-                fields[name] = [value]
+        fields = kind.as_meant(fields)
         if kind.name == "commitment" and "due_date" in fields:
             due = str(fields["due_date"])
             is_none = due.lower() == "none"
