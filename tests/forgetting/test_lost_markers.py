@@ -151,3 +151,20 @@ def test_a_tick_on_home_counts_without_a_marker(brain, vault):
     note.write_text(DAMAGES["closing"](note.read_text()).replace("- [ ]", "- [x]"))
     brain.sync()
     assert brain.records("commitment").get(key).value.status == "done"
+
+
+@pytest.mark.parametrize("make", [a_task, a_finding])
+def test_a_renamed_or_copied_note_of_a_task_forgets_too(brain, vault, make):
+    note, key = make(brain, vault, SECRETS["en"])
+    note.with_name("Copy.md").write_text(note.read_text())
+    note.rename(note.with_name("Renamed.md"))
+    brain.forget(key)
+    assert traces(vault) == []
+
+
+def test_a_tasks_title_goes_though_the_user_wrote_above_it(brain, vault):
+    task = brain.tasks.begin(f"{WORD} [[merger]]", "coder", ["Look"]).task
+    note = only(vault, "tasks/*.md")
+    note.write_text(note.read_text().replace("\n# ", "\n# Mine\n\n# "))
+    (kept,) = brain.forget(task.head.id).kept_notes
+    assert (vault / kept).read_text() == "# Mine\n"

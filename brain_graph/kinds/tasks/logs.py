@@ -161,22 +161,29 @@ class TaskLogs:
         }
         while new := _resting_on(erasure, rows.values()) - erasure.ids:
             erasure.ids |= new
+        shown = notes.notes_by_task(vault) if whole else {}
         for path in whole:
             transaction.delete(path)
-            note = f"{layout.TASKS}/{PurePosixPath(path).stem}.md"
-            if (text := transaction.read(note)) is not None:
-                generated.erase(transaction, note, notes.users_part(decode(text)), erasure)
+            task_id = next((str(row["task_id"]) for row in rows[path] if "task_id" in row), "")
+            own = f"{layout.TASKS}/{PurePosixPath(path).stem}.md"
+            for note in dict.fromkeys([own, *shown.get(head_id(path), ())]):
+                if (text := transaction.read(note)) is not None:
+                    added = notes.users_part(decode(text), task_id)
+                    generated.erase(transaction, note, added, erasure)
         is_theirs = partial(_is_event_of, task_ids)
         for path in vault.holding(layout.EVENTS, holding := needles(task_ids)):
             erasure.ids |= erasure.erase_rows(transaction, path, is_theirs, holding)
 
     def _rewrite_notes(self, erasure: Erasure) -> None:
         vault = self.core.vault
-        for path in vault.holding(_LOGS, erasure.citations(), ".jsonl"):
+        paths = vault.holding(_LOGS, erasure.citations(), ".jsonl")
+        shown = notes.notes_by_task(vault) if paths else {}
+        for path in paths:
             with vault.transaction():
-                task = _sound_task(self._log_at(path))
-                if task and vault.exists(notes.note_path(task.task_id)):
-                    notes.write_note(self.core, self.decisions, task)
+                if task := _sound_task(self._log_at(path)):
+                    own = {notes.note_path(task.task_id), *shown.get(task.head.id, ())}
+                    for note in filter(vault.exists, own):
+                        notes.write_note(self.core, self.decisions, task, note)
 
 
 def _is_log(path: str) -> bool:

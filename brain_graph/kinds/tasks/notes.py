@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from brain_graph.core import Core
+from brain_graph.errors import UnreadableFileError
 from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.tasks.task import Handoff, Step, Task
 from brain_graph.language.languages import Language, say
@@ -15,6 +16,7 @@ from brain_graph.vault.notes import generated, markdown
 from brain_graph.vault.notes.edits import set_property
 from brain_graph.vault.notes.parsing import RECORD_ID_PROPERTY, parse_note, render_note
 from brain_graph.vault.notes.regions import Region, headings
+from brain_graph.vault.vault import Vault
 
 _KOREAN = {
     "pending": "대기",
@@ -115,23 +117,39 @@ def is_note(path: str) -> bool:
     return path.rpartition("/")[0] == layout.TASKS and path.endswith(".md")
 
 
-def users_part(text: str) -> str:
-    """What the user wrote into a task's note."""
-    title = one_line(parse_note(text).body.strip().partition("\n")[0])
+def notes_by_task(vault: Vault) -> dict[str, list[str]]:
+    """List the notes that state each task's id, which finds renamed and copied ones too."""
+    found: dict[str, list[str]] = {}
+    for path in filter(is_note, vault.files(layout.TASKS, ".md")):
+        try:
+            text = vault.read_text(path)
+        except UnreadableFileError as error:
+            vault.warn(f"{error}; it was not searched for what is forgotten")
+            continue
+        found.setdefault(parse_note(text).first(RECORD_ID_PROPERTY) or "", []).append(path)
+    return found
+
+
+def users_part(text: str, task_id: str = "") -> str:
+    """Return what the user wrote into a task's note."""
+    titles = (parse_note(text).first("title") or "", short(task_id))
+    ours = {f"# {markdown.inline(title)}" for title in titles}
     return generated.users_part(
         text,
         ("type", "title", "status", RECORD_ID_PROPERTY),
         our_region=_OVERVIEW,
-        is_our_line=lambda line: one_line(line) == title and line.startswith("# "),
+        is_our_line=lambda line: one_line(line) in ours,
     )
 
 
-def write_note(core: Core, decisions: Decisions, task: Task) -> None:
+def write_note(core: Core, decisions: Decisions, task: Task, path: str = "") -> None:
+    """Rewrite our part of a task's note, or of the copy at `path`."""
+
     def rewrite(text: str) -> str:
         text = set_property(text, "status", task.status)
         return _OVERVIEW.filled(text, _overview(core, decisions, task))
 
-    path, title, new = note_path(task.task_id), short(task.task_id), None
+    path, title, new = path or note_path(task.task_id), short(task.task_id), None
     if not core.vault.exists(path):
         properties = {"type": "task", "title": title, RECORD_ID_PROPERTY: task.head.id}
         new = render_note(properties, markdown.body(title, {}))
