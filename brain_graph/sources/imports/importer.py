@@ -99,6 +99,8 @@ def import_file(
     if raven := state_folder(path):
         tasks = import_raven(core, records.decisions, raven)
         added = sum(tasks.added.values())
+        if not (added or tasks.already_there or tasks.problems):
+            raise InvalidInputError(f"{raven} holds no task, decision, dialogue or belief")
         return Imported(restored=added, already_there=tasks.already_there, problems=tasks.problems)
     return _Import(core, records.meetings, progress).run(path)
 

@@ -116,7 +116,9 @@ class RavenDecision(Part):
 def state_folder(given: Path) -> Path | None:
     """Find the state folder, given itself, `.raven` or the project that holds that."""
     for place in (given / ".raven" / "state", given / "state", given):
-        parts = ("memory/belief.json", "memory/working.json", "memory/decisions", "dialogue")
+        parts = ["memory/belief.json", "memory/working.json", "memory/decisions"]
+        # A folder of transcripts or chats may have one of that name too.
+        parts += ["dialogue"] * (place.name == "state")
         if any((place / part).exists() for part in parts):
             return place
     return None

@@ -176,3 +176,15 @@ def test_what_was_forgotten_is_not_imported_again(brain, raven):
 def test_another_folder_is_refused(brain, tmp_path):
     with pytest.raises(InvalidInputError, match="holds no"):
         brain.import_file(tmp_path)
+
+
+def test_transcripts_in_a_folder_named_dialogue_are_no_state(brain, tmp_path):
+    captions = "WEBVTT\n\n00:00:01.000 --> 00:00:04.000\n<v Ana>We will ship in May\n"
+    write_note(tmp_path, "calls/dialogue/2026-03-02 call.vtt", captions)
+    assert brain.import_file(tmp_path / "calls").meetings == 1
+
+
+def test_an_empty_state_folder_is_refused(brain, tmp_path):
+    (tmp_path / ".raven/state/dialogue").mkdir(parents=True)
+    with pytest.raises(InvalidInputError, match="holds no task"):
+        brain.import_file(tmp_path / ".raven")
