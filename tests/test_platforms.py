@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 from langchain_core.utils.function_calling import convert_to_openai_function
 
+import brain_graph
 from brain_graph.errors import RefusedError, VaultError
 from brain_graph.vault.storage.files import journal
 from tests.support.harness import GROUPS, call, run_cli, write_note
@@ -98,3 +100,9 @@ def test_no_tool_has_the_empty_schema_that_gemini_refuses(brain):
     for tool in brain.tools(*GROUPS):
         assert convert_to_openai_function(tool)["parameters"]["properties"], tool.name
     call(brain, "brain_belief_load", unused="")
+
+
+def test_no_date_is_written_in_the_language_of_the_processs_locale():
+    by_locale = re.compile(r"(?:\{[^{}\n]*:|strftime\()[^{}\n]*%-?[aAbBchpxX]")
+    sources = Path(brain_graph.__file__).parent.rglob("*.py")
+    assert [path.name for path in sources if by_locale.search(path.read_text("utf-8"))] == []
