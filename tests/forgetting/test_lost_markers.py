@@ -1,6 +1,8 @@
 """Our part of a note is still ours when its `brain:` comments were deleted or mangled."""
 
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -168,3 +170,15 @@ def test_a_tasks_title_goes_though_the_user_wrote_above_it(brain, vault):
     note.write_text(note.read_text().replace("\n# ", "\n# Mine\n\n# "))
     (kept,) = brain.forget(task.head.id).kept_notes
     assert (vault / kept).read_text() == "# Mine\n"
+
+
+def test_a_page_that_the_first_release_wrote_is_known_too(open_brain, vault):
+    released = Path(__file__).parents[1] / "compatibility/vault-d1ea993"
+    shutil.copytree(released, vault, dirs_exist_ok=True)
+    note = vault / "_brain/ceo/people/강다온.md"
+    note.write_text(DAMAGES["both"](note.read_text()))
+    brain = open_brain(embeddings=None)
+    (owed,) = (c for c in brain.commitments.all() if "churn figures" in c.description)
+    brain.forget(owed.id)
+    assert "churn figures" not in note.read_text()
+    assert "## 회의" not in note.read_text()

@@ -14,7 +14,12 @@ from brain_graph.vault.notes import generated, markdown
 from brain_graph.vault.notes.parsing import parse_note, render_properties
 from brain_graph.vault.notes.regions import Region, headings
 
-PAGE = Region("person", headings(HEADINGS.values()) + r" \(\d+\)", r"[-*+] \d{4}-\d\d-\d\d .*")
+# Pages that the first release wrote also list meetings, and open items with no date in front.
+PAGE = Region(
+    "person",
+    headings([*HEADINGS.values(), ("Meetings", "회의")]) + r" \(\d+\)",
+    r"[-*+] (?:\d{4}-\d\d-\d\d |\[\[).*",
+)
 _SHOWN = 10
 # A company at which someone works gets a note unasked once so many records name it.
 _WORTH_A_NOTE = 3
