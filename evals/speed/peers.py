@@ -35,15 +35,15 @@ class Stubbed(Corpus):
 
     def __init__(self, data: Path, folder: Path) -> None:
         super().__init__(data, folder)
-        self._embedded: dict[str, Any] = {}
+        self.embedded: dict[str, Any] = {}
 
     def embed_query(self, text: str) -> Any:
         return self._by_model(text)
 
     def _by_model(self, text: str) -> Any:
-        if text not in self._embedded:
-            self._embedded[text] = super()._by_model(text)
-        return self._embedded[text]
+        if text not in self.embedded:
+            self.embedded[text] = super()._by_model(text)
+        return self.embedded[text]
 
 
 class AsLists(Embeddings):

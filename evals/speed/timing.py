@@ -48,7 +48,7 @@ class Figure(NamedTuple):
         return self.value >= self.target if self.at_least else self.value <= self.target
 
 
-def compared(measure: str, one: Cost, other: Cost, target: float) -> Figure:
+def compared(measure: str, one: Cost, other: Cost, target: float | None) -> Figure:
     """The ratio of the processor times, with that of the wall times beside it."""
     detail = (
         f"{one.processor:,.1f} / {other.processor:,.1f} ms;"

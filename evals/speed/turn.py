@@ -1,4 +1,4 @@
-"""What memory costs a turn, as five ratios from one run. Exits with 1 if a target is missed.
+"""What memory costs a turn, as ratios from one run. Exits with 1 if a target is missed.
 
 python -m evals.speed.turn DATA POSTGRES_URL [--keep FOLDER] [--only PART ...]
 
@@ -10,10 +10,12 @@ import argparse
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from itertools import count, starmap
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -64,18 +66,31 @@ def _server_seconds(store: Any) -> Callable[[], float]:
     return lambda: int(counter.read_text().split()[0]) / 1e9
 
 
-def warm_turn(corpus: Stubbed, url: str) -> Iterator[Figure]:
-    turns = [(q, str(n // _TURNS_A_THREAD)) for n, q in enumerate(corpus.questions[:_TURNS])]
-    # A rehearsal, after which every text of these turns has its vector.
-    with corpus.copy(_WARM_MESSAGES) as brain:
-        list(starmap(_talking(corpus, brain.middleware()), turns))
+def _turns(corpus: Stubbed) -> list[tuple[str, str]]:
+    return [(q, str(n // _TURNS_A_THREAD)) for n, q in enumerate(corpus.questions[:_TURNS])]
+
+
+def _rehearse(data: Path, folder: Path, size: int) -> dict[str, Any]:
+    """Take the turns once, and return the vector of every text that they embed."""
+    corpus = Stubbed(data, folder)
+    with corpus.copy(size) as brain:
+        list(starmap(_talking(corpus, brain.middleware()), _turns(corpus)))
     corpus.embed_documents(corpus.questions[:_TURNS])
-    with corpus.copy(_WARM_MESSAGES) as brain, postgres(corpus, url, _WARM_MESSAGES) as peer:
+    return corpus.embedded
+
+
+def warm_turn(corpus: Stubbed, url: str, size: int, target: float | None) -> Iterator[Figure]:
+    # In another process, or it would also fill our caches of the very texts that are timed.
+    with ProcessPoolExecutor(1, get_context("spawn")) as other:
+        corpus.embedded |= other.submit(_rehearse, corpus.data, corpus.folder, size).result()
+    turns = _turns(corpus)
+    with corpus.copy(size) as brain, postgres(corpus, url, size) as peer:
         layers = {"bare": [], "ours": [brain.middleware()], "peer": [HandWritten(peer)]}
         talks = {name: _talking(corpus, *middleware) for name, middleware in layers.items()}
         work = {name: lambda turn, talk=talk: talk(*turn) for name, talk in talks.items()}
         bare, ours, theirs = costs_in_turns(work, turns[:-1], _server_seconds(peer)).values()
-        yield compared("Added to a warm turn / by PostgresStore", ours - bare, theirs - bare, 1.5)
+        measure = f"Added to a turn / by PostgresStore, at {size:,}"
+        yield compared(measure, ours - bare, theirs - bare, target)
         files = files_run(partial(talks["ours"], *turns[-1]))
         yield Figure("Our source files that a warm turn runs", len(files), None, "")
 
@@ -140,8 +155,9 @@ def search(corpus: Stubbed, url: str) -> Iterator[Figure]:
         yield compared(f"Search / PostgresStore's, at {_SEARCHED:,}", ours, theirs, 1.0)
 
 
-PARTS = {
-    "warm": warm_turn,
+PARTS: dict[str, Callable[[Stubbed, str], Iterable[Figure]]] = {
+    "warm": partial(warm_turn, size=_WARM_MESSAGES, target=1.5),
+    "large": partial(warm_turn, size=_SEARCHED, target=None),
     "long": long_thread,
     "facts": lambda corpus, _: growth.more_facts(corpus),
     "first": lambda corpus, _: [indexing.first_turn(corpus, embeddings=None)],
