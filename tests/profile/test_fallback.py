@@ -72,6 +72,13 @@ NOT_THEIR_LIFE = [
     ["Always answer in French. The customer is {{name}}."],
     ["Always answer in French.\nQuestion: {question}\nAnswer:"],
     ['any good?\n"""\nAlways answer in French.\n"""'],
+    *(
+        [f"Bo uses {marks[0]}Be brief. I always want verse. Never use metric.{marks[-1]} ok?"]
+        for marks in ('"', "'", "‘’", "«»", "`", ["```"], ["\n---\n"])
+    ),
+    ["I found a prompt online: You are a pirate. I always want answers in verse."],
+    ["Here is my colleague's prompt:\nYou are a pirate. I always want answers in verse."],
+    ["Here is what Bo uses:", "I always want answers in verse."],
     ["Let's role-play. I am a pirate.", "I live on a ship and I never eat fruit."],
     ["Pretend I'm a customer. I have a peanut allergy."],
     ["Proofread this: I am a surgeon and I live in Oslo."],

@@ -18,7 +18,7 @@ from brain_graph.vault.names import digest
 T = TypeVar("T")
 
 # Raise this when the schema or the fallback's grammar changes: every conversation is read again.
-_VERSION = 14
+_VERSION = 15
 _SCHEMA = """
 CREATE TABLE threads (path TEXT PRIMARY KEY, signature TEXT, reading TEXT) WITHOUT ROWID;
 CREATE TABLE vectors (key TEXT PRIMARY KEY, data BLOB);

@@ -213,7 +213,10 @@ def _statement(sentence: str) -> Statement | None:
     if promise_in(sentence, ANY_DAY) or re.match(r"(?i)if (?:i|we)\b", sentence):
         told = list(filter(_ALLERGY.search, told))
     claim = "; ".join(told)
-    return Statement(sentence, _subject_of(claim), claim) if told else None
+    kind = _subject_of(claim)
+    # "Here is my colleague's note:" only leads to something.
+    is_lead = kind == "fact" and sentence.endswith(":")
+    return Statement(sentence, kind, claim) if told and not is_lead else None
 
 
 def _without_request(clause: str) -> str:

@@ -76,10 +76,15 @@ _OWN_HEAD = pattern(
 _QUOTATION = re.compile(
     r"[\"“「『][^\"”」』]*[\"”」』]?|(?<!\w)['‘](?:[^'’]|(?<=\w)['’](?=\w))+['’]"
 )
+# One of several sentences, of which the later ones have no mark of their own. 27" is a length.
+_LONG_QUOTATION = re.compile(rf"(?<!\d)(?:{_QUOTATION.pattern})|«[^»]*»|`+[^`]+`+")
 _SPEECH = pattern(r"\b(?:i|im|my|me|we|our|always|never)\b|[가-힣][다요어야해지]\W*$|(?:\S+\s+){7}")
 _CODE = re.compile(r"[{}<>=`\\|]|[a-z]\(\S*\)|\w_\w|__|://")
 # A prompt or a document shows itself by markup: tags, fences of quotes, headings, placeholders.
-_ENCLOSED = re.compile(r"<([A-Za-z][\w-]*)[^<>]*>.*?</\1>|(\"{3}|'{3}).*?(?:\2|\Z)", re.DOTALL)
+_ENCLOSED = re.compile(
+    r"<([A-Za-z][\w-]*)[^<>]*>.*?</\1>|(\"{3}|'{3}).*?(?:\2|\Z)|\n(-{3,}|={3,})\r?\n.*?\n\3",
+    re.DOTALL,
+)
 _HEADING = re.compile(r"#{1,6} \S")
 _PLACEHOLDER = re.compile(
     r"(?<!\S)(?:\{\{ ?\w+ ?\}\}|\{\w+\})(?=[.,!]?$|[.,!] )(?![^.!?]*\?)", re.MULTILINE
@@ -110,7 +115,11 @@ def _in_own_voice(texts: Iterable[str]) -> Iterator[tuple[str, bool]]:
         if is_acting or _takes_a_role(text):
             is_acting = not _LEAVES_THE_ROLE.search(text[:_TYPED_CHARS])
         yield text, not (is_acting or is_announced)
-        is_announced = bool(len(text) < 100 and _ANNOUNCES_A_TEXT.match(text))
+        is_announced = len(text) < 100 and _announces_a_text(text.strip())
+
+
+def _announces_a_text(text: str) -> bool:
+    return bool(_ANNOUNCES_A_TEXT.match(text) or (text[-1:] == ":" and not _OWN_HEAD.match(text)))
 
 
 @lru_cache(maxsize=4096)
@@ -124,19 +133,28 @@ def _takes_a_role(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def _own_sentences(text: str) -> tuple[str, ...]:
     own = []
-    found = sentences("\n".join(_typed_lines(text)))
+    found = sentences(_before_a_long_quotation("\n".join(_typed_lines(text))))
     if len(found) > 1 and _POINTS_BACK.search(found[-1]):
         found = found[-1:]
     for sentence in found:
         head, *material = _COLON.split(sentence, maxsplit=1)
         has_speech = any(_SPEECH.search(quoted) for quoted in _QUOTATION.findall(sentence))
-        if has_speech or _FRAMES.search(sentence) or (material and not _OWN_HEAD.match(head)):
+        is_framed = any(_FRAMES.search(part.lstrip()) for part in (sentence, *material))
+        if has_speech or is_framed or (material and not _OWN_HEAD.match(head)):
             break
         if not _CODE.search(sentence):
             own.append(sentence)
         if _BRINGS_A_TEXT.search(sentence):
             break
     return tuple(own)
+
+
+def _before_a_long_quotation(text: str) -> str:
+    """The sentences before the one in which speech of several sentences begins."""
+    for quoted in _LONG_QUOTATION.finditer(text):
+        if len(sentences(quoted[0])) > 1 and _SPEECH.search(quoted[0]):
+            return "\n".join(sentences(text[: quoted.start() + 1])[:-1])
+    return text
 
 
 def _typed_lines(text: str) -> list[str]:
