@@ -20,7 +20,7 @@ from brain_graph.context.shown import FRAME_TOKENS, Addition, History
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.kind import Record
-from brain_graph.kinds.lessons.corrections import Remark, remark_after_job
+from brain_graph.kinds.lessons.corrections import Remark, dialogue_of, remark_after_job
 from brain_graph.kinds.lessons.lesson import Lesson, Lessons
 from brain_graph.kinds.lessons.matching import Matcher, asks_for_work
 from brain_graph.kinds.tasks.task import Task, same_agent
@@ -82,7 +82,7 @@ class FollowUps:
             message = conversations.log_at(hit.path).get(hit.id)
             if not message or message.thread_id == turn.thread_id:
                 continue
-            thread = [m for m in threads(message.thread_id) if m.role in ("user", "assistant")]
+            thread = dialogue_of(threads(message.thread_id), self._core.settings)
             place = next((n for n, m in enumerate(thread) if m.id == message.id), len(thread))
             for at in [n for n in range(place, len(thread)) if thread[n].role == "user"][:2]:
                 if (hit.path, at) in seen:

@@ -57,6 +57,40 @@ def test_other_remarks_are_no_lessons(brain, said):
     assert lessons(brain) == []
 
 
+@pytest.mark.parametrize("has_model", [False, True])
+@pytest.mark.parametrize(("speaker", "is_lesson"), [("Ana", True), ("Bo", False)])
+def test_in_a_groups_chat_only_the_user_gives_lessons(open_brain, has_model, speaker, is_lesson):
+    model = listener(item("lesson", RULE, do=RULE, when="Changing the API client"))
+    brain = open_brain(model=model if has_model else None, me=["Ana"])
+    tell(brain, "morning", name="Bo")
+    tell(brain, JOB, name="Ana")
+    tell(brain, DID, role="assistant")
+    tell(brain, RULE, name=speaker)
+    brain.extract()
+    assert [lesson.do for lesson in lessons(brain)] == [RULE] * is_lesson
+    prompt = brain.heartbeat("add retries to the generated API client")
+    assert (RULE in guidance(prompt)) == is_lesson
+    assert "What the user said next" not in prompt
+
+
+def test_a_lesson_ends_when_its_speaker_turns_out_to_be_another(open_brain):
+    brain = open_brain(me=["Ana"])
+    tell(brain, RULE, name="Bo")
+    assert RULE in guidance(brain.heartbeat("edit the generated client"))
+    tell(brain, "that is only Bo's opinion", name="Ana")
+    assert guidance(brain.heartbeat("edit the generated client")) == ""
+
+
+def test_another_speaker_does_not_retire_a_lesson(open_brain):
+    model = listener(item("lesson", "backfired", about="generated client", failed=True))
+    brain = open_brain(model=model, me=["Ana"])
+    brain.write("lesson", RULE)
+    tell(brain, "morning", name="Ana")
+    tell(brain, "leaving the generated client alone backfired", name="Bo")
+    assert "another speaker" in str(brain.extract()["dropped"])
+    assert [lesson.retired for lesson in lessons(brain)] == [False]
+
+
 def test_a_repeat_strengthens_and_a_contradiction_supersedes(brain, clock):
     for thread_id in "ab":
         say(brain, thread_id, "add logging to checkout", "Added it.", "use structlog, not print")

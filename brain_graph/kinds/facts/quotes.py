@@ -127,7 +127,7 @@ class Quotes:
 
     def _read(self, messages: Sequence[Message], muted: Mapping[Place, list[str]]) -> _Thread:
         read = _Thread([], [], [(m.thread_id, m.id) for m in messages if m.discarded], [])
-        own = _users_own(messages, self._core.settings)
+        own = users_own(messages, self._core.settings)
         for (day, _), sitting in groupby(own, lambda m: (self._core.clock.day_of(m.at), m.name)):
             said = list(sitting)
             texts = without_headers(
@@ -162,8 +162,8 @@ def _quote(message: Message, text: str, until: date | None, **fields: Any) -> Fa
     )
 
 
-def _users_own(messages: Sequence[Message], settings: Settings) -> list[Message]:
-    """Where several people speak, only those named in `me` are the user, unless it is shared."""
+def users_own(messages: Sequence[Message], settings: Settings) -> list[Message]:
+    """Pick the user's messages. Where several speak in an unshared vault, `me` tells which."""
     said = [message for message in messages if message.role == "user" and not message.discarded]
     if settings.shared or len({message.name for message in said} - {None}) < 2:
         return said

@@ -5,11 +5,13 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from brain_graph.kinds.facts.fallback.voice import own_words
+from brain_graph.kinds.facts.quotes import users_own
 from brain_graph.language.headers import without_headers
 from brain_graph.language.patterns import pattern
 from brain_graph.language.sentences import estimate_tokens, one_line, sentences
 from brain_graph.language.small_talk import is_small_talk
 from brain_graph.language.topics import keys_of, says_something, subject_keys
+from brain_graph.settings import Settings
 from brain_graph.vault.akashic.messages import Message
 
 _MOST_TOKENS, _OPENING_CHARS = 90, 120
@@ -64,6 +66,12 @@ class Remark(NamedTuple):
 def may_name_a_job(text: str) -> bool:
     """Plain words are enough, as in "write the meeting notes"."""
     return says_something(text) or (len(keys_of(text)) > 1 and not is_small_talk(text))
+
+
+def dialogue_of(thread: Sequence[Message], settings: Settings) -> list[Message]:
+    """The user's messages and the assistant's, without those of other speakers."""
+    own = {message.id for message in users_own(thread, settings)}
+    return [message for message in thread if message.id in own or message.role == "assistant"]
 
 
 def sitting_until(thread: Sequence[Message], end: int) -> list[Message]:

@@ -8,7 +8,7 @@ from datetime import timedelta
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import Profile
 from brain_graph.kinds.kind import Provenance
-from brain_graph.kinds.lessons.corrections import SITTING, correction_in, sitting_until
+from brain_graph.kinds.lessons.corrections import SITTING, correction_in, dialogue_of, sitting_until
 from brain_graph.kinds.lessons.lesson import Lesson, Lessons
 from brain_graph.kinds.lessons.mends import is_the_works_fault, mended_by
 from brain_graph.language.sentences import clip, one_line
@@ -103,7 +103,7 @@ class Learner:
         """A reply is read too, since it may show the message before it to be a correction."""
         logged = set(event.data.get("message_ids") or ())
         thread = self._core.conversations.thread(event.session_id or "")
-        said = [m for m in thread if m.role in ("user", "assistant")]
+        said = dialogue_of(thread, self._core.settings)
         for end in (place + 1 for place, message in enumerate(said) if message.id in logged):
             sitting = sitting_until(said, end)
             if not (found := correction_in(sitting)):

@@ -9,7 +9,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from brain_graph.core import Feature
+from brain_graph.errors import RefusedError
 from brain_graph.kinds.declared import ID_PREFIX, Declared, DeclaredRecords
+from brain_graph.kinds.facts.quotes import users_own
 from brain_graph.kinds.folder import amending
 from brain_graph.kinds.kind import Provenance, Record
 from brain_graph.language.sentences import clip, one_line
@@ -80,7 +82,9 @@ class Lessons(DeclaredRecords[Lesson]):
         return [r for r in held if not r.value.speaker or is_current(r.value.speaker)]
 
     def still_stands(self, record: Record[Lesson]) -> bool:
-        """False for a quote whose message was since edited, or is on a branch that was left."""
+        """False for another speaker's, and for a quote whose message was edited or withdrawn."""
+        if self._is_anothers(record):
+            return False
         if record.origin != "quote" or not (record.quote and record.thread_id):
             return True
         said = self._core.conversations.log_at(thread_path(record.thread_id)).get(record.sources[0])
@@ -98,8 +102,10 @@ class Lessons(DeclaredRecords[Lesson]):
         """Store a lesson, or strengthen the one that it repeats. Returns the id that holds it.
 
         `replacing` is the id of one that it contradicts. With a `key`, which names the occasion,
-        it is learned only once, even after it was forgotten.
+        it is learned only once, even after it was forgotten. RefusedError if it rests on the words
+        of someone who is not the user.
         """
+        self._refuse_anothers(said)
         log, own_id = self.folder.log, key and ID_PREFIX + key
         with self._core.vault.transaction():
             if own_id and (log.get(own_id) or log.is_forgotten(own_id)):
@@ -122,6 +128,7 @@ class Lessons(DeclaredRecords[Lesson]):
 
     def note(self, record_id: str, said: Provenance, **fields: Any) -> str:
         """Change a lesson on the word of a later occasion, which counts once and can be undone."""
+        self._refuse_anothers(said)
         with self._core.vault.transaction():
             line = self.latest(record_id)
             counted: list[Any] = [line, *(line.amendments or ())]
@@ -151,6 +158,17 @@ class Lessons(DeclaredRecords[Lesson]):
                     self._put(self._line(lesson, said, None), old, said)
                 elif old:
                     self.note(old.id, said, retired=True)
+
+    def _is_anothers(self, said: Provenance | Record[Lesson]) -> bool:
+        """Whether it rests on a message of a group's chat that is not the user's."""
+        thread = self._core.conversations.thread(said.thread_id) if said.thread_id else []
+        others = {m.id for m in thread if m.role == "user"}
+        others -= {m.id for m in users_own(thread, self._core.settings)}
+        return not others.isdisjoint(said.sources[:1])
+
+    def _refuse_anothers(self, said: Provenance) -> None:
+        if self._is_anothers(said):
+            raise RefusedError("only the user gives lessons, and another speaker said this")
 
     def _write(self, value: Lesson, said: Provenance, until: date | None) -> str:
         speaker = value.speaker or self._core.speakers.current() or ""
