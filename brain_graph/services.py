@@ -19,8 +19,9 @@ from brain_graph.context.memories import Memories
 from brain_graph.context.opening import where_things_were_left
 from brain_graph.context.profile import latest_facts, whole_profile
 from brain_graph.context.reading import Content, Reader
+from brain_graph.context.records import always_shown, with_changes
 from brain_graph.context.shown import ShownLogs
-from brain_graph.context.standing import always_shown, due_and_decided, soul, working_context
+from brain_graph.context.standing import due_and_decided, soul, working_context
 from brain_graph.context.tasks import Briefings
 from brain_graph.core import Core, Feature, Features, Log
 from brain_graph.kinds.commitments.quoted import QuotedPromises
@@ -165,6 +166,11 @@ class Services:
         self.lessons = LessonLines(core, lessons, self.memories, follow_ups)
         self.briefings = Briefings(core, self.tasks, self.lessons)
         left_off = partial(where_things_were_left, core, self.consolidator, self.profile)
+        self.shown = ShownLogs(core.vault)
+        standing_records = (
+            partial(always_shown, core, self.kinds),
+            partial(due_and_decided, core, self.records),
+        )
         self.heartbeat = Heartbeat(
             core,
             Providers(
@@ -172,20 +178,20 @@ class Services:
                     partial(soul, core),
                     partial(working_context, core, self.working),
                     self.briefings.current,
-                    partial(always_shown, core, self.kinds),
-                    partial(due_and_decided, core, self.records),
+                    partial(with_changes, core, self.kinds, self.shown, standing_records),
                 ],
                 opening=[partial(self.lessons.without_mended, left_off)],
                 per_turn=[
                     UnaskedAlerts(self.proactive),
-                    Answers(core, self.profile, agenda, self.tally, self.about, self.lessons),
+                    Answers(
+                        core, self.kinds, self.profile, agenda, self.tally, self.about, self.lessons
+                    ),
                 ],
                 profile=partial(whole_profile, core, self.profile),
                 latest_facts=partial(latest_facts, core, self.profile),
             ).each(partial(without_expired, lambda: self.retention.expired())),
             on_beat=self._on_beat,
         )
-        self.shown = ShownLogs(core.vault)
         shown_forgetting.register(core.features, core.vault, self.shown)
         self.doctor = Doctor(core, self.records, self.consolidator, self.thalamus)
         self._forgetter: Forgetter = Forgetter(core, self.thalamus.scanner.look)

@@ -1,4 +1,4 @@
-"""The sections for any turn: the soul, working memory, what is due, and `always` kinds."""
+"""The sections for any turn: the soul, working memory, and what is due or was decided."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ from brain_graph.core import Core
 from brain_graph.kinds.commitments.commitments import stale_among
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment
-from brain_graph.kinds.registry import Kinds
 from brain_graph.kinds.working import WorkingMemory
 from brain_graph.language.blocks import escape_tags
 from brain_graph.vault import layout
@@ -21,7 +20,7 @@ _DUE_WITHIN = timedelta(days=7)
 _DECIDED_WITHIN = timedelta(days=14)
 _SHOWN = 5
 
-_MOST, _ALWAYS_NEEDED = 100, 20
+_MOST = 100
 
 _SHARED = "Several people share this memory. "
 
@@ -85,21 +84,6 @@ def _owed_line(item: Commitment, today: date) -> Line | None:
         when, is_shown = "no date", not item.from_note and today - last_day <= _DECIDED_WITHIN
     line = Line(f"[{item.id}] {when}: {item.description} ({item.assigned_to})", (item.id,))
     return line if is_shown else None
-
-
-def always_shown(core: Core, kinds: Kinds, turn: Turn) -> list[Section]:
-    """A section for each kind with `always`, the newest record first."""
-    sections = []
-    for records in (each for each in kinds.declared() if each.kind.always):
-        current = records.all()[::-1]
-        lines = [
-            Line(f"[{record.id}] {core.clock.day_of(record.at)}: {record.text}", (record.id,))
-            for record in current[:_MOST]
-        ]
-        # The count tells the model when the budget has cut the list short.
-        title = f"Records of the kind {records.kind.name}, newest first ({len(current)} in all)"
-        sections.append(Section(title, lines, weight=4, needed=_ALWAYS_NEEDED))
-    return sections
 
 
 def who_is_speaking(core: Core, shown: Sequence[Line]) -> list[Line]:

@@ -1,9 +1,10 @@
 """Stores the records of a declared kind: a line in its log for each, and a note that shows it."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 from functools import partial
 from itertools import chain
 from typing import Any, ClassVar
@@ -27,6 +28,7 @@ from brain_graph.vault.transaction import Transaction
 
 ID_PREFIX = "rec-"
 _TITLE_TOKENS = 16
+_DAY = timedelta(days=1)
 
 
 class Declared(NotedRecord):
@@ -53,17 +55,21 @@ class Declared(NotedRecord):
         return self.timestamp
 
     @property
+    def as_of(self) -> datetime:
+        """The moment of which it tells. For a developer's record, that is its last change."""
+        return self.happens_at or (None if self.words else self.changed_at) or self.at
+
+    @property
     def text(self) -> str:
-        return (self.words or in_words(self.value)) + (
-            f" (until {self.until})" if self.until else ""
-        )
+        end = "dismissed by the user" if self.withdrawn else self.until and f"until {self.until}"
+        return (self.words or in_words(self.value)) + (f" ({end})" if end else "")
 
     def _in_search(self, log_path: str) -> dict[str, Any]:
         name = log_path.split("/")[-2]
         return {
             "kind": name,
             "aliases": (name.replace("_", " "),),
-            "at": self.happens_at or self.at,
+            "at": self.as_of,
             "superseded_by": self.superseded_by,
         }
 
@@ -80,13 +86,8 @@ class DeclaredRecords(Records[V]):
             core, f"{layout.RECORDS}/{kind.name}", Declared, self._properties
         )
         self._on_write = on_write
-        self._in_force = Lookup(
-            self.folder.log, lambda line: () if line.superseded_by else self._keys(line.value)
-        )
-        self._in_any_case = Lookup(
-            self.folder.log,
-            lambda line: () if line.superseded_by else map(fold, self._keys(line.value)),
-        )
+        self._in_force = Lookup(self.folder.log, self._keys_held)
+        self._in_any_case = Lookup(self.folder.log, lambda line: map(fold, self._keys_held(line)))
         self._replaced = Lookup(self.folder.log, lambda line: filter(None, [line.superseded_by]))
 
     def with_key_of(self, fields: Mapping[str, Any]) -> Declared | None:
@@ -94,12 +95,16 @@ class DeclaredRecords(Records[V]):
         found = self._in_force.find(*self._keys(fields))
         return max(reversed(found), key=lambda line: line.at, default=None)
 
+    def with_keys_like(self, keys: Iterable[str]) -> list[Declared]:
+        """The lines in force that have any of these keys, in any letter case."""
+        return self._in_any_case.find(*map(fold, keys))
+
     def with_known_key(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Spell the key in a model's `fields` as the record has it, if only letter case differs.
 
         Code may tell "aB3" from "Ab3", but a user who types "a-17" means the order A-17.
         """
-        alike = self._in_any_case.find(*map(fold, self._keys(fields)))
+        alike = self.with_keys_like(self._keys(fields))
         if not (name := self.kind.key) or len(alike) != 1:
             return fields
         return fields | {name: alike[0].value[name]}
@@ -137,6 +142,15 @@ class DeclaredRecords(Records[V]):
                         new = self._take_note(old, new)
                     path = None if old.vault_path == new.vault_path else old.vault_path
                     self.folder.save(old.updated(superseded_by=new.id, vault_path=path))
+
+    def dismiss(self, record_id: str, *, undo: bool = False) -> None:
+        """Take a record out of force, of search and of the prompt. It stays as history."""
+        with self._core.vault.transaction():
+            line = self.latest(record_id)
+            self.folder.save(
+                line.updated(withdrawn=None if undo else True, changed_at=self._core.clock.now())
+            )
+            self.keep_newest(line.value)
 
     def misfits(self) -> list[str]:
         """A message for each record that the schema no longer reads."""
@@ -256,7 +270,8 @@ class DeclaredRecords(Records[V]):
             before = self.latest(record_id)
             # Fields that the schema has lost are kept.
             valid = self.kind.fields_of(self.kind.read(before.value | fields))
-            after = before.updated(**self._content(before.value | valid))
+            # A dismissed record that is changed holds again.
+            after = before.updated(**self._content(before.value | valid), withdrawn=None)
             if after.value != before.value:
                 self._on_write(self.kind)
                 other = self.with_key_of(after.value)
@@ -294,7 +309,10 @@ class DeclaredRecords(Records[V]):
             raise InvalidInputError(
                 f"The record {line.id} no longer fits its schema, and is kept as it is: {error}"
             ) from error
-        return line.as_record(self.kind.name, value, line.superseded_by)
+        record = line.as_record(self.kind.name, value, line.superseded_by)
+        if not line.withdrawn:
+            return record
+        return replace(record, until=self._core.clock.day_of(line.changed_at or line.at) - _DAY)
 
     def _content(self, fields: dict[str, Any]) -> dict[str, Any]:
         """A line's `value` and `title`. What is stored must fit the schema, secrets masked."""
@@ -307,6 +325,9 @@ class DeclaredRecords(Records[V]):
         """None for an empty key, or for a masked one, which different things may share."""
         key = normalize(in_words(fields.get(self.kind.key))) if self.kind.key else ""
         return [key] if key and MASK not in key else []
+
+    def _keys_held(self, line: Declared) -> list[str]:
+        return [] if line.superseded_by or line.withdrawn else self._keys(line.value)
 
     def _differences(self, before: Declared, after: Declared) -> dict[str, Any]:
         return differences(self._properties(before), self._properties(after))

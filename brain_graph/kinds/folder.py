@@ -81,6 +81,7 @@ class NotedRecord(LogLine):
     note_key: str | None = None
     as_written: dict[str, str] | None = None
     # Its note no longer says it, is gone or is excluded. It returns if the words do.
+    # For a declared kind's record, the user has dismissed it.
     withdrawn: bool | None = None
     # It was old when it was first read, so it is no activity to summarise.
     is_history: bool | None = None

@@ -111,11 +111,13 @@ def test_what_a_model_wrote_is_corrected_restored_and_forgotten(open_brain, back
     press(page, "Restore")
     assert [fact.text for fact in brain.facts.all()] == ["Does not eat shellfish"]
     go(page, "Noticed")
-    go(page, "Dismiss by forgetting: A-17")
-    assert "status: shipped" in shown(page, ".going")
-    assert "my order A-17 has shipped" in shown(page, ".staying")
+    press(page, "Dismiss: A-17")
+    assert brain.records("order").all() == []
+    go(page, "Dismiss by forgetting: Go with Pixelworks")
+    assert "Go with Pixelworks for the site" in shown(page, ".going")
+    assert "we're going with Pixelworks" in shown(page, ".staying")
     press(page, "Forget for good")
-    assert (shown(page, "h1"), brain.records("order").all()) == ("Noticed lately", [])
+    assert (shown(page, "h1"), brain.decisions.all()) == ("Noticed lately", [])
     page.go_back()
     assert shown(page, "h1") == "Already forgotten"
 

@@ -11,7 +11,7 @@ from brain_graph.app.ui.labels import korean
 from brain_graph.app.ui.searching import REASONS
 from brain_graph.search.ranking.signals import BOOSTS, EVIDENCE
 from tests.extraction.helpers import hear, item, tell
-from tests.support.harness import write_note
+from tests.support.harness import file_bytes, write_note
 from tests.ui.helpers import Reader, listened
 
 TITLES = r'class="text strong plain">(.*?)</p>'
@@ -74,6 +74,42 @@ def test_a_note_that_cannot_be_ticked_says_why_in_place(brain, vault):
     page.press("Done: Pay rent")
     assert "only a tick in Obsidian" in page.press("Tick it in Bills too")
     assert (page.response.url.path, (vault / "Bills.md").read_text()) == ("/agenda", text)
+
+
+def test_a_noticed_record_of_any_declared_kind_is_dismissed_and_stays_forgettable(
+    open_brain, vault
+):
+    page = Reader(brain := listened(open_brain))
+    [order] = brain.records("order").all()
+    page.open("/noticed")
+    page.press("Dismiss: Lunch")
+    assert brain.tally("food").count == 0
+    assert "To check · 3" in page.press("Dismiss: A-17")
+    assert brain.records("order").all() == brain.search("A-17", kind="order") == []
+    assert "status: shipped" not in brain.heartbeat("Where is A-17?")
+    assert "To check · 4" in page.press("Undo")
+    assert brain.records("order").all() == [order]
+    assert brain.search("A-17", kind="order")[0].id == order.id
+
+    page.press("Dismiss: A-17")
+    assert "A-17" in page.open("/records", kind="order", show="past")
+    brain.forget(order.sources[0], thread_id=order.thread_id)
+    assert b"A-17" not in b"".join(file_bytes(vault, caches=True).values())
+
+
+def test_a_declared_record_ends_and_is_restored_behind_a_newer_one(open_brain, clock):
+    page = Reader(brain := listened(open_brain))
+    [order] = (orders := brain.records("order")).all()
+    page.open("/source", id=order.id)
+    assert "no longer in force" in page.press("No longer true")
+    page.press("Restore")
+    assert orders.all() == [order]
+
+    page.press("No longer true")
+    clock.advance(hours=1)
+    newer = orders.add({"number": "A-17", "status": "lost"})
+    page.press("Restore")
+    assert (orders.all(), orders.get(order.id).superseded_by) == ([newer], newer.id)
 
 
 def test_what_was_noticed_is_confirmed_or_dismissed(open_brain, clock, vault):

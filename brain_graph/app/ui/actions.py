@@ -8,6 +8,7 @@ from brain_graph.app.ui.forms import changes_in, values_of
 from brain_graph.app.ui.records import DISMISSED, correctable
 from brain_graph.app.ui.views import Done, GoTo, Visit
 from brain_graph.errors import InvalidInputError, NotFoundError
+from brain_graph.kinds.declared import DeclaredRecords
 from brain_graph.kinds.kind import Provenance
 from brain_graph.kinds.linked.models import Commitment
 from brain_graph.kinds.noticed import Notice
@@ -92,13 +93,27 @@ def correct(visit: Visit) -> Done:
     )
 
 
+def _set_dismissed(visit: Visit, words: str, *, undo: bool) -> Done | None:
+    """End or restore a record, if it is of a declared kind."""
+    if not (found := visit.services.kinds.declared_line(visit.id)):
+        return None
+    records, line = found
+    records.dismiss(line.id, undo=undo)
+    name = clip(line.updated(withdrawn=None).text, 30)
+    return Done(visit.say(words, name), partial(records.dismiss, line.id, undo=not undo))
+
+
 def end(visit: Visit) -> Done:
+    if done := _set_dismissed(visit, "No longer true: “{}”.", undo=False):
+        return done
     fact = visit.services.facts.end(visit.id)
     notice = visit.say("No longer true: “{}”.", clip(fact.text, 30))
     return Done(notice, partial(visit.services.facts.restore, fact.id))
 
 
 def restore(visit: Visit) -> Done:
+    if done := _set_dismissed(visit, "Holds again: “{}”.", undo=True):
+        return done
     facts = visit.services.facts
     before = {fact.id for fact in facts.all()}
     fact = facts.restore(visit.id)
@@ -126,7 +141,7 @@ def reject(visit: Visit) -> Done:
         return Done(visit.say("Dismissed."), partial(services.facts.restore, key))
     changes: Any = notice.change.before if notice.change else DISMISSED.get(notice.kind)
     if changes is None:
-        raise InvalidInputError(f"A {notice.kind} is dismissed by forgetting it")
+        return _dismiss_declared(visit, notice)
     values, folder = values_of(notice.record, records.kind), services.kinds.folders()[notice.kind]
     with services.core.vault.transaction():
         records.change(key, changes, Provenance())
@@ -144,6 +159,20 @@ def reject(visit: Visit) -> Done:
                 services.records.decisions.update(key, **told, date=each["date"])
             if is_untouched:
                 services.noticed.reopen(notice)
+
+    return Done(visit.say("Dismissed."), undo)
+
+
+def _dismiss_declared(visit: Visit, notice: Notice) -> Done:
+    services, key = visit.services, notice.record.id
+    if not isinstance(records := services.kinds[notice.kind], DeclaredRecords):
+        raise InvalidInputError(f"A {notice.kind} is dismissed by forgetting it")
+    records.dismiss(key)
+
+    def undo() -> None:
+        with services.core.vault.transaction():
+            records.dismiss(key, undo=True)
+            services.noticed.reopen(notice)
 
     return Done(visit.say("Dismissed."), undo)
 

@@ -24,8 +24,10 @@ from brain_graph.language.dates.parse import parse_range
 _NOTICES, _CHARTS = 10, 4
 # The kinds that have a screen of their own, besides their list under Records.
 OWN_SCREENS = {"fact": "/profile", "decision": "/decisions", "person": "/people"}
-# What takes a noticed record out of force and can be undone. Others can only be forgotten.
-DISMISSED = {"fact": {}, "commitment": {"status": "cancelled"}, "lesson": {"retired": True}}
+# The change that dismisses a noticed record, where its kind has a field for that.
+DISMISSED = {"commitment": {"status": "cancelled"}, "lesson": {"retired": True}}
+# Other records link to these, so a wrong one is corrected or forgotten.
+NOT_DISMISSED = ("decision", "person", "meeting")
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def noticed(visit: Visit) -> View:
         "rows": [_row_of(visit, each.record, kinds[each.kind]) for each in page.rows],
         "fields": {each.kind: fields_of(kinds[each.kind]) for each in page.rows},
         "is_confirmed": is_confirmed,
-        "dismissed": DISMISSED,
+        "not_dismissed": NOT_DISMISSED,
     }
     return View("noticed", context)
 
@@ -145,6 +147,13 @@ def _row_of(visit: Visit, line: Any, kind: Kind[Any]) -> Row:
         and not (isinstance(value, str) and value.rstrip(".") == title)
     }
     return Row(thing, title or thing.name, amount, details)
+
+
+def may_end(thing: Thing) -> bool:
+    """Whether "No longer true" and "Restore" apply to it."""
+    if not isinstance(line := thing.line, Declared):
+        return thing.kind == "fact"
+    return thing.kind not in DISMISSED and not line.superseded_by
 
 
 def is_current(line: Any, kind: str, today: date) -> bool:

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from brain_graph.app.ui.forms import fields_of, values_of
-from brain_graph.app.ui.records import is_current, kind_of
+from brain_graph.app.ui.records import is_current, kind_of, may_end
 from brain_graph.app.ui.things import LINK_FIELDS, Thing, find, linked_ids, referring
 from brain_graph.app.ui.views import PAGE_SIZE, GoTo, View, Visit, paged
 from brain_graph.context.reading import Content
@@ -86,6 +86,7 @@ def _record(visit: Visit, thing: Thing) -> View:
         "home": home if home and services.core.conversations.thread(home) else None,
         "has_note": "vault_path" in stored and services.core.vault.version(stored["vault_path"]),
         "is_current": is_current(line, thing.kind, visit.today),
+        "may_end": may_end(thing),
         "may_correct": bool(kind) and thing.kind != "task" and stored.get("origin") != "aside",
         **_cited_by(visit, thing.id, [each.id for found in links.values() for each in found]),
     }

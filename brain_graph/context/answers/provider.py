@@ -8,9 +8,11 @@ from brain_graph.context.answers.tally import Tallies
 from brain_graph.context.answers.totals import totals
 from brain_graph.context.asking import cues
 from brain_graph.context.profile import tastes
+from brain_graph.context.records import named_by_key
 from brain_graph.context.sections import Line, Provider, Section, Turn, keeping
 from brain_graph.core import Core
 from brain_graph.kinds.facts.profile import Profile
+from brain_graph.kinds.registry import Kinds
 from brain_graph.language.topics import share_held
 
 # A longer turn is a task or a paste, whose words only look like such a question.
@@ -24,6 +26,7 @@ class Answers:
     """Gives a turn its totals, agenda, dossier or tastes, and the memories that add to them."""
 
     core: Core
+    kinds: Kinds
     profile: Profile
     agenda: Agenda
     tallies: Tallies
@@ -40,6 +43,7 @@ class Answers:
         if not any(part.lines for part in sections):
             sections += self.abouts.sections(question, turn)
             sections += tastes(self.core, self.profile, question, turn)
+        sections.append(named_by_key(self.core, self.kinds, question))
         listed: dict[str, list[Line]] = {}
         # A list of little weight may be cut, so it stands in for no memory.
         for part in (part for part in sections if part.weight > 1):
