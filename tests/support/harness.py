@@ -3,6 +3,7 @@
 import json
 import textwrap
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import get_args
 
@@ -63,7 +64,12 @@ def file_bytes(root, *, caches=False):
     """Every file under `root` by relative path, with or without the disposable ones."""
     files = {path.relative_to(root).as_posix(): path for path in root.rglob("*") if path.is_file()}
     skipped = () if caches else ("_brain/index/", "_brain/locks/")
-    return {name: path.read_bytes() for name, path in files.items() if not name.startswith(skipped)}
+    found = {}
+    for name in (name for name in files if not name.startswith(skipped)):
+        # Background work may delete a cache's file meanwhile.
+        with suppress(FileNotFoundError):
+            found[name] = files[name].read_bytes()
+    return found
 
 
 def run_python(code, *arguments, check=True, fresh=False):

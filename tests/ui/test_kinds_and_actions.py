@@ -82,8 +82,10 @@ def test_a_noticed_record_of_any_declared_kind_is_dismissed_and_stays_forgettabl
     page = Reader(brain := listened(open_brain))
     [order] = brain.records("order").all()
     page.open("/noticed")
+    assert [entry.kind for entry in brain.about("Lunch").timeline] == ["happening"]
     page.press("Dismiss: Lunch")
     assert brain.tally("food").count == 0
+    assert [entry.kind for entry in brain.about("Lunch").timeline] == ["message"]
     assert "To check · 3" in page.press("Dismiss: A-17")
     assert brain.records("order").all() == brain.search("A-17", kind="order") == []
     assert "status: shipped" not in brain.heartbeat("Where is A-17?")

@@ -125,6 +125,8 @@ class Dossiers:
         def is_theirs(record: Any) -> bool:
             if isinstance(record, Person):
                 return record == person or names.are_in(record.company or "")
+            if isinstance(record, Declared) and record.withdrawn:
+                return False
             is_listed = not keys.isdisjoint(map(name_key, _listed(record)))
             return is_listed or (not is_me and names.are_in(_words_of(record)))
 
