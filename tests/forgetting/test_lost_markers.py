@@ -182,3 +182,11 @@ def test_a_page_that_the_first_release_wrote_is_known_too(open_brain, vault):
     brain.forget(owed.id)
     assert "churn figures" not in note.read_text()
     assert "## 회의" not in note.read_text()
+
+
+def test_a_memo_that_the_first_release_wrote_is_known_too(open_brain, vault):
+    shutil.copytree(Path(__file__).parents[1] / "compatibility/vault-v1", vault, dirs_exist_ok=True)
+    (note,) = (path for path in vault.rglob("*.md") if "## Dissent" in path.read_text())
+    note.write_text(f"{DAMAGES['both'](note.read_text())}\n{MINE}")
+    (kept,) = open_brain(embeddings=None).forget("deb-01KJSJ7S806NPNNPBAF5NXQBM2").kept_notes
+    assert (vault / kept).read_text() == MINE

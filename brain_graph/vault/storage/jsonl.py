@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 from pydantic_core import from_json
 
 from brain_graph.errors import UnreadableFileError
-from brain_graph.language.encodings import decode
+from brain_graph.language.encodings import decode_verbatim
 from brain_graph.limits import whole_characters
 from brain_graph.vault.cache.shortage import is_shortage
 from brain_graph.vault.storage.protocol import Reading, Row
@@ -77,10 +77,7 @@ def parse_line(line: bytes) -> Row | None:
 def _parse_resaved(line: bytes) -> object:
     """Parse a line that another program has saved, perhaps in its own encoding."""
     try:
-        try:
-            row = json.loads(line.decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            row = json.loads(decode(line))
+        row = json.loads(decode_verbatim(line))
         # JSON can spell half of a character, which no index can keep.
         return json.loads(whole_characters(json.dumps(row, ensure_ascii=False)))
     except (ValueError, RecursionError, UnreadableFileError):

@@ -77,10 +77,13 @@ _HEADINGS = {
     "Quality and Luck": "결정의 질과 운",
 }
 
+# Only memos that the first release wrote have these.
+_STORED_HEADINGS = [("Dissent", "반대 의견"), ("Checkpoint", "다음 체크포인트")]
+
 MEMO_TEXT = Region(
     "memo",
-    headings(_HEADINGS.items()) + "|## (?:For|Against|찬성|반대)(?:: .*)?",
-    other=r"\*\*.*\*\* \((?:confidence|확신도): \w+\)\. \*.*\*",
+    headings([*_HEADINGS.items(), *_STORED_HEADINGS]) + "|## (?:For|Against|찬성|반대)(?:: .*)?",
+    other=r"\*\*.*\*\* \((?:confidence|확신도): \w+\)\. \*.*\*|(?:Confidence|확신도): \w+",
     first="# .*",
     last=r"\d+\. .*, [\d-]* \(.*\)",
     has_prose=True,
