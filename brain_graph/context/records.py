@@ -11,6 +11,7 @@ from brain_graph.core import Core
 from brain_graph.errors import NotFoundError
 from brain_graph.kinds.declared import DeclaredRecords
 from brain_graph.kinds.folder import NotedRecord
+from brain_graph.kinds.linked.models import Decision
 from brain_graph.kinds.registry import Kinds
 from brain_graph.language.encodings import normalize
 from brain_graph.language.korean import is_particle
@@ -18,7 +19,7 @@ from brain_graph.language.sentences import one_line
 
 _MOST, _ALWAYS_NEEDED = 100, 20
 # Other built-in kinds reach a thread by their successors, or by rules of their own.
-_CHANGED_IN_PLACE = ("commitment", "person", "happening")
+_CHANGED_IN_PLACE = ("commitment", "decision", "person", "happening")
 # A word with a digit, and the Hangul that is written onto it.
 _CODE = re.compile(r"(?<![\w$€£₩#./-])(#?[\w./-]{0,40}\d(?:[\w./-]{0,40}[^\W가-힣])?)([가-힣]*)")
 _SHORTEST_CODE = 3
@@ -79,17 +80,24 @@ def with_changes(
     lines: dict[str, Line] = {}
     for kind, old_id, now, at in changes:
         seen_at, seen = last.get(now.id, (at, ""))
-        if at >= seen_at and one_line(now.text) not in seen:
+        if at >= seen_at and one_line(text := _as_it_stands(now)) not in seen:
             instead = f", in place of [{old_id}]" * (old_id != now.id)
             # With its time, a record that changes back is news again.
             head = f"[{now.id}] {core.clock.local(at):%Y-%m-%d %H:%M:%S} {kind}{instead}"
-            lines[now.id] = Line(f"{head}: {now.text}", (now.id, *[old_id] * bool(instead)))
+            lines[now.id] = Line(f"{head}: {text}", (now.id, *[old_id] * bool(instead)))
     others = [section for provider in providers for section in provider(turn)]
     title = "Changed records, as they are now"
     return [
         Section(title, list(lines.values()), weight=4, needed=len(lines), repeats=True),
         *keeping(others, lambda line: lines.keys().isdisjoint(line.sources)),
     ]
+
+
+def _as_it_stands(record: NotedRecord) -> str:
+    """A record's text. That of a decision says nothing of its status, so that is added."""
+    if not isinstance(record, Decision) or record.status == "decided":
+        return record.text
+    return f"({record.status}) {record.text}"
 
 
 def _changes(kinds: Kinds, ids: list[str]) -> Iterator[tuple[str, str, NotedRecord, datetime]]:

@@ -628,6 +628,7 @@ def test_a_thread_is_told_once_when_a_record_that_it_was_shown_changes(open_brai
     orders = brain.records("order")
     order = orders.add(KETTLE)
     owed = brain.commitments.track("Send Dana the pricing deck", "me", "Friday").record
+    plan = brain.decisions.log("Second shop", "Open the second shop in Lisbon next spring").record
     model = scripted("Noted.")
     agent = create_agent(model, middleware=[brain.middleware()], checkpointer=InMemorySaver())
 
@@ -650,6 +651,12 @@ def test_a_thread_is_told_once_when_a_record_that_it_was_shown_changes(open_brai
     assert added.count("status: lost") == 1
     assert f"in place of [{order.id[-8:]}]: number: A-17; status: lost" in added
     assert "Send Dana the pricing deck (me, due 2026-03-06; cancelled)" in added
+
+    brain.records("decision").update(plan.id, decision="Open the second shop in Porto next spring")
+    assert added_to("good").count("Porto") == 1
+    brain.decisions.update(plan.id, status="reversed")
+    assert "(reversed) Open the second shop in Porto" in added_to("fine")
+    assert added_to("bye") == ""
 
 
 @pytest.mark.parametrize("always", [False, True])
