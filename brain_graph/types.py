@@ -5,11 +5,11 @@ from brain_graph.adapters.task_nodes import TaskNodes
 from brain_graph.adapters.tools.groups import ToolGroup
 from brain_graph.context.answers.tally import Row, Tally
 from brain_graph.context.turns import Block, Lookup, ThreadTurn
+from brain_graph.kinds.calls import Page, Saved
 from brain_graph.kinds.commitments.commitments import CommitmentPage, Commitments
 from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.keeping import Facts
-from brain_graph.kinds.folder import Page, Saved
 from brain_graph.kinds.kind import Kind, Record, Records
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Outcome, Person
 from brain_graph.kinds.meetings import Meetings

@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from brain_graph import Brain
-from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Person
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.vault import layout
 
 SIZES = (1_000, 10_000)

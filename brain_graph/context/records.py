@@ -10,8 +10,8 @@ from brain_graph.context.shown import ShownLogs
 from brain_graph.core import Core
 from brain_graph.errors import NotFoundError
 from brain_graph.kinds.declared import DeclaredRecords
-from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.models import Decision
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.kinds.registry import Kinds
 from brain_graph.language.encodings import normalize
 from brain_graph.language.korean import is_particle

@@ -11,8 +11,9 @@ from typing import Any, ClassVar
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, NotFoundError
-from brain_graph.kinds.folder import NotedRecord, RecordFolder, amending, differences
+from brain_graph.kinds.folder import RecordFolder, differences
 from brain_graph.kinds.kind import Kind, Provenance, Record, Records, V
+from brain_graph.kinds.noted import NotedRecord, amending
 from brain_graph.language.dates.clock import Timestamp
 from brain_graph.language.encodings import normalize
 from brain_graph.language.secrets import MASK, masked

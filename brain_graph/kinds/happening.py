@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from brain_graph.core import Core
+from brain_graph.kinds.calls import moment_of
 from brain_graph.kinds.declared import DeclaredRecords
-from brain_graph.kinds.folder import moment_of
 from brain_graph.kinds.kind import Kind, Provenance
 from brain_graph.language.sentences import one_line
 from brain_graph.vault.projection import Lookup

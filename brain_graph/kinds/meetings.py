@@ -8,20 +8,13 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError, ValidationI
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, describe_invalid
+from brain_graph.kinds.calls import DateLike, Page, Saved, between, moment_of, newest
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.decisions.decisions import Decisions, title_for
-from brain_graph.kinds.folder import (
-    DateLike,
-    Page,
-    RecordFolder,
-    Saved,
-    between,
-    content_id,
-    moment_of,
-    newest,
-)
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.kind import Provenance
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
+from brain_graph.kinds.noted import content_id
 from brain_graph.kinds.people.names import name_key
 from brain_graph.kinds.people.people import Introductions, People
 from brain_graph.language.fields import listed

@@ -8,7 +8,7 @@ from brain_graph.core import Core, Feature, Log
 from brain_graph.kinds.declared import Declared
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.profile import Profile
-from brain_graph.kinds.folder import Amendment, NotedRecord
+from brain_graph.kinds.noted import Amendment, NotedRecord
 from brain_graph.kinds.registry import Kinds
 from brain_graph.vault import layout
 from brain_graph.vault.erasure import Erasure

@@ -11,8 +11,9 @@ from datetime import UTC, datetime, time
 from typing import Any
 
 from brain_graph.core import Core
-from brain_graph.kinds.folder import NotedRecord, content_id, moment_of
+from brain_graph.kinds.calls import moment_of
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
+from brain_graph.kinds.noted import NotedRecord, content_id
 from brain_graph.language.dates.clock import Clock
 from brain_graph.language.dates.parse import parse_written_date
 from brain_graph.language.terms import fold

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from brain_graph.kinds import plugin
 from brain_graph.kinds.commitments.lines import remark_on
-from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.linked import LinkedRecords
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.kinds.people.pages import PAGE
 from brain_graph.search.documents import Document, FileSource, LogSource, Source
 from brain_graph.search.note_source import NoteReader

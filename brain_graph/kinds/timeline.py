@@ -6,9 +6,10 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Generic
 
 from brain_graph.core import Core
-from brain_graph.kinds.folder import N, NotedRecord, RecordFolder
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Question
+from brain_graph.kinds.noted import N, NotedRecord
 from brain_graph.kinds.working import Entry, WorkingMemory
 from brain_graph.language.dates.clock import Clock
 from brain_graph.vault import layout

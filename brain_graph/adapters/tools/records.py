@@ -18,9 +18,9 @@ from brain_graph.adapters.tools.spec import (
     Until,
     tool,
 )
+from brain_graph.kinds.calls import Saved
 from brain_graph.kinds.commitments.commitments import StatusFilter
 from brain_graph.kinds.declared import DeclaredRecords
-from brain_graph.kinds.folder import Saved
 from brain_graph.kinds.kind import Kind
 from brain_graph.kinds.linked.models import (
     Assessment,

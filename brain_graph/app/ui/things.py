@@ -9,8 +9,8 @@ from typing import Any
 
 from brain_graph.kinds.declared import Declared
 from brain_graph.kinds.facts.facts import Fact
-from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.kind import Record
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.services import Services
 from brain_graph.vault.akashic.conversations import thread_path
 from brain_graph.vault.akashic.events import Event

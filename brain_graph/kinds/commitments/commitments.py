@@ -10,17 +10,12 @@ from typing import Any, Literal
 
 from brain_graph.core import Core
 from brain_graph.errors import BrainError, InvalidInputError
+from brain_graph.kinds.calls import DateLike, Page, Saved, moment_of
 from brain_graph.kinds.commitments.lines import MARKS, patch_line, render_line
 from brain_graph.kinds.commitments.task_text import patch_own_line
-from brain_graph.kinds.folder import (
-    DateLike,
-    Page,
-    RecordFolder,
-    Saved,
-    content_id,
-    moment_of,
-)
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.linked.models import Commitment, CommitmentStatus
+from brain_graph.kinds.noted import content_id
 from brain_graph.kinds.people.names import keys_in
 from brain_graph.kinds.people.people import People
 from brain_graph.language.dates.parse import parse_date

@@ -3,9 +3,9 @@
 from datetime import date, datetime, timedelta
 
 from brain_graph.core import Core
+from brain_graph.kinds.calls import DateLike
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.profile import Profile
-from brain_graph.kinds.folder import DateLike
 from brain_graph.kinds.kind import Provenance, Record
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment, CommitmentFields

@@ -7,16 +7,11 @@ from typing import Any
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
+from brain_graph.kinds.calls import DateLike, Saved, moment_of
 from brain_graph.kinds.decisions.history import DecisionHistory
-from brain_graph.kinds.folder import (
-    DateLike,
-    RecordFolder,
-    Saved,
-    content_id,
-    differences,
-    moment_of,
-)
+from brain_graph.kinds.folder import RecordFolder, differences
 from brain_graph.kinds.linked.models import Assessment, Decision, DecisionStatus, Outcome
+from brain_graph.kinds.noted import content_id
 from brain_graph.kinds.people.people import People
 from brain_graph.language.fields import ConfidenceLevel, choose, listed
 from brain_graph.language.languages import Language, say

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from brain_graph.kinds.folder import DateLike, Page, between, newest
+from brain_graph.kinds.calls import DateLike, Page, between, newest
 from brain_graph.kinds.linked.models import Decision
 from brain_graph.kinds.people.names import name_key
 from brain_graph.kinds.people.people import People

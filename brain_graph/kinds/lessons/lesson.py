@@ -12,8 +12,8 @@ from brain_graph.core import Feature
 from brain_graph.errors import RefusedError
 from brain_graph.kinds.declared import ID_PREFIX, Declared, DeclaredRecords
 from brain_graph.kinds.facts.quotes import users_own
-from brain_graph.kinds.folder import amending
 from brain_graph.kinds.kind import Provenance, Record
+from brain_graph.kinds.noted import amending
 from brain_graph.language.sentences import clip, one_line
 from brain_graph.language.topics import keys_of, share_held, subject_keys
 from brain_graph.vault.akashic.conversations import thread_path

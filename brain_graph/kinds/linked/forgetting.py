@@ -8,9 +8,10 @@ from typing import Any
 from brain_graph.core import Core, Feature, Log
 from brain_graph.kinds import plugin
 from brain_graph.kinds.commitments.lines import find_line
-from brain_graph.kinds.folder import NotedRecord, RecordFolder
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment, Meeting, Person
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.kinds.people.names import keys_in, name_key, replacing_names
 from brain_graph.kinds.searching import record_sources, users_additions
 from brain_graph.vault import layout

@@ -9,8 +9,9 @@ from typing import Generic
 from brain_graph.core import Core
 from brain_graph.errors import UnreadableFileError
 from brain_graph.kinds.commitments.commitments import Commitments, is_left_over, stale_among
-from brain_graph.kinds.folder import NotedRecord, RecordFolder
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.language.languages import Language, language_of, say
 from brain_graph.language.sentences import clip
 from brain_graph.vault import layout

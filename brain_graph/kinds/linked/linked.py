@@ -6,11 +6,12 @@ from brain_graph.core import Core, Feature
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.decisions.decisions import Decisions
 from brain_graph.kinds.facts.facts import FACTS_NOTE
-from brain_graph.kinds.folder import NotedRecord, RecordFolder
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.linked.home import Home
 from brain_graph.kinds.linked.models import Commitment, Meeting, Question
 from brain_graph.kinds.linked.questions import OpenQuestions
 from brain_graph.kinds.meetings import Meetings
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.kinds.people.about import Dossiers, Entry
 from brain_graph.kinds.people.pages import PersonPages
 from brain_graph.kinds.people.people import People

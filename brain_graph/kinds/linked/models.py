@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from brain_graph.kinds.folder import NotedRecord
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.language.dates.clock import Timestamp
 from brain_graph.language.dates.parse import parse_written_date
 from brain_graph.language.fields import Confidence, IgnoreCase

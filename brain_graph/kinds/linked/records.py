@@ -7,7 +7,7 @@ from typing import Any, Generic, cast
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.decisions.decisions import title_for
-from brain_graph.kinds.folder import N, RecordFolder, amending
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.kind import Kind, Provenance, Record, Records, V
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import (
@@ -20,6 +20,7 @@ from brain_graph.kinds.linked.models import (
     Person,
     PersonFields,
 )
+from brain_graph.kinds.noted import N, amending
 from brain_graph.language.sentences import one_line
 from brain_graph.limits import require_name, require_text
 from brain_graph.vault.notes import markdown

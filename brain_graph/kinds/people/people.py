@@ -10,7 +10,8 @@ from typing import Any
 
 from brain_graph.core import Core
 from brain_graph.errors import AmbiguousError, InvalidInputError, NotFoundError
-from brain_graph.kinds.folder import Page, RecordFolder, differences
+from brain_graph.kinds.calls import Page
+from brain_graph.kinds.folder import RecordFolder, differences
 from brain_graph.kinds.linked.models import Person, Relationship
 from brain_graph.kinds.people.names import (
     ME,

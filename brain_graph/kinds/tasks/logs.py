@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from brain_graph.core import Core, Feature, Log
 from brain_graph.errors import UnreadableFileError
 from brain_graph.kinds.decisions.decisions import Decisions
-from brain_graph.kinds.folder import content_id
+from brain_graph.kinds.noted import content_id
 from brain_graph.kinds.tasks import notes
 from brain_graph.kinds.tasks.belief import BELIEF, Change
 from brain_graph.kinds.tasks.task import Line, Task, clean_id

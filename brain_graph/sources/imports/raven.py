@@ -14,7 +14,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, UnreadableFileError
 from brain_graph.kinds.decisions.decisions import Decisions
-from brain_graph.kinds.folder import content_id
+from brain_graph.kinds.noted import content_id
 from brain_graph.kinds.tasks.belief import SECTIONS, Beliefs, Change
 from brain_graph.kinds.tasks.logs import TaskLogs
 from brain_graph.kinds.tasks.task import (

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from brain_graph.kinds.decisions.decisions import title_for
-from brain_graph.kinds.folder import RecordFolder, content_id
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.linked.models import Decision, DecisionStatus, Meeting, Question
+from brain_graph.kinds.noted import content_id
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import clip
 from brain_graph.sources.notes.matching import Batch, drafted

@@ -7,7 +7,9 @@ from difflib import SequenceMatcher
 from itertools import count
 from typing import Any, Generic
 
-from brain_graph.kinds.folder import N, RecordFolder, content_id, moment_of
+from brain_graph.kinds.calls import moment_of
+from brain_graph.kinds.folder import RecordFolder
+from brain_graph.kinds.noted import N, content_id
 from brain_graph.language.dates.clock import Clock
 from brain_graph.sources.notes.note import OwnNote
 from brain_graph.vault.names import digest

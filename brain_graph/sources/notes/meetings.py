@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, takewhile
 
-from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.linked.models import Meeting
+from brain_graph.kinds.noted import content_id
 from brain_graph.kinds.people.names import names_in
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.sentences import clip, one_line

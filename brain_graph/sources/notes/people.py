@@ -6,9 +6,9 @@ from datetime import datetime
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
-from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Person, Relationship
+from brain_graph.kinds.noted import content_id
 from brain_graph.kinds.people.names import (
     bare_name,
     name_key,

@@ -7,8 +7,8 @@ from brain_graph.core import Core
 from brain_graph.errors import BrainError
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.commitments.lines import MARKS
-from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.linked.models import Commitment
+from brain_graph.kinds.noted import content_id
 from brain_graph.language.terms import fold
 from brain_graph.sources.notes.matching import is_as_written
 from brain_graph.vault.notes.parsing import as_markdown, line_start, plain, without_comments

@@ -8,9 +8,9 @@ from datetime import date, datetime, timedelta
 from brain_graph.core import Core
 from brain_graph.kinds.commitments.commitments import Commitments
 from brain_graph.kinds.commitments.task_text import TaskText, split_owner
-from brain_graph.kinds.folder import content_id
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment, CommitmentStatus, Meeting
+from brain_graph.kinds.noted import content_id
 from brain_graph.kinds.people.names import name_key, names_in, short_keys
 from brain_graph.language.secrets import mask_secrets
 from brain_graph.language.terms import fold

@@ -13,10 +13,11 @@ from brain_graph.errors import BrainError, NotFoundError, RefusedError, Unreadab
 from brain_graph.kinds import plugin
 from brain_graph.kinds.commitments.lines import find_line, read_line, shown_due
 from brain_graph.kinds.declared import Declared
-from brain_graph.kinds.folder import NotedRecord, RecordFolder
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.linked.home import closed_on_home
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment, Decision, Meeting, Person, Relationship
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.kinds.people.names import name_key
 from brain_graph.kinds.registry import Kinds
 from brain_graph.language.dates.parse import parse_written_date

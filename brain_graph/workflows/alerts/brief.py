@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from brain_graph.core import Core
 from brain_graph.kinds.commitments.commitments import stale_among
-from brain_graph.kinds.folder import N, NotedRecord
 from brain_graph.kinds.linked.home import settle_language
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment, Decision
+from brain_graph.kinds.noted import N, NotedRecord
 from brain_graph.kinds.tasks.task import Task
 from brain_graph.kinds.timeline import Stretch, Timeline
 from brain_graph.language.languages import Language, say

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, Literal
 
 from brain_graph.core import Core
-from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.models import Question
 from brain_graph.kinds.linked.questions import added_text
 from brain_graph.kinds.meetings import is_transcript
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.kinds.timeline import BOOKKEEPING, Stretch, Timeline
 from brain_graph.kinds.working import Entry
 from brain_graph.language.dates.clock import timestamp

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.decisions.decisions import Decisions
-from brain_graph.kinds.folder import content_id
+from brain_graph.kinds.noted import content_id
 from brain_graph.language.fields import IgnoreCase
 from brain_graph.language.languages import Language, say
 from brain_graph.language.sentences import clip

@@ -10,9 +10,9 @@ from typing import Any
 
 from brain_graph.core import Core
 from brain_graph.errors import NotFoundError, UnreadableFileError
-from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment, Decision, Person
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.language.claims.claim import tokenize
 from brain_graph.language.languages import Language, language_of
 from brain_graph.language.lexicon import lexicon

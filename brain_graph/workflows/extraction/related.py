@@ -8,9 +8,9 @@ from typing import Any
 from brain_graph.core import Core
 from brain_graph.kinds.facts.facts import Fact
 from brain_graph.kinds.facts.profile import Profile
-from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Commitment, Decision
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.kinds.problems import Problem, Problems
 from brain_graph.kinds.registry import Kinds
 from brain_graph.language.sentences import clip, estimate_tokens, one_line

@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 from brain_graph.core import Feature
 from brain_graph.kinds.declared import DeclaredRecords
 from brain_graph.kinds.facts.facts import FACTS
-from brain_graph.kinds.folder import Amendment, NotedRecord, RecordFolder
+from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.kind import Provenance
 from brain_graph.kinds.linked.models import Decision, Person
+from brain_graph.kinds.noted import Amendment, NotedRecord
 from brain_graph.kinds.people.names import keys_in
 from brain_graph.vault.akashic.events import Event, day_path
 from brain_graph.vault.akashic.messages import Message

@@ -10,10 +10,10 @@ from brain_graph.kinds.commitments.commitments import is_long_ago
 from brain_graph.kinds.decisions.decisions import title_for
 from brain_graph.kinds.declared import Declared, DeclaredRecords, in_words
 from brain_graph.kinds.facts.facts import Fact, Said
-from brain_graph.kinds.folder import NotedRecord, amending
 from brain_graph.kinds.kind import Provenance
 from brain_graph.kinds.lessons.lesson import Lesson, Lessons
 from brain_graph.kinds.linked.models import Commitment, Decision
+from brain_graph.kinds.noted import NotedRecord, amending
 from brain_graph.kinds.people.names import name_key, names_a_person
 from brain_graph.language.topics import share_held
 from brain_graph.vault.record_log import RecordLog, new_id

@@ -10,9 +10,9 @@ from typing import Literal
 
 from brain_graph.core import Core
 from brain_graph.errors import UnreadableFileError
-from brain_graph.kinds.folder import NotedRecord
 from brain_graph.kinds.linked.linked import LinkedRecords
 from brain_graph.kinds.linked.models import Decision, Meeting, Person
+from brain_graph.kinds.noted import NotedRecord
 from brain_graph.language.encodings import decode
 from brain_graph.search.indexing.index import Progress, no_progress
 from brain_graph.sources.thalamus.thalamus import SyncReport, Thalamus
