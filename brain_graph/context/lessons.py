@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from brain_graph.context.asking import cues
@@ -183,7 +184,8 @@ class LessonLines:
         users = [r for r in held if r.value.is_guidance and not r.value.agent and r not in learned]
         job = ". ".join([task.task_id, *(step.description for step in task.steps)])
         carried = [*learned[::-1], *self._matcher.best(job, users)[0]]
-        return self._lines(list(filter(self._lessons.still_stands, carried))[:_IN_A_HANDOFF])
+        standing = filter(self._lessons.still_stands, carried)
+        return self._lines(list(islice(standing, _IN_A_HANDOFF)))
 
     def _for_turn(self, asked: str, turn: Turn) -> tuple[list[Record[Lesson]], bool]:
         """The lessons to show, and whether one clearly fits."""

@@ -57,7 +57,7 @@ def set_property(text: str, key: str, value: Value | None) -> str:
     line_end, new = _line_end(text), [] if value is None else _render(key, value)
     if not (frontmatter := _frontmatter(text)):
         return line_end.join(["---", *new, "---", text]) if new else text
-    source = _LINE.findall(frontmatter[1])
+    source = lines_of(frontmatter[1])
     source = _json_as_yaml(source, line_end) or source
     indent = min((_indent(line) for line in source if not _is_filler(line)), key=len, default="")
     entries = _entries([line.removeprefix(indent) for line in source], key)
@@ -81,7 +81,7 @@ def set_property(text: str, key: str, value: Value | None) -> str:
 def _frontmatter(text: str) -> re.Match[str] | None:
     """Find the frontmatter, unless what stands between the two rules is only prose."""
     match = FRONTMATTER.match(text)
-    content = [line for line in _LINE.findall(match[1] if match else "") if not _is_filler(line)]
+    content = [line for line in lines_of(match[1] if match else "") if not _is_filler(line)]
     return match if not content or any(_KEY.match(line.lstrip()) for line in content) else None
 
 
@@ -214,12 +214,12 @@ def line_at(text: str, line: int) -> str:
 
 
 def without_line(text: str, line: int) -> str:
-    lines = _LINE.findall(text)
+    lines = lines_of(text)
     return "".join(lines[:line] + lines[line + 1 :])
 
 
 def replace_line(text: str, line: int, new_line: str) -> str:
-    lines = _LINE.findall(text)
+    lines = lines_of(text)
     lines[line] = new_line + lines[line][len(line_at(text, line)) :]
     return "".join(lines)
 
@@ -314,9 +314,9 @@ def _region(text: str, name: str) -> slice | None:
 def _lines(text: str, rewrite: Callable[[str], str] = str) -> tuple[list[str], list[str]]:
     """Return the lines with their ends, and the same without ends, code and frontmatter."""
     head, body = _split(text)
-    lines = _LINE.findall(body)
+    lines = lines_of(body)
     shown = without_code(rewrite("\n".join(line.rstrip("\r\n") for line in lines)))
-    above = _LINE.findall(head)
+    above = lines_of(head)
     return above + lines, [""] * len(above) + (shown.split("\n") if lines else [])
 
 
@@ -329,7 +329,7 @@ def _split(text: str) -> tuple[str, str]:
 def _append(text: str, addition: str, line_end: str = "", *, apart: bool = True) -> str:
     """Add whole lines at the end, outside any code block that `text` leaves open."""
     line_end = line_end or _line_end(text)
-    lines = _LINE.findall(text)
+    lines = lines_of(text)
     gap = "\n" if text and not text.endswith(("\r", "\n")) else ""
     gap += closing_fence(_LINE_END.sub("\n", _split(text)[1]))
     gap += "\n" if apart and lines and lines[-1].strip() else ""

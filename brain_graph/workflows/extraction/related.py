@@ -141,10 +141,10 @@ def _closest(
 ) -> Iterator[Known]:
     """Those drawn from these very messages, then by shared words, and with `or_latest` the rest."""
     known = list(found)
-    texts = [keys_of(each.text) for each in known]
+    keys = [keys_of(each.text) for each in known]
     ids = {line.source.id for line in lines}
     scores: list[Any] = [[float(not ids.isdisjoint(each.record.sources)) for each in known]]
-    scores += (coverage(line.text, texts) for line in lines if known)
+    scores += (coverage(line.text, keys) for line in lines if known)
     best = [max(column) for column in zip(*scores, strict=True)]
     order = sorted(range(len(known)), key=lambda n: (best[n], known[n].record.at), reverse=True)
     return (known[n] for n in order if best[n] or or_latest)
