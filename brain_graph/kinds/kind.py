@@ -16,8 +16,8 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from brain_graph.core import Core
 from brain_graph.errors import InvalidInputError, NotFoundError, SettingsError, describe_invalid
+from brain_graph.kinds.schemas import respelled, shapes_of, with_fields_on_top
 from brain_graph.language.dates.parse import parse_date
-from brain_graph.language.fields import enum_word
 from brain_graph.language.ids import may_be_short, whole_id
 from brain_graph.limits import MAX_FIELDS, check_limits, require_text
 from brain_graph.vault.names import slug
@@ -131,7 +131,7 @@ class Kind(Generic[V]):
     def shapes(self, name: str) -> list[dict[str, Any]]:
         """The JSON schemas of which a field's value must fit one."""
         schema = self.json_schema()
-        return _shapes(schema["properties"].get(name, {}), schema)
+        return shapes_of(schema["properties"].get(name, {}), schema)
 
     def as_meant(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """Respell the fields that a model or a person gave, where only one reading fits the schema.
@@ -140,7 +140,7 @@ class Kind(Generic[V]):
         """
         schema = self.json_schema()
         known = schema["properties"]
-        return {name: _as_meant(each, known.get(name, {}), schema) for name, each in fields.items()}
+        return {name: respelled(each, known.get(name, {}), schema) for name, each in fields.items()}
 
     def _refuse_unknown(self, fields: Iterable[str]) -> None:
         known = self.schema.model_fields
@@ -149,37 +149,6 @@ class Kind(Generic[V]):
             raise InvalidInputError(
                 f"{self.name} has no field {unknown[0]!r}; its fields are {', '.join(known)}"
             )
-
-
-def _shapes(field: dict[str, Any], schema: dict[str, Any]) -> list[dict[str, Any]]:
-    known = schema.get("$defs", {})
-    return [known.get(s.get("$ref", "").rpartition("/")[2], s) for s in field.get("anyOf", [field])]
-
-
-def _as_meant(value: Any, field: dict[str, Any], schema: dict[str, Any]) -> Any:
-    shapes = [shape for shape in _shapes(field, schema) if shape.get("type") != "null"]
-    if value is None or len(shapes) != 1:
-        return value
-    [shape] = shapes
-    if shape.get("type") == "array":
-        items = value if isinstance(value, list) else [value]
-        return [_as_meant(item, shape.get("items") or {}, schema) for item in items]
-    if isinstance(value, dict):
-        known = shape.get("properties", {})
-        return {name: _as_meant(each, known.get(name, {}), schema) for name, each in value.items()}
-    alike = [
-        each for each in shape.get("enum", ()) if enum_word(str(each)) == enum_word(str(value))
-    ]
-    if len(alike) == 1:
-        return alike[0]
-    return str(value) if shape.get("type") == "string" and type(value) in (int, float) else value
-
-
-def with_fields_on_top(schema: dict[str, Any]) -> dict[str, Any]:
-    """A class's JSON schema with its `properties`. One that nests itself has only a reference."""
-    if not (name := schema.get("$ref", "").rpartition("/")[2]):
-        return schema
-    return {"$defs": schema["$defs"], **schema["$defs"][name]}
 
 
 @dataclass(frozen=True)

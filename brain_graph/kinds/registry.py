@@ -18,8 +18,9 @@ from brain_graph.errors import InvalidInputError, NotFoundError, SettingsError
 from brain_graph.kinds.declared import ID_PREFIX, Declared, DeclaredRecords
 from brain_graph.kinds.folder import RecordFolder
 from brain_graph.kinds.happening import Happening, Happenings
-from brain_graph.kinds.kind import Kind, Records, with_fields_on_top
+from brain_graph.kinds.kind import Kind, Records
 from brain_graph.kinds.lessons.lesson import Lesson, Lessons
+from brain_graph.kinds.schemas import resolved, with_fields_on_top
 from brain_graph.kinds.searching import documents_of
 from brain_graph.limits import MAX_KINDS
 from brain_graph.search.documents import KINDS, Document, FileSource, LogSource
@@ -222,8 +223,7 @@ def _without_its_class(stored: StoredKind) -> Kind[Any]:
 
 
 def _type_of(field: dict[str, Any], schema: dict[str, Any]) -> Any:
-    if name := field.get("$ref", "").rpartition("/")[2]:
-        field = schema["$defs"][name]
+    field = resolved(field, schema)
     if "enum" in field:
         return Literal[tuple(field["enum"])]
     if len(shapes := field.get("anyOf", ())) == 2 and shapes[1] == {"type": "null"}:

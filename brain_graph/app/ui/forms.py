@@ -11,6 +11,7 @@ from brain_graph.app.ui.views import Asked
 from brain_graph.errors import InvalidInputError
 from brain_graph.kinds.declared import Declared, in_words
 from brain_graph.kinds.kind import Kind, Record
+from brain_graph.kinds.schemas import shapes_of
 
 _ONE_LINE_CHARS = 70
 
@@ -65,7 +66,7 @@ def fields_of(kind: Kind[Any]) -> dict[str, Field]:
     schema = kind.json_schema()
     fields = {}
     for name, declared in schema["properties"].items():
-        shapes = [_resolved(each, schema) for each in declared.get("anyOf", [declared])]
+        shapes = shapes_of(declared, schema)
         given = [shape for shape in shapes if shape.get("type") != "null"]
         fields[name] = Field(
             name,
@@ -98,11 +99,6 @@ def changes_in(form: Asked, thing: Thing, kind: Kind[Any]) -> dict[str, Any]:
             if text != field.typed(values[name]).strip():
                 changes[name] = field.read(text)
     return changes
-
-
-def _resolved(shape: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
-    name = shape.get("$ref", "").rpartition("/")[2]
-    return schema["$defs"][name] if name else shape
 
 
 def _shape(declared: dict[str, Any]) -> str:

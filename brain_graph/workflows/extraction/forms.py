@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from brain_graph.kinds.facts.fallback.reader import FactKind
 from brain_graph.kinds.kind import Kind
 from brain_graph.kinds.linked.models import Assessment, Relationship
+from brain_graph.kinds.schemas import Schema, resolved
 from brain_graph.language.fields import IgnoreCase
 
 
@@ -154,27 +155,27 @@ class Records(BaseModel):
 def describe(kind: Kind[Any]) -> str:
     """A kind on one line, such as `order {number, status?: open|shipped}: An order…`."""
     schema = kind.json_schema()
-    line = f"{kind.name} {_shape(schema, schema.get('$defs', {}), depth=3)}"
+    line = f"{kind.name} {_shape(schema, schema, depth=3)}"
     key = f" `{kind.key}` names it." if kind.key else ""
     return f"{line}: {kind.description}{key}" if kind.description or key else line
 
 
-def _shape(schema: Mapping[str, Any], known: Mapping[str, Any], depth: int) -> str:
+def _shape(schema: Schema, whole: Schema, depth: int) -> str:
     """A JSON schema in few tokens. Nothing stands for a plain text."""
-    schema = known.get(schema.get("$ref", "").rpartition("/")[2], schema)
+    schema = resolved(schema, whole)
     if "enum" in schema or "const" in schema:
         values = schema.get("enum") or [schema["const"]]
         return "|".join(v if isinstance(v, str) else json.dumps(v) for v in values)
     if options := [o for o in schema.get("anyOf", ()) if o.get("type") != "null"]:
-        shapes = [_shape(option, known, depth) for option in options]
+        shapes = [_shape(option, whole, depth) for option in options]
         return " or ".join(shape or "text" for shape in shapes) if len(shapes) > 1 else shapes[0]
     if schema.get("type") == "array":
-        return f"[{_shape(schema.get('items', {}), known, depth - 1) if depth else ''}]"
+        return f"[{_shape(schema.get('items', {}), whole, depth - 1) if depth else ''}]"
     if "properties" not in schema or not depth:
         return str(schema.get("format") or schema.get("type", "")).replace("string", "")
     fields = []
     for name, field in schema["properties"].items():
-        shape, said = _shape(field, known, depth - 1), field.get("description")
+        shape, said = _shape(field, whole, depth - 1), field.get("description")
         optional = "" if name in schema.get("required", ()) else "?"
         fields.append(name + optional + (f": {shape}" if shape else "") + f" ({said})" * bool(said))
     return "{" + ", ".join(fields) + "}"
