@@ -18,8 +18,8 @@ from brain_graph.language.korean import is_particle
 from brain_graph.language.sentences import one_line
 
 _MOST, _ALWAYS_NEEDED = 100, 20
-# Other built-in kinds reach a thread by their successors, or by rules of their own.
-_CHANGED_IN_PLACE = ("commitment", "decision", "person", "happening")
+# These reach a thread by their successors, or by rules of their own.
+_NOT_TOLD_HERE = ("lesson", "meeting")
 # A word with a digit, and the Hangul that is written onto it.
 _CODE = re.compile(r"(?<![\w$€£₩#./-])(#?[\w./-]{0,40}\d(?:[\w./-]{0,40}[^\W가-힣])?)([가-힣]*)")
 _SHORTEST_CODE = 3
@@ -103,7 +103,7 @@ def _as_it_stands(record: NotedRecord) -> str:
 def _changes(kinds: Kinds, ids: list[str]) -> Iterator[tuple[str, str, NotedRecord, datetime]]:
     """For each of these records that has ever changed: its kind, its id, what holds, and when."""
     for kind, folder in kinds.folders().items():
-        if kind not in _CHANGED_IN_PLACE and not kinds.is_developers(kind):
+        if kind in _NOT_TOLD_HERE:
             continue
         for old in folder.log.many(ids):
             now, records = old, kinds[kind]

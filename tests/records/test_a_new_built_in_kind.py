@@ -1,6 +1,8 @@
 """A built-in kind needs its class and one line in the registry, and nothing else."""
 
 import pytest
+from langchain.agents import create_agent
+from langgraph.checkpoint.memory import InMemorySaver
 from pydantic import BaseModel
 from starlette.testclient import TestClient
 
@@ -11,6 +13,7 @@ from brain_graph.kinds.declared import DeclaredRecords
 from brain_graph.kinds.registry import BUILT_IN
 from tests.extraction.helpers import hear, item, listener, readings
 from tests.support.harness import edit_note, file_bytes
+from tests.support.models import scripted
 
 NOTE = "_brain/records/recipe/shakshuka.md"
 
@@ -49,6 +52,18 @@ def test_it_is_noticed_found_shown_edited_exported_and_forgotten(open_brain, vau
 
     brain.forget(said)
     assert not any(b"shakshuka" in data for data in file_bytes(vault, caches=True).values())
+
+
+def test_a_thread_that_was_shown_it_is_told_when_it_changes(open_brain, clock):
+    brain, model = open_brain(), scripted("Noted.")
+    recipe = brain.records("recipe").add({"dish": "shakshuka", "twist": "harissa"})
+    agent = create_agent(model, middleware=[brain.middleware()], checkpointer=InMemorySaver())
+    thread = {"configurable": {"thread_id": "1"}}
+    agent.invoke({"messages": "What goes into the shakshuka?"}, thread)
+    clock.advance(minutes=1)
+    brain.records("recipe").update(recipe.id, twist="sumac")
+    agent.invoke({"messages": "thanks"}, thread)
+    assert "twist: sumac" in model.calls[-1].messages[-1][1]
 
 
 def test_its_name_is_reserved_and_known_to_the_settings(open_brain):
