@@ -149,11 +149,13 @@ def _row_of(visit: Visit, line: Any, kind: Kind[Any]) -> Row:
     return Row(thing, title or thing.name, amount, details)
 
 
-def may_end(thing: Thing) -> bool:
-    """Whether "No longer true" and "Restore" apply to it."""
+def may_end(thing: Thing, today: date) -> bool:
+    """Whether "No longer true" or "Restore" applies to it."""
     if not isinstance(line := thing.line, Declared):
         return thing.kind == "fact"
-    return thing.kind not in DISMISSED and not line.superseded_by
+    if thing.kind in DISMISSED or line.superseded_by:
+        return False
+    return bool(line.withdrawn) or is_current(line, thing.kind, today)
 
 
 def is_current(line: Any, kind: str, today: date) -> bool:

@@ -86,7 +86,7 @@ def _record(visit: Visit, thing: Thing) -> View:
         "home": home if home and services.core.conversations.thread(home) else None,
         "has_note": "vault_path" in stored and services.core.vault.version(stored["vault_path"]),
         "is_current": is_current(line, thing.kind, visit.today),
-        "may_end": may_end(thing),
+        "may_end": may_end(thing, visit.today),
         "may_correct": bool(kind) and thing.kind != "task" and stored.get("origin") != "aside",
         **_cited_by(visit, thing.id, [each.id for found in links.values() for each in found]),
     }
