@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 
+from brain_graph.language.dates.clock import MONTH_NAMES
 from brain_graph.language.dates.parse import parse_written_date
 from brain_graph.vault.notes.parsing import Note, note_name, without_links
 
-_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
+_MONTHS = {name[:3].lower(): number for number, name in enumerate(MONTH_NAMES, 1)}
 # The tokens of Moment.js, in which Obsidian's settings give the name of a daily note.
 _TOKEN = re.compile(r"\[[^\]]*\]|YYYY|YY|M{1,4}|Do|DD?|d{1,4}|[gG]{4}|ww?|WW?|Q|.")
 _TOKENS = {
