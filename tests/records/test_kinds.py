@@ -1,61 +1,22 @@
-"""A developer's own kinds, and `brain.records` for the built-in ones."""
+"""A developer's own kinds: declaring, storing, editing, and changing the class."""
 
 import json
-import re
 import unicodedata
 from datetime import date, datetime
 from typing import Literal
 
 import pytest
 from langchain.agents import create_agent
-from langchain_core.messages import AIMessage
-from langchain_core.utils.function_calling import convert_to_openai_tool
-from langgraph.checkpoint.memory import InMemorySaver
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from brain_graph import Brain, Brains, Kind
+from brain_graph import Brain, Kind
 from brain_graph.errors import InvalidInputError, NotFoundError, SettingsError
 from tests.extraction.helpers import hear, item, listener
+from tests.records.orders import KETTLE, ORDERS, Item, Order
 from tests.support.harness import edit_note, file_bytes, run_cli
 from tests.support.models import scripted, use
-from tests.support.postgres import table_bytes
 
-
-class Item(BaseModel):
-    name: str
-    count: int = 1
-
-
-class Order(BaseModel):
-    """An order that the customer placed or asked about."""
-
-    number: str
-    status: Literal["placed", "shipped", "lost"]
-    items: list[Item] = []
-    arrives: date | None = None
-    gift: bool = False
-
-
-ORDERS = Kind(Order, key="number")
-KETTLE = Order(number="A-17", status="placed", items=[Item(name="copper kettle")])
 NOTE = "_brain/records/order/a-17.md"
-
-
-@pytest.fixture(params=["files", "postgres"])
-def reopen(request, open_brain, vault, tmp_path):
-    """Opens one vault, on each back end. `reopen.stored()` is every byte of it."""
-    if request.param == "files":
-        options, stored = {}, lambda: b"".join(file_bytes(vault, caches=True).values())
-    else:
-        url = request.getfixturevalue("database_url")
-        options = {"root": "shop", "database_url": url, "index_dir": str(tmp_path / "cache")}
-        stored = lambda: table_bytes(url)  # noqa: E731
-
-    def open_(*kinds):
-        return open_brain(kinds=kinds, **options)
-
-    open_.stored = stored
-    return open_
 
 
 def test_a_record_is_read_found_shown_and_superseded_by_its_key(reopen, clock):
@@ -141,23 +102,6 @@ def test_a_vault_holds_fifty_kinds_whoever_declares_them(open_brain):
         brain.records(f"k{n}").add({"name": "x"})
     with pytest.raises(InvalidInputError, match="50 kinds"):
         open_brain(kinds=[Item]).records("item").add({"name": "x"})
-
-
-def test_an_always_kind_opens_every_thread_until_its_end(open_brain, clock):
-    class SupportPlan(BaseModel):
-        tier: str
-
-    brain = open_brain(kinds=[Kind(SupportPlan, always=True), ORDERS])
-    brain.records("order").add(KETTLE)
-    plan = brain.records("support_plan").add(SupportPlan(tier="gold"), until="Friday")
-    assert plan.until == date(2026, 3, 6)
-    for opened in (brain, open_brain()):
-        assert "tier: gold (until 2026-03-06)" in opened.heartbeat("hello")
-        assert "A-17" not in opened.heartbeat("hello")
-
-    clock.advance(days=5)
-    assert "gold" not in brain.heartbeat("hello")
-    assert brain.records("support_plan").all() == []
 
 
 def test_a_vault_opened_without_the_class_searches_shows_and_forgets(reopen):
@@ -280,88 +224,6 @@ def test_secrets_are_masked(open_brain, vault):
     assert not [data for data in file_bytes(vault).values() if b"Zq7x" in data]
 
 
-def saving(**arguments):
-    return AIMessage("", tool_calls=[{"name": "brain_save_order", "args": arguments, "id": "c"}])
-
-
-def test_an_agent_writes_and_updates_a_users_records_through_a_tool(tmp_path, clock):
-    model = scripted(
-        *(saving(number="A-17", status="placed", items=[{"name": "kettle"}]), "Noted."),
-        *(saving(number="A-17", status="shipped"), "Noted."),
-        *(saving(number="B-2"), "Sorry."),
-    )
-    with Brains(tmp_path / "users", kinds=[ORDERS], embeddings=None, clock=clock) as brains:
-        agent = create_agent(model, brains.tools("core"), middleware=[brains.middleware()])
-        for thread, text in enumerate(["I ordered a kettle", "It has shipped", "And B-2?"]):
-            config = {"configurable": {"thread_id": str(thread), "user_id": "ana"}}
-            said = agent.invoke({"messages": [("user", text)]}, config)["messages"]
-        assert "status" in json.loads(said[-2].text)["error"]
-
-        ana = brains.for_user("ana")
-        [order] = ana.records("order").all()
-        assert (order.value.status, order.value.items) == ("shipped", [Item(name="kettle")])
-        assert brains.for_user("bo").records("order").all() == []
-
-        ana.forget(order.sources[0], thread_id=order.thread_id)
-        assert [each.value.status for each in ana.records("order").all()] == ["placed"]
-
-        tool = ana.tools("core", prefix="team")[-1]
-        shown = convert_to_openai_tool(tool)["function"]
-        assert (shown["name"], Order.__doc__ in shown["description"]) == ("team_save_order", True)
-        assert set(shown["parameters"]["properties"]) == {*Order.model_fields, "record_id"}
-
-
-@pytest.mark.parametrize(
-    ("name", "value", "change"),
-    [
-        ("commitment", {"description": "Send the deck"}, {"description": "Send the budget"}),
-        (
-            "decision",
-            {"decision": "Send the deck"},
-            {"title": "Post", "decision": "Send the budget"},
-        ),
-        ("meeting", {"title": "Sync", "notes": "On the deck"}, {"notes": "On the budget"}),
-        ("person", {"name": "Ilse Marrow", "role": "deck hand"}, {"role": "budget lead"}),
-        ("fact", {"text": "The user has a deck"}, {"text": "The user has a budget"}),
-    ],
-)
-def test_a_built_in_kind_is_written_and_read_the_same_way(brain, vault, name, value, change):
-    records = brain.records(name)
-    added = records.add(value)
-    assert isinstance(added.value, records.kind.schema)
-    assert (added.kind, added.origin, added.superseded_by) == (name, "agent", None)
-
-    changed = records.update(added.id, **change)
-    assert brain.sync().warnings == []
-    assert records.all() == [changed]
-    assert {key: getattr(changed.value, key) for key in change} == change
-    assert brain.search("budget", kind=name)[0].id == changed.id
-    if path := getattr(changed.value, "vault_path", None):
-        note = (vault / path).read_text()
-        assert "budget" in note
-        assert "deck" not in note
-
-
-def test_built_in_records_are_those_of_their_own_calls(brain):
-    owed = brain.commitments.track("Pay the rent", "me", "Friday").record
-    done = brain.records("commitment").update(owed.id, status="done", due_date=date(2026, 3, 9))
-    assert done.value == brain.commitments.get(owed.id)
-    assert (done.value.status, done.value.due) == ("done", date(2026, 3, 9))
-
-    old = brain.decisions.log("Launch", "Launch in May").record
-    new = brain.decisions.log("Launch", "Launch in June", supersedes=old.id).record
-    assert [record.id for record in brain.records("decision").all()] == [new.id]
-
-    brain.records("task").add({"task_id": "port", "agent": "coder", "steps": ["Read"]})
-    brain.records("task").update("port", steps=["Read", "Write"])
-    brain.tasks.update("port", key_findings=["The parser is slow"])
-    assert [step.description for step in brain.tasks.get("port").steps] == ["Read", "Write"]
-    assert brain.search("parser", kind="task")
-
-    with pytest.raises(NotFoundError, match="commitment"):
-        brain.records("promise")
-
-
 def test_a_class_that_nests_itself_works_with_and_without_the_class(open_brain, vault):
     class Topic(BaseModel):
         name: str
@@ -469,82 +331,6 @@ def test_fields_that_differ_only_in_case_keep_their_own_values(open_brain):
     assert brain.records("wheel").get(added.id).value.model_dump() == {"r": 2, "R": 9}
 
 
-def test_an_update_neither_blanks_a_decision_nor_gives_a_person_anothers_name(brain):
-    decided = brain.records("decision").add({"decision": "Launch in May"})
-    with pytest.raises(InvalidInputError, match="decision"):
-        brain.records("decision").update(decided.id, decision=" ")
-    people = brain.records("person")
-    dana, bo = people.add({"name": "Dana Kim"}), people.add({"name": "Bo Li"})
-    with pytest.raises(InvalidInputError, match="merge_with"):
-        people.update(bo.id, name="dana kim")
-    assert people.update(dana.id, name="DANA KIM").value.name == "DANA KIM"
-
-
-def agent_saves(brain, thread, text, **fields):
-    """Returns the id of the user's message."""
-    model = scripted(saving(**fields), "Noted.")
-    agent = create_agent(model, brain.tools("core"), middleware=[brain.middleware()])
-    said = agent.invoke({"messages": text}, {"configurable": {"thread_id": thread}})["messages"]
-    assert json.loads(said[-2].text)["success"]
-    return said[0].id
-
-
-@pytest.mark.parametrize("by", ["record_id", "number"])
-@pytest.mark.parametrize("is_from_a_message", [False, True])
-def test_forgetting_a_message_takes_back_only_what_the_agent_changed_for_it(
-    reopen, by, is_from_a_message
-):
-    orders = (brain := reopen(ORDERS)).records("order")
-    if is_from_a_message:
-        agent_saves(brain, "1", "I ordered a kettle", **KETTLE.model_dump())
-    else:
-        orders.add(KETTLE)
-    named = {by: orders.all()[0].id if by == "record_id" else "A-17"}
-    said = agent_saves(brain, "2", "make it a samovar", items=[{"name": "samovar"}], **named)
-    assert orders.all()[0].value.items == [Item(name="samovar")]
-
-    brain.forget(said, thread_id="2")
-    assert [order.value for order in orders.all()] == [KETTLE]
-    assert b"samovar" not in reopen.stored()
-
-
-@pytest.mark.parametrize("is_a_change", [False, True])
-def test_values_that_the_agent_carried_over_go_with_their_message(reopen, is_a_change):
-    orders = (brain := reopen(ORDERS)).records("order")
-    named = {"record_id": orders.add(KETTLE).id} if is_a_change else {"number": "A-17"}
-    first = agent_saves(
-        brain, "1", "a samovar, please", status="placed", items=[{"name": "samovar"}], **named
-    )
-    agent_saves(brain, "2", "it has shipped", number="A-17", status="shipped")
-
-    brain.forget(first, thread_id="1")
-    assert [order.value for order in orders.all()] == [KETTLE] * is_a_change
-    assert b"samovar" not in reopen.stored()
-
-
-def test_a_change_is_forgotten_after_the_schema_has_gained_fields(reopen):
-    placed = reopen(ORDERS).records("order").add(KETTLE)
-    noted = create_model("Order", __base__=Order, remark=(str, ""))
-    said = agent_saves(reopen(noted), "1", "for Zorblat", record_id=placed.id, remark="Zorblat")
-
-    reopen(create_model("Order", __base__=noted, total=int)).records("order").add(
-        {"number": "B-2", "status": "lost", "total": 1}
-    )
-    reopen().forget(said, thread_id="1")
-    assert b"Zorblat" not in reopen.stored()
-    assert reopen(noted).records("order").get(placed.id).value.remark == ""
-
-
-def test_the_agents_update_keeps_an_end_unless_it_has_passed(open_brain, clock):
-    orders = (brain := open_brain(kinds=[ORDERS])).records("order")
-    orders.add(KETTLE, until="Friday")
-    agent_saves(brain, "1", "it has shipped", number="A-17", status="shipped")
-    assert [order.until for order in orders.all()] == [date(2026, 3, 6)]
-    clock.advance(days=7)
-    agent_saves(brain, "2", "it is lost", number="A-17", status="lost")
-    assert [(order.value.status, order.until) for order in orders.all()] == [("lost", None)]
-
-
 class Ticket(BaseModel):
     """A support ticket."""
 
@@ -582,87 +368,3 @@ def test_properties_are_read_as_people_type_them_and_obsidian_saves_them(open_br
     meant = {"state": "in_progress", "severity": 1, "tags": ["billing"]}
     ticket = Ticket(number="7", opened="2026-03-02T00:30:00Z", **meant)
     assert [record.value for record in brain.records("ticket").all()] == [ticket]
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("fact", {"text": "Lives in Oban"}),
-        ("commitment", {"description": "Send the deck", "due_date": "2026-03-06"}),
-        ("decision", {"decision": "Launch in June"}),
-        ("person", {"name": "Ilse Marrow", "role": "CFO"}),
-        ("meeting", {"title": "Check-in", "notes": "Churn"}),
-    ],
-)
-def test_a_built_in_records_value_can_be_added_to_another_vault(open_brain, tmp_path, name, value):
-    record = open_brain().records(name).add(value)
-    assert open_brain(root=tmp_path / "other").records(name).add(record.value).text == record.text
-
-
-def test_an_end_is_refused_where_nothing_would_honour_it(brain):
-    with pytest.raises(InvalidInputError, match="commitment has no until"):
-        brain.records("commitment").add({"description": "Send the deck"}, until="Friday")
-    assert brain.commitments.all() == []
-
-
-@pytest.mark.parametrize(
-    ("asked", "found"),
-    [
-        ("88231?", ["88231"]),
-        ("any news on #88231, or #12?", ["88231", "12"]),
-        ("주문88231번은요? 가-1은 어디쯤이에요?", ["88231", "가-1"]),
-        ("and 7731.", ["#7731"]),
-        ("It cost $88231, 88231원 or 88231.5, at 12", []),
-    ],
-)
-def test_a_record_is_shown_when_the_turn_names_its_key(open_brain, asked, found):
-    brain = open_brain(kinds=[ORDERS])
-    for number in ("88231", "88232", "12", "가-1", "#7731"):
-        brain.records("order").add({"number": number, "status": "placed"})
-    assert sorted(re.findall(r"number: (\S+);", brain.heartbeat(asked))) == sorted(found)
-
-
-@pytest.mark.parametrize("always", [False, True])
-def test_a_thread_is_told_once_when_a_record_that_it_was_shown_changes(open_brain, clock, always):
-    brain = open_brain(kinds=[Kind(Order, key="number", always=always)])
-    orders = brain.records("order")
-    order = orders.add(KETTLE)
-    owed = brain.commitments.track("Send Dana the pricing deck", "me", "Friday").record
-    plan = brain.decisions.log("Second shop", "Open the second shop in Lisbon next spring").record
-    model = scripted("Noted.")
-    agent = create_agent(model, middleware=[brain.middleware()], checkpointer=InMemorySaver())
-
-    def added_to(text):
-        clock.advance(seconds=5)
-        agent.invoke({"messages": text}, {"configurable": {"thread_id": "1"}})
-        clock.advance(seconds=5)
-        return model.calls[-1].messages[-1][1].removeprefix(text)
-
-    added_to("Where is A-17?")
-    for status in ("shipped", "placed", "shipped"):
-        orders.update(order.id, status=status)
-        assert re.findall(r"status: (\w+)", added_to("any news?")) == [status]
-    brain.write("fact", "Lives in Oban")
-    assert "status" not in added_to("and now?")
-
-    orders.add({"number": "A-17", "status": "lost"})
-    brain.commitments.update(owed.id, status="cancelled")
-    added = added_to("thanks")
-    assert added.count("status: lost") == 1
-    assert f"in place of [{order.id[-8:]}]: number: A-17; status: lost" in added
-    assert "Send Dana the pricing deck (me, due 2026-03-06; cancelled)" in added
-
-    brain.records("decision").update(plan.id, decision="Open the second shop in Porto next spring")
-    assert added_to("good").count("Porto") == 1
-    brain.decisions.update(plan.id, status="reversed")
-    assert "(reversed) Open the second shop in Porto" in added_to("fine")
-    assert added_to("bye") == ""
-
-
-@pytest.mark.parametrize("always", [False, True])
-def test_an_updated_record_is_dated_by_its_change(open_brain, clock, always):
-    brain = open_brain(kinds=[Kind(Order, always=always)])
-    order = brain.records("order").add(KETTLE)
-    clock.advance(days=20)
-    brain.records("order").update(order.id, status="shipped")
-    assert f"[{order.id[-8:]}] 2026-03-22" in brain.heartbeat("Where is my copper kettle?")
